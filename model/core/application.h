@@ -1,0 +1,87 @@
+#pragma once
+
+#include "model/core/query.h"
+#include "model/core/stage.h"
+#include "model/core/textpool.h"
+
+#include <QStringList>
+
+#include <memory>
+
+namespace skewscope {
+
+struct ApplicationInfo {
+    TextId id{};
+    TextId attemptId{};
+    TextId name{};
+    TextId user{};
+    TextId sparkVersion{};
+    TimeMs startMs = unknown;
+    TimeMs endMs = unknown;
+    bool completed = false;
+    bool knowsRuntimeSettings = true; ///< false where spark.conf.set and SET leave no trace, as in the REST API
+};
+
+enum class JobStatus : std::uint8_t { Running, Succeeded, Failed };
+
+struct Job {
+    int id = unknown;
+    JobStatus status = JobStatus::Running;
+    TimeMs submittedMs = unknown;
+    TimeMs completedMs = unknown;
+    std::int64_t queryId = unknown;
+    std::int64_t streamingBatchId = unknown;
+    TextId description{};
+    TextId group{};
+    TextId failureReason{}; ///< a cancelled job is Failed too, and says so here
+    std::vector<int> stageIds;
+};
+
+struct Executor {
+    TextId id{};
+    TextId host{};
+    int cores = unknown;
+    int resourceProfileId = 0;
+    TimeMs addedMs = unknown; ///< unknown for one that only its tasks told of
+    TimeMs removedMs = unknown;
+    TextId removalReason{};
+};
+
+struct ResourceProfile {
+    int id = 0;
+    int executorCores = unknown;
+    std::int64_t executorMemoryBytes = unknown;
+    int taskCpus = unknown;
+};
+
+/// All that a source told about one Spark application up to one moment. Immutable once published; a later
+/// publication shares the stages and queries that have not changed.
+struct Application {
+    TextPool text;
+    ApplicationInfo info;
+    TimeMs firstEventMs = unknown;
+    TimeMs nowMs = 0; ///< the latest time known on the driver's clock
+
+    std::vector<std::shared_ptr<const Stage>> stages;  ///< sorted by key; skipped and pending ones too
+    std::vector<std::shared_ptr<const Query>> queries; ///< sorted by id
+    std::vector<Job> jobs;                             ///< sorted by id
+    std::vector<Executor> executors;                   ///< in order of first mention
+    std::vector<ResourceProfile> resourceProfiles;
+    std::vector<Setting> settings; ///< explicit ones only, sorted by key
+    QStringList warnings;          ///< sentences on what is damaged or missing; they quote nothing from the source
+
+    TimeSpan span() const;
+
+    // These take O(log n), and give null for what is not there.
+    const Stage* findStage(StageKey key) const;
+    const Query* findQuery(std::int64_t id) const;
+    const Job* findJob(int id) const;
+
+    /// The value in force, with the query's run-time changes on top. Nothing where Spark's default applies.
+    std::optional<std::string_view> setting(std::string_view key, const Query* query = nullptr) const;
+
+    /// The cores that one task of the stage occupies: spark.task.cpus, or its resource profile's.
+    int taskCpus(const Stage& stage) const;
+};
+
+} // namespace skewscope

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "model/core/application.h"
+
+namespace skewscope {
+
+/// A task as a source reports it. The builder derives wall time, scheduler delay and getting-result time.
+struct TaskRecord {
+    std::int64_t taskId = unknown;
+    std::int64_t index = unknown;
+    std::int64_t attempt = 0;
+    std::int64_t partition = unknown;
+    TimeMs launchMs = unknown;
+    TimeMs finishMs = unknown;
+    TimeMs gettingResultMs = unknown; ///< when the driver began to fetch the result
+    std::string_view executorId;
+    std::string_view host;
+    TaskState state;
+    const MetricValues* metrics = nullptr; ///< null where it reported none; negative values are unknown
+};
+
+/// From Spark's word, such as "NODE_LOCAL".
+Locality parseLocality(std::string_view name);
+/// Spark's word, or the empty text.
+std::string_view localityName(Locality locality);
+
+/// Collects what any source tells, and can publish it at any moment. Not thread-safe; what it publishes is.
+class ApplicationBuilder {
+public:
+    ApplicationBuilder();
+    ~ApplicationBuilder();
+
+    /// The one way into the text pool: masks secrets, and stores equal texts once.
+    TextId intern(std::string_view text, TextKind kind);
+    Setting internSetting(std::string_view key, std::string_view value);
+    const TextPool& text() const;
+
+    ApplicationInfo& info();
+    void setSetting(std::string_view key, std::string_view value);
+
+    // These create what does not exist yet. A published stage or query is copied first, so ask only to change it.
+    // References last until the next publish(); those to executors and profiles until the next one is created.
+    Stage& stage(StageKey key);
+    Query& query(std::int64_t id);
+    Job& job(int id);
+    ResourceProfile& resourceProfile(int id);
+    int executorIndex(std::string_view id);
+    Executor& executor(std::string_view id);
+
+    const Stage* findStage(StageKey key) const;
+    std::optional<Row> findTask(StageKey key, std::int64_t taskId);
+
+    /// Adds or replaces the row with this task id. Leaves the stage's counts and totals to the caller.
+    Row putTask(StageKey key, const TaskRecord& task);
+    /// Marks the stage's running tasks as TaskStatus::NoEnd. A late putTask still ends them.
+    void abandonRunningTasks(StageKey key);
+
+    /// Widens the application's known time to include this moment. Ignores what is no plausible time.
+    void observeTime(TimeMs timeMs);
+
+    /// O(stages + queries + jobs + executors); tasks and text are shared.
+    std::shared_ptr<const Application> publish(const QStringList& warnings);
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+/// The time itself, or unknown for the 0, -1 and absurd values that logs use for "never".
+constexpr TimeMs plausibleTime(TimeMs timeMs)
+{
+    constexpr TimeMs year3000Ms = 32'503'680'000'000;
+    return timeMs > 0 && timeMs < year3000Ms ? timeMs : unknown;
+}
+
+} // namespace skewscope

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "model/core/types.h"
+
+#include <span>
+#include <vector>
+
+namespace skewscope {
+
+struct Setting {
+    TextId key{};
+    TextId value{};
+};
+
+/// Spark's metricType. Average is stored times ten.
+enum class PlanMetricType : std::uint8_t { Sum, Size, Timing, NsTiming, Average, Other };
+
+struct PlanMetric {
+    std::int64_t accumulatorId = unknown;
+    TextId name{};
+    PlanMetricType type = PlanMetricType::Other;
+};
+
+struct PlanNode {
+    TextId name{};        ///< "SortMergeJoin"
+    TextId description{}; ///< Spark's simpleString
+    TextId location{};    ///< of a scan, from its metadata
+    TextId readSchema{};  ///< likewise
+    int parent = unknown;
+    int subtreeEnd = 0; ///< one past its last descendant
+    int firstMetric = 0;
+    int metricCount = 0;
+};
+
+/// A physical plan in preorder: node 0 is the root, and a node's first child follows it. Plans can be thousands of
+/// operators deep, so walk them with loops.
+struct Plan {
+    std::vector<PlanNode> nodes;
+    std::vector<PlanMetric> metrics;
+
+    std::span<const PlanMetric> metricsOf(int node) const
+    {
+        return std::span(metrics).subspan(nodes[node].firstMetric, nodes[node].metricCount);
+    }
+    std::vector<int> childrenOf(int node) const;
+};
+
+/// One SQL execution.
+struct Query {
+    std::int64_t id = unknown;
+    std::int64_t rootId = unknown;
+    TextId description{};
+    TextId error{};
+    TimeMs startMs = unknown;
+    TimeMs endMs = unknown;
+    std::vector<Setting> settings;          ///< run-time changes that were in force
+    Plan plan;                              ///< the last version; empty where the source has none
+    std::vector<Plan> earlierPlans;         ///< only those that hold a stage's operators which a replan dropped
+    std::vector<Accumulable> driverUpdates; ///< in order of arrival; ids can repeat
+};
+
+} // namespace skewscope

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "model/core/intcolumn.h"
+#include "model/core/metric.h"
+
+#include <algorithm>
+
+namespace skewscope {
+
+enum class TaskStatus : std::uint8_t {
+    Running,
+    Success,
+    Failed,
+    Killed,
+    NoEnd, ///< its stage or job is over, but its end was never reported: the duration is unknown
+};
+
+enum class Locality : std::uint8_t { Unknown, ProcessLocal, NodeLocal, NoPreference, RackLocal, Any };
+
+struct TaskState {
+    TaskStatus status = TaskStatus::Running;
+    Locality locality = Locality::Unknown;
+    bool speculative = false;
+
+    bool operator==(const TaskState&) const = default;
+};
+
+/// One row for each task attempt, in the order in which the source told of them: mostly, not always, launch order.
+/// Any metric can be unknown. Metric::WallTime is known exactly when the task has ended.
+struct TaskTable {
+    IntColumn taskId;
+    IntColumn index;
+    IntColumn attempt;
+    IntColumn partition; ///< unknown before Spark 3.3
+    IntColumn launchMs;  ///< always known
+    IntColumn executor;  ///< position in Application::executors
+    std::vector<TaskState> state;
+    PerMetric<IntColumn> metrics;
+
+    Row size() const { return static_cast<Row>(state.size()); }
+    TaskStatus status(Row row) const { return state[row].status; }
+    std::int64_t value(Metric metric, Row row) const { return metrics[metric][row]; }
+
+    /// Wall time; so far for a running task, and 0 for one with no end.
+    std::int64_t elapsedMs(Row row, TimeMs nowMs) const
+    {
+        return std::max<std::int64_t>(
+            0, status(row) == TaskStatus::Running ? nowMs - launchMs[row] : value(Metric::WallTime, row));
+    }
+    TimeMs endMs(Row row, TimeMs nowMs) const { return launchMs[row] + elapsedMs(row, nowMs); }
+};
+
+} // namespace skewscope

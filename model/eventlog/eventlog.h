@@ -1,0 +1,57 @@
+#pragma once
+
+#include "model/core/result.h"
+#include "model/core/types.h"
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace skewscope {
+
+struct Application;
+struct LogParts;
+
+/// What a list of applications shows. Texts are empty, and numbers unknown, where the source does not tell.
+struct ApplicationListing {
+    QString id;
+    QString attemptId;
+    QString name;
+    QString user;
+    TimeMs startMs = unknown;
+    std::int64_t durationMs = unknown;
+    std::int64_t sizeBytes = unknown;
+    QString location; ///< the file, folder, archive member or URL that holds it
+};
+
+/// One application attempt's log: a file, or the parts of a rolled one.
+struct EventLog {
+    ApplicationListing listing; ///< only location and size, where the source holds a single log
+    std::shared_ptr<const LogParts> parts;
+};
+
+/// Called often, from any one of the loading threads. The total is unknown for a pipe. Returning false cancels.
+using ProgressCallback = std::function<bool(std::int64_t doneBytes, std::int64_t totalBytes)>;
+
+/// The logs in a file, folder or archive, or on standard input ("-"): at least one, the newest first.
+Result<std::vector<EventLog>> findEventLogs(const QString& path, const ProgressCallback& progress = {});
+
+/// Loads a log, on all cores. Blocks, so the window calls it from a worker.
+class EventLogReader {
+public:
+    explicit EventLogReader(const EventLog& log);
+    ~EventLogReader();
+
+    /// Reads to the end of what is there. A further call reads only what was appended or rolled since, and gives
+    /// the same pointer where that is nothing. After an error, which includes a cancellation, the reader is spent.
+    Result<std::shared_ptr<const Application>> read(const ProgressCallback& progress = {});
+
+    /// Whether Spark may still be writing: the log is on disk, marked as in progress, and has no application end.
+    bool mayGrow() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+} // namespace skewscope

@@ -1,0 +1,31 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+
+add_library(test_support STATIC)
+skewscope_add_folder(test_support support)
+target_link_libraries(test_support PUBLIC skewscope_model Qt6::Test)
+target_compile_definitions(test_support PUBLIC SKEWSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(test_support PUBLIC -O0) # tests wait for the compiler, not for themselves
+
+# One executable for each folder of suites; tst_NAME.cpp becomes the CTest test FOLDER.NAME.
+function(skewscope_add_suites folder library)
+    add_executable(${folder}_tests ${folder}/main.cpp)
+    skewscope_add_folder(${folder}_tests ${folder})
+    target_link_libraries(${folder}_tests PRIVATE test_support ${library})
+    target_precompile_headers(${folder}_tests PRIVATE <QTest> <QSignalSpy> <ranges> <span> ${ARGN})
+    file(GLOB_RECURSE suites CONFIGURE_DEPENDS ${folder}/tst_*.cpp)
+    foreach(suite ${suites})
+        string(REGEX REPLACE ".*/tst_(.*)\\.cpp" "\\1" name ${suite})
+        add_test(NAME ${folder}.${name} COMMAND ${folder}_tests ${name})
+    endforeach()
+endfunction()
+
+skewscope_add_suites(model skewscope_model <QtCore>)
+skewscope_add_suites(window skewscope_app <QtWidgets>)
+
+# Each benchmarks/NAME.cpp is a program, NAME_benchmark.
+file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)
+foreach(source ${benchmarks})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name}_benchmark ${source})
+    target_link_libraries(${name}_benchmark PRIVATE test_support skewscope_app)
+endforeach()

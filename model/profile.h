@@ -2,24 +2,47 @@
 
 #include "model/analysis/tasksummary.h"
 #include "model/core/application.h"
+#include "model/diagnosis/finding.h"
+#include "model/plan/stageplan.h"
 
 namespace skewscope {
+
+struct StageDiagnosis;
+
+/// The end of a stage, in which most cores had nothing to do while its stragglers ran.
+struct IdleTail {
+    TimeSpan span;
+    int idleCores = unknown; ///< both unknown where the source does not tell the executors' cores
+    int totalCores = unknown;
+};
 
 /// What is worked out once for each stage attempt that ran.
 struct StageProfile {
     std::shared_ptr<const Stage> stage;
     TaskSummary summary;
+    StagePlan plan;
+    StageLabel label;
     std::vector<Row> stragglers; ///< sorted
+    std::optional<IdleTail> idleTail;
+    std::shared_ptr<const StageDiagnosis> diagnosis; ///< numbers only; explainStage() words them
 };
 
 /// An application with its analysis and diagnosis: what every view and report shows. Immutable.
 struct Profile {
     std::shared_ptr<const Application> application;
     std::vector<std::shared_ptr<const StageProfile>> stages; ///< those that ran, sorted by key
+    std::vector<Finding> findings;      ///< the one to act on first comes first; repeats are merged
+    std::vector<Finding> stageFindings; ///< each stage's own, sorted by stage and then like findings
+    std::int64_t busyMs = 0;            ///< the time in which any job ran
 
     const StageProfile* findStage(StageKey key) const;
     /// The first finding's stage, else the longest; null where none ran.
     const StageProfile* defaultStage() const;
+
+    /// O(log n). A repeat has the severity of its group, and its own win.
+    std::span<const Finding> findingsOf(StageKey key) const;
+    /// The largest win among the stage's findings: 0 without any, unknown where none can be measured.
+    std::int64_t timeToWinMs(StageKey key) const;
 };
 
 /// Uses all cores. Work on stages that have not changed is taken over from the previous profile.

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "model/analysis/tasktime.h"
+#include "model/diagnosis/finding.h"
+
+// The diagnosis in words, the same for the window and every report. All of it is plain text, and may quote the source.
+namespace skewscope {
+
+struct Profile;
+struct StageProfile;
+
+struct Tag {
+    QString label; ///< "NULL key"
+    Severity severity = Severity::Info;
+};
+
+/// One question of the flow.
+struct Step {
+    QString question;
+    QString answer;              ///< a few words: "Yes, 50×", or "not needed"
+    QString evidence;            ///< a sentence or three; may be empty
+    bool needed = true;          ///< else shown greyed
+    bool offersKeyTrial = false; ///< the box for tryKey() belongs here
+    std::vector<Row> rows;       ///< what a click selects, in Explanation::stage; sorted
+};
+
+struct FixCard {
+    Fix fix;
+    QList<std::pair<QString, QString>> settings; ///< those that the fix's code applies
+};
+
+/// One step of an escalation: "spill 12 GiB" where it was reached, else "spill".
+struct Rung {
+    QString label;
+    bool reached = false;
+};
+
+struct Explanation {
+    StageKey stage;             ///< the id is unknown outside any stage
+    std::optional<Cause> cause; ///< nothing for a healthy stage or run
+    Severity severity = Severity::Info;
+    QString headline; ///< "One task of 200 held stage 4 for 5 min 39 s. Its key is probably NULL."
+    std::vector<Step> steps;
+    QString win;                  ///< "Wins about 5 min 12 s. Twice the cores: 19 s."; empty without a cause
+    std::vector<FixCard> fixes;   ///< the one to try first, then the others that would work
+    QStringList notes;            ///< advice in words: what would not help, settings that do nothing, repeats
+    std::vector<Rung> escalation; ///< "How far it went"; empty unless a hot partition is to blame
+    TaskTime taskTime;            ///< of the stage, or of the application
+};
+
+/// For any stage, healthy ones too: its first finding, with any others among the notes. Its cost does not grow
+/// with the stage's tasks, beyond the rows that it lists.
+Explanation explainStage(const Profile& profile, const StageProfile& stage);
+/// For any of Profile::findings or Profile::stageFindings.
+Explanation explainFinding(const Profile& profile, const Finding& finding);
+/// The verdict: the first warning's explanation, or that the run is healthy and where its time went.
+Explanation explainApplication(const Profile& profile);
+
+/// Explanation::headline alone, for lists.
+QString headlineOf(const Profile& profile, const Finding& finding);
+/// O(log n). Empty for a healthy stage.
+std::vector<Tag> tagsOf(const Profile& profile, StageKey stage);
+
+struct KeyTrial {
+    enum class Result : std::uint8_t { Lands, Misses, Invalid };
+    Result result = Result::Invalid;
+    QString sentence; ///< "'ES' lands in partition 78, not in 42."
+};
+
+/// Whether a value lands in the stage's hot partition. It reads as in SQL, with commas between a key's columns.
+KeyTrial tryKey(const StageProfile& stage, const QString& value);
+
+} // namespace skewscope

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <QString>
+
+namespace skewscope {
+
+struct Profile;
+
+/// Plain text to paste into a chat: the verdict, its evidence and fix, then the other findings and the top stages.
+QString textReport(const Profile& profile);
+
+} // namespace skewscope

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "model/core/result.h"
+
+#include <memory>
+#include <optional>
+
+// A snapshot is a whole Application as JSON, compressed with zstd. docs/live.md describes the format.
+namespace skewscope {
+
+struct Application;
+
+inline constexpr int snapshotVersion = 1;
+
+QByteArray encodeSnapshot(const Application& application);
+/// Takes the JSON compressed or plain. Whatever the bytes, every index in what it returns is in range.
+Result<std::shared_ptr<const Application>> decodeSnapshot(const QByteArray& bytes);
+
+/// Atomic. Takes about a microsecond a task, so the window calls it from a worker.
+std::optional<Error> saveSnapshot(const Application& application, const QString& path);
+Result<std::shared_ptr<const Application>> loadSnapshot(const QString& path);
+/// By its first bytes, whatever its name.
+bool isSnapshotFile(const QString& path);
+
+} // namespace skewscope

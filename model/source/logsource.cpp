@@ -1,0 +1,95 @@
+#include "model/source/logsource.h"
+
+#include "model/core/application.h"
+#include "model/source/sourceworker.h"
+
+#include <QDir>
+
+namespace skewscope {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr auto pollInterval = 500ms;
+/// A crashed driver leaves its log marked as in progress for ever.
+constexpr std::chrono::seconds silenceBeforeLost = 10min;
+
+QDateTime lastWrite(const QString& location)
+{
+    const QFileInfo info(location);
+    return info.isDir() ? QDir(location).entryInfoList(QDir::Files, QDir::Time).value(0, info).lastModified()
+                        : info.lastModified();
+}
+
+Contact contactWith(const QDateTime& writtenAt)
+{
+    if (writtenAt.secsTo(QDateTime::currentDateTime()) < silenceBeforeLost.count())
+        return {Contact::State::Live, writtenAt};
+    return {Contact::State::Lost, writtenAt,
+            "The log is marked as in progress, but is no longer being written. The driver has died, or is waiting "
+            "for long tasks."};
+}
+
+void follow(const EventLog& log, EventLogReader& reader, std::shared_ptr<const Application> shown, SourceWorker& worker)
+{
+    QDateTime writtenAt = lastWrite(log.listing.location);
+    while (reader.mayGrow()) {
+        worker.setContact(contactWith(writtenAt));
+        if (!worker.sleep(pollInterval))
+            return;
+        const auto application = reader.read([&](std::int64_t, std::int64_t) { return !worker.isCancelled(); });
+        if (!application) {
+            worker.setContact({Contact::State::Lost, writtenAt, application.error().message});
+            return;
+        }
+        if (std::exchange(shown, *application) != *application) {
+            writtenAt = QDateTime::currentDateTime();
+            worker.publish(shown);
+        }
+    }
+    worker.setContact({});
+}
+
+QString notFound(const QString& choice)
+{
+    return QString("There is no application \"%1\" here.").arg(choice);
+}
+
+} // namespace
+
+void runLogSource(const SourceRequest& request, SourceWorker& worker)
+{
+    auto logs = findEventLogs(request.location, worker.progress());
+    if (!logs)
+        return worker.fail(logs.error().message);
+
+    // A lone log tells its id only once it has been read.
+    if (logs->size() > 1)
+        std::erase_if(*logs, [&](const EventLog& log) { return !isChosen(log.listing, request.application); });
+    if (logs->empty())
+        return worker.fail(notFound(request.application));
+    if (logs->size() > 1) {
+        std::vector<ApplicationListing> listings;
+        std::ranges::transform(*logs, std::back_inserter(listings), &EventLog::listing);
+        return worker.offerChoice(listings);
+    }
+
+    const EventLog& log = logs->front();
+    EventLogReader reader(log);
+    const auto result = reader.read(worker.progress());
+    if (!result)
+        return worker.fail(result.error().message);
+    const Application& application = **result;
+    const ApplicationListing loaded{application.text[application.info.id],
+                                    application.text[application.info.attemptId]};
+    if (!isChosen(log.listing, request.application) && !isChosen(loaded, request.application))
+        return worker.fail(notFound(request.application));
+
+    worker.publish(*result);
+    if (request.follow)
+        follow(log, reader, *result, worker);
+    worker.finish();
+}
+
+} // namespace skewscope

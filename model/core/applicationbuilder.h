@@ -19,6 +19,9 @@ struct TaskRecord {
     const MetricValues* metrics = nullptr; ///< null where it reported none; negative values are unknown
 };
 
+/// Past this a task's metric is no measurement: it is 36 PB, or 417 days in nanoseconds.
+inline constexpr std::int64_t metricLimit = std::int64_t{1} << 55;
+
 /// From Spark's word, such as "NODE_LOCAL".
 Locality parseLocality(std::string_view name);
 /// Spark's word, or the empty text.

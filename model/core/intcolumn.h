@@ -20,56 +20,43 @@ public:
         return m_width == Width::None ? m_base : m_wide[row];
     }
 
-    /// Overwrites a row, or appends it where row == size().
+    /// Sets a row. Rows that this skips hold some earlier value until they are set.
     void put(std::size_t row, std::int64_t value)
     {
-        if (m_width == Width::None && value == m_base)
-            m_size += row == m_size ? 1 : 0;
-        else if (m_width == Width::Narrow && fitsNarrow(value))
-            store(m_narrow, row, static_cast<std::int32_t>(value - m_base));
-        else
-            putWidening(row, value);
+        std::int32_t offset = 0;
+        if (row < m_narrow.size() && !__builtin_sub_overflow(value, m_base, &offset))
+            m_narrow[row] = offset;
+        else if (row < m_wide.size())
+            m_wide[row] = value;
+        else if (m_width != Width::None || value != m_base)
+            growAndPut(row, value);
+        m_size = row < m_size ? m_size : row + 1;
     }
 
     /// Calls visit(row, value) for each row, with the choice of storage made once.
     template <typename Visit>
     void forEach(Visit visit) const
     {
-        if (m_width != Width::Narrow) {
-            for (std::size_t row = 0; row < m_size; ++row)
-                visit(row, (*this)[row]);
-            return;
-        }
         const std::int64_t base = m_base;
-        std::size_t row = 0;
-        for (const std::int32_t offset : m_narrow)
-            visit(row++, base + offset);
+        const std::size_t size = m_size;
+        if (m_width == Width::Narrow) {
+            const std::int32_t* offsets = m_narrow.data();
+            for (std::size_t row = 0; row < size; ++row)
+                visit(row, base + offsets[row]);
+        } else {
+            const std::int64_t* values = m_width == Width::Wide ? m_wide.data() : nullptr;
+            for (std::size_t row = 0; row < size; ++row)
+                visit(row, values ? values[row] : base);
+        }
     }
 
-    /// How many rows to allocate for, once the column needs storage.
+    /// How many rows there will probably be. Only a hint: nothing is allocated far ahead of the rows that come.
     void expect(std::size_t rows) { m_expectedRows = rows; }
 
 private:
     enum class Width : std::uint8_t { None, Narrow, Wide };
 
-    bool fitsNarrow(std::int64_t value) const
-    {
-        std::int32_t offset = 0;
-        return !__builtin_sub_overflow(value, m_base, &offset);
-    }
-
-    template <typename T>
-    void store(std::vector<T>& values, std::size_t row, T value)
-    {
-        if (row < m_size) {
-            values[row] = value;
-            return;
-        }
-        values.push_back(value);
-        ++m_size;
-    }
-
-    void putWidening(std::size_t row, std::int64_t value);
+    void growAndPut(std::size_t row, std::int64_t value);
 
     Width m_width = Width::None;
     std::size_t m_size = 0;

@@ -26,7 +26,7 @@ struct TaskState {
 };
 
 /// One row for each task attempt, in the order in which the source told of them: mostly, not always, launch order.
-/// Any metric can be unknown. Metric::WallTime is known exactly when the task has ended.
+/// Any metric can be unknown. Metric::WallTime is known once the task has ended, unless it ended before its launch.
 struct TaskTable {
     IntColumn taskId;
     IntColumn index;

@@ -1,0 +1,61 @@
+#include "model/core/application.h"
+
+#include <charconv>
+
+namespace skewscope {
+
+template <typename Item, typename Key, typename KeyOf>
+static const Item* findSorted(const std::vector<Item>& items, const Key& key, KeyOf keyOf)
+{
+    const auto found = std::ranges::lower_bound(items, key, {}, keyOf);
+    return found != items.end() && keyOf(*found) == key ? &*found : nullptr;
+}
+
+TimeSpan Application::span() const
+{
+    return {isKnown(firstEventMs) ? std::min(firstEventMs, nowMs) : nowMs, nowMs};
+}
+
+const Stage* Application::findStage(StageKey key) const
+{
+    const auto* found = findSorted(stages, key, [](const auto& stage) { return stage->key; });
+    return found ? found->get() : nullptr;
+}
+
+const Query* Application::findQuery(std::int64_t id) const
+{
+    const auto* found = findSorted(queries, id, [](const auto& query) { return query->id; });
+    return found ? found->get() : nullptr;
+}
+
+const Job* Application::findJob(int id) const
+{
+    return findSorted(jobs, id, [](const Job& job) { return job.id; });
+}
+
+std::optional<std::string_view> Application::setting(std::string_view key, const Query* query) const
+{
+    if (query) {
+        for (const Setting& changed : query->settings) {
+            if (text.view(changed.key) == key)
+                return text.view(changed.value);
+        }
+    }
+    if (const Setting* found = findSorted(settings, key, [this](const Setting& setting) { return text.view(setting.key); }))
+        return text.view(found->value);
+    return std::nullopt;
+}
+
+int Application::taskCpus(const Stage& stage) const
+{
+    for (const ResourceProfile& profile : resourceProfiles) {
+        if (profile.id == stage.resourceProfileId && profile.taskCpus > 0)
+            return profile.taskCpus;
+    }
+    int cpus = 1;
+    if (const auto value = setting("spark.task.cpus"))
+        std::from_chars(value->data(), value->data() + value->size(), cpus);
+    return std::max(cpus, 1);
+}
+
+} // namespace skewscope

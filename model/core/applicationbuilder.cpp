@@ -1,0 +1,236 @@
+#include "model/core/applicationbuilder.h"
+
+#include "model/core/secrets.h"
+#include "model/core/taskwriter.h"
+
+#include <deque>
+#include <map>
+
+namespace skewscope {
+
+namespace {
+
+constexpr std::array<std::string_view, 6> localityNames{"", "PROCESS_LOCAL", "NODE_LOCAL", "NO_PREF", "RACK_LOCAL", "ANY"};
+
+/// A value that is copied on the first change after each publication.
+template <typename T>
+class CopyOnWrite {
+public:
+    const T& read() const { return *m_value; }
+    bool isShared() const { return m_shared; }
+
+    T& write()
+    {
+        if (std::exchange(m_shared, false))
+            m_value = std::make_shared<T>(*m_value);
+        return *m_value;
+    }
+
+    std::shared_ptr<const T> share()
+    {
+        m_shared = true;
+        return m_value;
+    }
+
+private:
+    std::shared_ptr<T> m_value = std::make_shared<T>();
+    bool m_shared = false;
+};
+
+struct StageEntry {
+    CopyOnWrite<Stage> stage;
+    TaskWriter writer;
+};
+
+} // namespace
+
+struct ApplicationBuilder::State {
+    Application application; // all but what the maps below hold
+    std::map<StageKey, StageEntry> stages;
+    std::map<std::int64_t, CopyOnWrite<Query>> queries;
+    std::map<int, Job> jobs;
+    std::map<std::string, Setting, std::less<>> settings;
+
+    // The keys view the pool, or unmaskedTexts where the pool holds something else.
+    std::array<std::unordered_map<std::string_view, TextId>, static_cast<std::size_t>(TextKind::Setting) + 1> textIds;
+    std::deque<std::string> unmaskedTexts;
+    std::deque<std::string> executorIds;
+    std::unordered_map<std::string_view, int> executorIndices;
+
+    StageEntry* recentStage = nullptr;
+
+    StageEntry& entry(StageKey key)
+    {
+        if (!recentStage || recentStage->stage.read().key != key) {
+            const auto [position, isNew] = stages.try_emplace(key);
+            recentStage = &position->second;
+            if (isNew)
+                recentStage->stage.write().key = key;
+        }
+        return *recentStage;
+    }
+};
+
+Locality parseLocality(std::string_view name)
+{
+    const auto* found = std::ranges::find(localityNames, name);
+    return found == localityNames.end() ? Locality::Unknown : static_cast<Locality>(found - localityNames.begin());
+}
+
+std::string_view localityName(Locality locality)
+{
+    return localityNames[static_cast<std::size_t>(locality)];
+}
+
+ApplicationBuilder::ApplicationBuilder() : m_state(std::make_unique<State>()) { }
+
+ApplicationBuilder::~ApplicationBuilder() = default;
+
+TextId ApplicationBuilder::intern(std::string_view text, TextKind kind)
+{
+    if (text.empty())
+        return TextId::None;
+    auto& ids = m_state->textIds[static_cast<std::size_t>(kind)];
+    if (const auto found = ids.find(text); found != ids.end())
+        return found->second;
+
+    TextPool& pool = m_state->application.text;
+    const auto id = static_cast<TextId>(pool.size());
+    pool.m_entries.append({maskSecrets(text), kind});
+    ids.emplace(pool.view(id) == text ? pool.view(id) : std::string_view(m_state->unmaskedTexts.emplace_back(text)), id);
+    return id;
+}
+
+Setting ApplicationBuilder::internSetting(std::string_view key, std::string_view value)
+{
+    const bool isSecret = isSecretKey(key) && !value.empty() && value != "true" && value != "false";
+    return {intern(key, TextKind::Label), intern(isSecret ? secretMask : value, TextKind::Setting)};
+}
+
+const TextPool& ApplicationBuilder::text() const
+{
+    return m_state->application.text;
+}
+
+ApplicationInfo& ApplicationBuilder::info()
+{
+    return m_state->application.info;
+}
+
+void ApplicationBuilder::setSetting(std::string_view key, std::string_view value)
+{
+    const Setting setting = internSetting(key, value);
+    m_state->settings.insert_or_assign(std::string(text().view(setting.key)), setting);
+}
+
+Stage& ApplicationBuilder::stage(StageKey key)
+{
+    return m_state->entry(key).stage.write();
+}
+
+Query& ApplicationBuilder::query(std::int64_t id)
+{
+    Query& query = m_state->queries[id].write();
+    query.id = id;
+    return query;
+}
+
+Job& ApplicationBuilder::job(int id)
+{
+    Job& job = m_state->jobs[id];
+    job.id = id;
+    return job;
+}
+
+ResourceProfile& ApplicationBuilder::resourceProfile(int id)
+{
+    auto& profiles = m_state->application.resourceProfiles;
+    const auto found = std::ranges::find(profiles, id, &ResourceProfile::id);
+    return found != profiles.end() ? *found : profiles.emplace_back(ResourceProfile{.id = id});
+}
+
+int ApplicationBuilder::executorIndex(std::string_view id)
+{
+    if (const auto found = m_state->executorIndices.find(id); found != m_state->executorIndices.end())
+        return found->second;
+    auto& executors = m_state->application.executors;
+    const auto index = static_cast<int>(executors.size());
+    executors.push_back({.id = intern(id, TextKind::Label)});
+    m_state->executorIndices.emplace(m_state->executorIds.emplace_back(id), index);
+    return index;
+}
+
+Executor& ApplicationBuilder::executor(std::string_view id)
+{
+    const int index = executorIndex(id);
+    return m_state->application.executors[index];
+}
+
+const Stage* ApplicationBuilder::findStage(StageKey key) const
+{
+    const auto found = m_state->stages.find(key);
+    return found == m_state->stages.end() ? nullptr : &found->second.stage.read();
+}
+
+std::optional<Row> ApplicationBuilder::findTask(StageKey key, std::int64_t taskId)
+{
+    const StageEntry& entry = m_state->entry(key);
+    return entry.writer.find(entry.stage.read().tasks, taskId);
+}
+
+Row ApplicationBuilder::putTask(StageKey key, const TaskRecord& task)
+{
+    if (!isKnown(plausibleTime(task.launchMs))) {
+        // A bar needs a place, though its length stays unknown.
+        TaskRecord placed = task;
+        placed.launchMs = std::max({plausibleTime(task.finishMs), m_state->application.nowMs, TimeMs{1}});
+        placed.finishMs = unknown;
+        return putTask(key, placed);
+    }
+    const int index = executorIndex(task.executorId);
+    if (TextId& host = m_state->application.executors[index].host; host == TextId::None)
+        host = intern(task.host, TextKind::Host);
+    observeTime(task.launchMs);
+    if (task.finishMs > task.launchMs)
+        observeTime(task.finishMs);
+
+    StageEntry& entry = m_state->entry(key);
+    return entry.writer.put(entry.stage.write(), task, index);
+}
+
+void ApplicationBuilder::abandonRunningTasks(StageKey key)
+{
+    for (TaskState& state : stage(key).tasks.state) {
+        if (state.status == TaskStatus::Running)
+            state.status = TaskStatus::NoEnd;
+    }
+}
+
+void ApplicationBuilder::observeTime(TimeMs timeMs)
+{
+    if (!isKnown(plausibleTime(timeMs)))
+        return;
+    Application& application = m_state->application;
+    application.firstEventMs = isKnown(application.firstEventMs) ? std::min(application.firstEventMs, timeMs) : timeMs;
+    application.nowMs = std::max(application.nowMs, timeMs);
+}
+
+std::shared_ptr<const Application> ApplicationBuilder::publish(const QStringList& warnings)
+{
+    auto application = std::make_shared<Application>(m_state->application);
+    application->warnings = warnings;
+    for (auto& [key, entry] : m_state->stages) {
+        if (!entry.stage.isShared())
+            entry.writer.settle(entry.stage.write().tasks);
+        application->stages.push_back(entry.stage.share());
+    }
+    for (auto& [id, query] : m_state->queries)
+        application->queries.push_back(query.share());
+    for (const auto& [id, job] : m_state->jobs)
+        application->jobs.push_back(job);
+    for (const auto& [key, setting] : m_state->settings)
+        application->settings.push_back(setting);
+    return application;
+}
+
+} // namespace skewscope

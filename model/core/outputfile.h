@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/core/result.h"
+
+#include <QByteArrayView>
+
+#include <optional>
+
+namespace skewscope {
+
+/// Writes the file whole or not at all: on an error, an existing file stays as it was.
+[[nodiscard]] std::optional<Error> writeFile(const QString& path, QByteArrayView bytes);
+
+/// An error where writing to the path would change the source itself, or any event log.
+[[nodiscard]] std::optional<Error> refuseToOverwrite(const QString& path, const QString& source);
+
+} // namespace skewscope

@@ -1,0 +1,111 @@
+#include "model/core/taskwriter.h"
+
+namespace skewscope {
+
+static MetricValues withDerivedTimes(const TaskRecord& task)
+{
+    MetricValues metrics = task.metrics ? *task.metrics : unknownMetrics;
+    for (std::int64_t& value : metrics.values)
+        value = value >= 0 && value < metricLimit ? value : unknown;
+
+    const TimeMs finishMs = plausibleTime(task.finishMs);
+    const bool timed = task.state.status != TaskStatus::Running && isKnown(plausibleTime(task.launchMs)) && finishMs >= task.launchMs;
+    const std::int64_t wallMs = timed ? finishMs - task.launchMs : unknown;
+    metrics[Metric::WallTime] = wallMs;
+    metrics[Metric::GettingResultTime] = unknown;
+    metrics[Metric::SchedulerDelay] = unknown;
+    if (!timed)
+        return metrics;
+
+    metrics[Metric::GettingResultTime] = task.gettingResultMs > 0 ? std::clamp<std::int64_t>(finishMs - task.gettingResultMs, 0, wallMs) : 0;
+    if (isKnown(metrics[Metric::RunTime])) {
+        std::int64_t delayMs = wallMs;
+        for (const Metric part : {Metric::RunTime, Metric::DeserializeTime, Metric::ResultSerializationTime, Metric::GettingResultTime})
+            delayMs -= std::max<std::int64_t>(metrics[part], 0);
+        metrics[Metric::SchedulerDelay] = std::max<std::int64_t>(delayMs, 0);
+    }
+    return metrics;
+}
+
+static void putMetrics(TaskTable& tasks, Row row, const MetricValues& metrics)
+{
+    for (const Metric metric : allMetrics)
+        tasks.metrics[metric].put(row, metrics[metric]);
+}
+
+std::optional<Row> TaskWriter::find(const TaskTable& tasks, std::int64_t taskId) const
+{
+    std::size_t high = tasks.size();
+    if (high == 0 || taskId > m_highestIdSoFar[high - 1])
+        return std::nullopt;
+
+    std::size_t low = --high;
+    for (std::size_t stride = 4; low > 0 && m_highestIdSoFar[low] >= taskId; stride *= 4) {
+        high = low;
+        low -= std::min(low, stride);
+    }
+    while (low < high) {
+        const std::size_t middle = (low + high) / 2;
+        if (m_highestIdSoFar[middle] < taskId)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (tasks.taskId[low] == taskId)
+        return static_cast<Row>(low);
+    const auto found = m_outOfOrder.find(taskId);
+    return found == m_outOfOrder.end() ? std::nullopt : std::optional(found->second);
+}
+
+Row TaskWriter::append(Stage& stage, std::int64_t taskId)
+{
+    TaskTable& tasks = stage.tasks;
+    const Row row = tasks.size();
+    if (row == 0) {
+        const auto expected = static_cast<std::size_t>(std::max(stage.numTasks, 0));
+        for (IntColumn* column : {&tasks.taskId, &tasks.index, &tasks.attempt, &tasks.partition, &tasks.launchMs, &tasks.executor, &m_highestIdSoFar})
+            column->expect(expected);
+        for (IntColumn& column : tasks.metrics.values)
+            column.expect(expected);
+    }
+    const std::int64_t highestId = row == 0 ? taskId : std::max(taskId, m_highestIdSoFar[row - 1]);
+    if (highestId != taskId)
+        m_outOfOrder.emplace(taskId, row);
+    m_highestIdSoFar.put(row, highestId);
+    tasks.taskId.put(row, taskId);
+    tasks.state.emplace_back();
+    m_lacksMetrics.push_back(true);
+    return row;
+}
+
+Row TaskWriter::put(Stage& stage, const TaskRecord& task, int executor)
+{
+    TaskTable& tasks = stage.tasks;
+    const std::optional<Row> existing = find(tasks, task.taskId);
+    const Row row = existing ? *existing : append(stage, task.taskId);
+
+    tasks.index.put(row, task.index);
+    tasks.attempt.put(row, task.attempt);
+    tasks.partition.put(row, task.partition);
+    tasks.launchMs.put(row, task.launchMs);
+    tasks.executor.put(row, executor);
+    tasks.state[row] = task.state;
+    if (existing || task.metrics || task.state.status != TaskStatus::Running) {
+        putMetrics(tasks, row, withDerivedTimes(task));
+        m_lacksMetrics[row] = false;
+    }
+
+    stage.firstLaunchMs = isKnown(stage.firstLaunchMs) ? std::min(stage.firstLaunchMs, task.launchMs) : task.launchMs;
+    stage.lastTaskEventMs = std::max({stage.lastTaskEventMs, task.launchMs, plausibleTime(task.finishMs)});
+    return row;
+}
+
+void TaskWriter::settle(TaskTable& tasks)
+{
+    for (; m_settledRows < tasks.size(); ++m_settledRows) {
+        if (m_lacksMetrics[m_settledRows])
+            putMetrics(tasks, m_settledRows, unknownMetrics);
+    }
+}
+
+} // namespace skewscope

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "model/core/applicationbuilder.h"
+
+#include <unordered_map>
+
+namespace skewscope {
+
+/// Writes one stage's tasks into its table by task id. Ids mostly ascend, and the task looked for is mostly recent,
+/// so a search from the end takes the place of a hash table.
+class TaskWriter {
+public:
+    std::optional<Row> find(const TaskTable& tasks, std::int64_t taskId) const;
+    Row put(Stage& stage, const TaskRecord& task, int executor);
+
+    /// Completes the table for readers. A task that has only started gets no metrics until then, so that a column
+    /// of equal values stays free.
+    void settle(TaskTable& tasks);
+
+private:
+    Row append(Stage& stage, std::int64_t taskId);
+
+    IntColumn m_highestIdSoFar;
+    std::unordered_map<std::int64_t, Row> m_outOfOrder;
+    std::vector<bool> m_lacksMetrics;
+    Row m_settledRows = 0;
+};
+
+} // namespace skewscope

@@ -79,10 +79,11 @@ Percentiles summarize(const Stage& stage, Metric metric, Row successfulTasks)
     thread_local std::vector<std::int64_t> values;
     values.resize(std::max<std::size_t>(values.size(), successfulTasks + 1));
     std::size_t count = 0;
-    column.forEach([&count, known = values.data(), states = stage.tasks.state.data()](std::size_t row, std::int64_t value) {
-        known[count] = value;
-        count += isKnown(value) && states[row].status == TaskStatus::Success ? 1 : 0;
-    });
+    column.forEach(
+        [&count, known = values.data(), states = stage.tasks.state.data()](std::size_t row, std::int64_t value) {
+            known[count] = value;
+            count += isKnown(value) && states[row].status == TaskStatus::Success ? 1 : 0;
+        });
     // An old Spark that lacks a metric still has zeros for the tasks that did none of that work.
     if (count < successfulTasks && metricInfo(metric).totalField && !isKnown(stage.totals[metric]))
         return {};
@@ -99,7 +100,10 @@ Percentiles percentilesOf(std::span<const std::int64_t> values)
     const auto rankOf = [count = values.size()](double quantile) {
         return std::min(static_cast<std::size_t>(quantile * static_cast<double>(count)), count - 1);
     };
-    std::array<WantedRank, 4> wanted{{{rankOf(0.25), &result.p25}, {rankOf(0.5), &result.median}, {rankOf(0.75), &result.p75}, {rankOf(0.99), &result.p99}}};
+    std::array<WantedRank, 4> wanted{{{rankOf(0.25), &result.p25},
+                                      {rankOf(0.5), &result.median},
+                                      {rankOf(0.75), &result.p75},
+                                      {rankOf(0.99), &result.p99}}};
     result.min = result.max = values[0];
     for (const std::int64_t value : values) {
         result.min = std::min(result.min, value);
@@ -112,10 +116,13 @@ Percentiles percentilesOf(std::span<const std::int64_t> values)
 TaskSummary summarizeTasks(const Stage& stage)
 {
     TaskSummary summary;
-    summary.successfulTasks = static_cast<Row>(std::ranges::count(stage.tasks.state, TaskStatus::Success, &TaskState::status));
+    summary.successfulTasks =
+        static_cast<Row>(std::ranges::count(stage.tasks.state, TaskStatus::Success, &TaskState::status));
     if (summary.successfulTasks == 0)
         return summary;
-    const auto fill = [&](Metric metric) { summary.metrics[metric] = summarize(stage, metric, summary.successfulTasks); };
+    const auto fill = [&](Metric metric) {
+        summary.metrics[metric] = summarize(stage, metric, summary.successfulTasks);
+    };
     if (summary.successfulTasks >= tasksWorthThreads)
         QtConcurrent::blockingMap(allMetrics.begin(), allMetrics.end(), fill);
     else

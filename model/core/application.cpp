@@ -41,7 +41,8 @@ std::optional<std::string_view> Application::setting(std::string_view key, const
                 return text.view(changed.value);
         }
     }
-    if (const Setting* found = findSorted(settings, key, [this](const Setting& setting) { return text.view(setting.key); }))
+    if (const Setting* found =
+            findSorted(settings, key, [this](const Setting& setting) { return text.view(setting.key); }))
         return text.view(found->value);
     return std::nullopt;
 }

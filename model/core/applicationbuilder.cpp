@@ -10,7 +10,8 @@ namespace skewscope {
 
 namespace {
 
-constexpr std::array<std::string_view, 6> localityNames{"", "PROCESS_LOCAL", "NODE_LOCAL", "NO_PREF", "RACK_LOCAL", "ANY"};
+constexpr std::array<std::string_view, 6> localityNames{"",        "PROCESS_LOCAL", "NODE_LOCAL",
+                                                        "NO_PREF", "RACK_LOCAL",    "ANY"};
 
 /// A value that is copied on the first change after each publication.
 template <typename T>
@@ -82,7 +83,10 @@ std::string_view localityName(Locality locality)
     return localityNames[static_cast<std::size_t>(locality)];
 }
 
-ApplicationBuilder::ApplicationBuilder() : m_state(std::make_unique<State>()) { }
+ApplicationBuilder::ApplicationBuilder()
+    : m_state(std::make_unique<State>())
+{
+}
 
 ApplicationBuilder::~ApplicationBuilder() = default;
 
@@ -97,7 +101,8 @@ TextId ApplicationBuilder::intern(std::string_view text, TextKind kind)
     TextPool& pool = m_state->application.text;
     const auto id = static_cast<TextId>(pool.size());
     pool.m_entries.append({maskSecrets(text), kind});
-    ids.emplace(pool.view(id) == text ? pool.view(id) : std::string_view(m_state->unmaskedTexts.emplace_back(text)), id);
+    ids.emplace(pool.view(id) == text ? pool.view(id) : std::string_view(m_state->unmaskedTexts.emplace_back(text)),
+                id);
     return id;
 }
 
@@ -121,6 +126,12 @@ void ApplicationBuilder::setSetting(std::string_view key, std::string_view value
 {
     const Setting setting = internSetting(key, value);
     m_state->settings.insert_or_assign(std::string(text().view(setting.key)), setting);
+}
+
+TextId ApplicationBuilder::settingValue(std::string_view key) const
+{
+    const auto found = m_state->settings.find(key);
+    return found == m_state->settings.end() ? TextId::None : found->second.value;
 }
 
 Stage& ApplicationBuilder::stage(StageKey key)

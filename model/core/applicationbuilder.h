@@ -40,6 +40,7 @@ public:
 
     ApplicationInfo& info();
     void setSetting(std::string_view key, std::string_view value);
+    TextId settingValue(std::string_view key) const; ///< None where it is not set
 
     // These create what does not exist yet. A published stage or query is copied first, so ask only to change it.
     // References last until the next publish(); those to executors and profiles until the next one is created.

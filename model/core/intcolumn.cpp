@@ -11,7 +11,8 @@ void IntColumn::growAndPut(std::size_t row, std::int64_t value)
         return;
     }
     const std::size_t needed = std::max(m_size, row + 1);
-    const std::size_t capacity = needed <= m_expectedRows ? std::min(m_expectedRows, 16 * needed + 256) : needed + needed / 4;
+    const std::size_t capacity =
+        needed <= m_expectedRows ? std::min(m_expectedRows, 16 * needed + 256) : needed + needed / 4;
 
     std::int32_t offset = 0;
     if (m_width != Width::Wide && !__builtin_sub_overflow(value, m_base, &offset)) {

@@ -16,7 +16,8 @@ Value Parser::parse(std::string_view text)
 
 Value Parser::parsePadded(std::string_view text)
 {
-    const simdjson::error_code error = m_parser.iterate(text.data(), text.size(), text.size() + padding).get(m_document);
+    const simdjson::error_code error =
+        m_parser.iterate(text.data(), text.size(), text.size() + padding).get(m_document);
     if (error == simdjson::UTF8_ERROR)
         return parse(QString::fromUtf8(QByteArrayView(text)).toStdString());
     if (error)

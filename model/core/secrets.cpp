@@ -22,11 +22,26 @@ struct Range {
     std::size_t end = 0;
 };
 
-constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool isLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-constexpr bool isNameCharacter(char c) { return isLetter(c) || isDigit(c) || c == '_' || c == '.' || c == '-'; }
-constexpr bool isTokenCharacter(char c) { return isNameCharacter(c) || c == '+' || c == '/' || c == '=' || c == '~'; }
-constexpr bool isQuote(char c) { return c == '"' || c == '\'' || c == '`'; }
+constexpr bool isDigit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+constexpr bool isLetter(char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+constexpr bool isNameCharacter(char c)
+{
+    return isLetter(c) || isDigit(c) || c == '_' || c == '.' || c == '-';
+}
+constexpr bool isTokenCharacter(char c)
+{
+    return isNameCharacter(c) || c == '+' || c == '/' || c == '=' || c == '~';
+}
+constexpr bool isQuote(char c)
+{
+    return c == '"' || c == '\'' || c == '`';
+}
 
 template <typename Test>
 std::size_t skipWhile(Text text, std::size_t at, Test test)
@@ -55,7 +70,9 @@ std::string squeezed(Text name)
 /// What follows a secret-sounding name in a schema or plan without being its value.
 bool isTypeOrColumn(Text value)
 {
-    static constexpr std::array types{"string"sv, "int"sv, "bigint"sv, "binary"sv, "boolean"sv, "double"sv, "timestamp"sv, "date"sv, "array"sv, "struct"sv, "map"sv, "decimal"sv, "true"sv, "false"sv, "null"sv};
+    static constexpr std::array types{"string"sv, "int"sv,       "bigint"sv, "binary"sv, "boolean"sv,
+                                      "double"sv, "timestamp"sv, "date"sv,   "array"sv,  "struct"sv,
+                                      "map"sv,    "decimal"sv,   "true"sv,   "false"sv,  "null"sv};
     const Text word = value.substr(0, skipWhile(value, 0, isNameCharacter));
     const Text rest = value.substr(word.size());
     if (std::ranges::find(types, word) != types.end())
@@ -110,7 +127,8 @@ std::optional<Range> namedValue(Text text, std::size_t cue)
         at += 2;
     else if (rest.starts_with('=') || (!isColumn && rest.starts_with(':') && !rest.starts_with("://")))
         at += 1;
-    else if (rest.starts_with(',') && !isColumn && begin > (isQuoted ? 1 : 0) && text[begin - (isQuoted ? 2 : 1)] == '(')
+    else if (rest.starts_with(',') && !isColumn && begin > (isQuoted ? 1 : 0)
+             && text[begin - (isQuoted ? 2 : 1)] == '(')
         at += 1;
     else if (at == nameEnd || rest.empty() || !(isQuote(rest[0]) || name.starts_with("--")))
         return std::nullopt;
@@ -127,7 +145,8 @@ std::optional<Range> urlPassword(Text text, std::size_t cue)
     if (colon == npos || url[colon] != ':')
         return std::nullopt;
     const std::size_t afterDigits = skipWhile(url, colon + 1, isDigit);
-    const bool isPort = afterDigits > colon + 1 && (afterDigits == url.size() || "/;,?"sv.find(url[afterDigits]) != npos);
+    const bool isPort =
+        afterDigits > colon + 1 && (afterDigits == url.size() || "/;,?"sv.find(url[afterDigits]) != npos);
     const std::size_t firstAt = url.find('@', colon);
     if (isPort || firstAt == npos)
         return std::nullopt;
@@ -177,12 +196,25 @@ struct Cue {
 };
 
 constexpr std::array cues{
-    Cue{"pass", true, namedValue}, Cue{"pwd", true, namedValue}, Cue{"secret", true, namedValue}, Cue{"token", true, namedValue},
-    Cue{"key", true, namedValue}, Cue{"cred", true, namedValue}, Cue{"auth", true, namedValue}, Cue{"sig", true, namedValue},
-    Cue{"sas", true, namedValue}, Cue{"cookie", true, namedValue},
-    Cue{"://", false, urlPassword}, Cue{"thin:", false, oraclePassword}, Cue{"PRIVATE KEY-----", false, privateKey},
-    Cue{"Bearer ", false, prefixedToken<7, 6>}, Cue{"AKIA", false, prefixedToken<0, 20>}, Cue{"ASIA", false, prefixedToken<0, 20>},
-    Cue{"eyJ", false, prefixedToken<0, 30>}, Cue{"ghp_", false, prefixedToken<0, 30>}, Cue{"AIza", false, prefixedToken<0, 35>},
+    Cue{"pass", true, namedValue},
+    Cue{"pwd", true, namedValue},
+    Cue{"secret", true, namedValue},
+    Cue{"token", true, namedValue},
+    Cue{"key", true, namedValue},
+    Cue{"cred", true, namedValue},
+    Cue{"auth", true, namedValue},
+    Cue{"sig", true, namedValue},
+    Cue{"sas", true, namedValue},
+    Cue{"cookie", true, namedValue},
+    Cue{"://", false, urlPassword},
+    Cue{"thin:", false, oraclePassword},
+    Cue{"PRIVATE KEY-----", false, privateKey},
+    Cue{"Bearer ", false, prefixedToken<7, 6>},
+    Cue{"AKIA", false, prefixedToken<0, 20>},
+    Cue{"ASIA", false, prefixedToken<0, 20>},
+    Cue{"eyJ", false, prefixedToken<0, 30>},
+    Cue{"ghp_", false, prefixedToken<0, 30>},
+    Cue{"AIza", false, prefixedToken<0, 35>},
     Cue{"dapi", false, databricksToken},
 };
 
@@ -213,13 +245,18 @@ std::optional<Range> secretCuedAt(Text text, std::size_t at)
 
 bool isSecretKey(std::string_view key)
 {
-    static constexpr std::array words{"password"sv, "passwd"sv, "passphrase"sv, "secret"sv, "token"sv, "credential"sv, "accesskey"sv, "accountkey"sv, "apikey"sv, "privatekey"sv, "encryptionkey"sv, "sharedkey"sv, "masterkey"sv, "licensekey"sv, "authkey"sv, "authorization"sv, "signature"sv, "azuresas"sv, "authuserinfo"sv, "cookie"sv};
+    static constexpr std::array words{"password"sv,  "passwd"sv,     "passphrase"sv,    "secret"sv,
+                                      "token"sv,     "credential"sv, "accesskey"sv,     "accountkey"sv,
+                                      "apikey"sv,    "privatekey"sv, "encryptionkey"sv, "sharedkey"sv,
+                                      "masterkey"sv, "licensekey"sv, "authkey"sv,       "authorization"sv,
+                                      "signature"sv, "azuresas"sv,   "authuserinfo"sv,  "cookie"sv};
     static constexpr std::array lastWords{"pwd"sv, "pass"sv, "sig"sv, "sas"sv, "auth"sv, "creds"sv};
     const std::string name = squeezed(key);
     if (name.ends_with("provider") || name.ends_with("enabled"))
         return false;
     const std::string lastWord = squeezed(key.substr(key.find_last_of("._-") + 1));
-    return std::ranges::any_of(words, [&](Text word) { return name.find(word) != npos; }) || std::ranges::find(lastWords, lastWord) != lastWords.end();
+    return std::ranges::any_of(words, [&](Text word) { return name.find(word) != npos; })
+        || std::ranges::find(lastWords, lastWord) != lastWords.end();
 }
 
 QByteArray maskSecrets(std::string_view text)

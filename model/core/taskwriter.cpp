@@ -9,7 +9,8 @@ static MetricValues withDerivedTimes(const TaskRecord& task)
         value = value >= 0 && value < metricLimit ? value : unknown;
 
     const TimeMs finishMs = plausibleTime(task.finishMs);
-    const bool timed = task.state.status != TaskStatus::Running && isKnown(plausibleTime(task.launchMs)) && finishMs >= task.launchMs;
+    const bool timed =
+        task.state.status != TaskStatus::Running && isKnown(plausibleTime(task.launchMs)) && finishMs >= task.launchMs;
     const std::int64_t wallMs = timed ? finishMs - task.launchMs : unknown;
     metrics[Metric::WallTime] = wallMs;
     metrics[Metric::GettingResultTime] = unknown;
@@ -17,10 +18,12 @@ static MetricValues withDerivedTimes(const TaskRecord& task)
     if (!timed)
         return metrics;
 
-    metrics[Metric::GettingResultTime] = task.gettingResultMs > 0 ? std::clamp<std::int64_t>(finishMs - task.gettingResultMs, 0, wallMs) : 0;
+    metrics[Metric::GettingResultTime] =
+        task.gettingResultMs > 0 ? std::clamp<std::int64_t>(finishMs - task.gettingResultMs, 0, wallMs) : 0;
     if (isKnown(metrics[Metric::RunTime])) {
         std::int64_t delayMs = wallMs;
-        for (const Metric part : {Metric::RunTime, Metric::DeserializeTime, Metric::ResultSerializationTime, Metric::GettingResultTime})
+        for (const Metric part :
+             {Metric::RunTime, Metric::DeserializeTime, Metric::ResultSerializationTime, Metric::GettingResultTime})
             delayMs -= std::max<std::int64_t>(metrics[part], 0);
         metrics[Metric::SchedulerDelay] = std::max<std::int64_t>(delayMs, 0);
     }
@@ -63,7 +66,8 @@ Row TaskWriter::append(Stage& stage, std::int64_t taskId)
     const Row row = tasks.size();
     if (row == 0) {
         const auto expected = static_cast<std::size_t>(std::max(stage.numTasks, 0));
-        for (IntColumn* column : {&tasks.taskId, &tasks.index, &tasks.attempt, &tasks.partition, &tasks.launchMs, &tasks.executor, &m_highestIdSoFar})
+        for (IntColumn* column : {&tasks.taskId, &tasks.index, &tasks.attempt, &tasks.partition, &tasks.launchMs,
+                                  &tasks.executor, &m_highestIdSoFar})
             column->expect(expected);
         for (IntColumn& column : tasks.metrics.values)
             column.expect(expected);

@@ -36,6 +36,9 @@ using ProgressCallback = std::function<bool(std::int64_t doneBytes, std::int64_t
 /// The logs in a file, folder or archive, or on standard input ("-"): at least one, the newest first.
 Result<std::vector<EventLog>> findEventLogs(const QString& path, const ProgressCallback& progress = {});
 
+/// Whether the file starts with one of Spark's events, however it is compressed.
+bool isEventLogFile(const QString& path);
+
 /// Loads a log, on all cores. Blocks, so the window calls it from a worker.
 class EventLogReader {
 public:

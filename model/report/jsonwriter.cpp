@@ -69,7 +69,8 @@ JsonWriter& JsonWriter::known(std::int64_t value)
 
 JsonWriter& JsonWriter::real(double value)
 {
-    return std::isfinite(value) ? token(QByteArray::number(value, 'g', QLocale::FloatingPointShortest).toStdString()) : null();
+    return std::isfinite(value) ? token(QByteArray::number(value, 'g', QLocale::FloatingPointShortest).toStdString())
+                                : null();
 }
 
 JsonWriter& JsonWriter::text(std::string_view utf8)

@@ -20,7 +20,7 @@ public:
 
     JsonWriter& integer(std::int64_t value);
     JsonWriter& known(std::int64_t value); ///< null where it is unknown
-    JsonWriter& real(double value); ///< null where it is not finite
+    JsonWriter& real(double value);        ///< null where it is not finite
     JsonWriter& boolean(bool value) { return token(value ? "true" : "false"); }
     JsonWriter& null() { return token("null"); }
     JsonWriter& text(std::string_view utf8);

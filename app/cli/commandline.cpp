@@ -1,0 +1,60 @@
+#include "app/cli/commandline.h"
+
+#include "app/cli/commands.h"
+#include "app/window/runwindow.h"
+#include "model/core/outputfile.h"
+
+#include <QApplication>
+
+namespace skewscope {
+
+static bool hasDisplay()
+{
+#if defined(Q_OS_UNIX) && !defined(Q_OS_MACOS)
+    return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                               [](const char* name) { return !qEnvironmentVariableIsEmpty(name); });
+#else
+    return true;
+#endif
+}
+
+static int runHeadless(const Options& options, int& argc, char** argv)
+{
+    for (const SourceRequest& source : options.sources) {
+        if (const auto error = refuseToOverwrite(options.output, source.location))
+            return refuse(*error);
+    }
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    const std::unique_ptr<QCoreApplication> application = drawsPictures(options)
+        ? std::make_unique<QApplication>(argc, argv)
+        : std::make_unique<QCoreApplication>(argc, argv);
+    const Result<Profiles> profiles = loadProfiles(options);
+    return profiles ? runCommand(options, *profiles) : refuse(profiles.error());
+}
+
+int runCommandLine(int& argc, char** argv)
+{
+    // Qt's own reading of the arguments needs an application, whose kind depends on them.
+    QStringList arguments;
+    for (const char* argument : std::span(argv, static_cast<std::size_t>(argc)))
+        arguments += QString::fromUtf8(argument);
+    argc = 1;
+
+    const Result<Options> options = parseOptions(arguments);
+    if (!options)
+        return refuse({options.error().message + " See skewscope --help."});
+    if (options->command == Command::PrintText) {
+        const auto error = writeOutput({}, options->text.toUtf8());
+        return error ? refuse(*error) : Done;
+    }
+    if (options->command != Command::Window)
+        return runHeadless(*options, argc, argv);
+
+    if (!hasDisplay())
+        return refuse(
+            {"There is no display for the window. \"skewscope report SOURCE\" prints the diagnosis instead."});
+    const QApplication application(argc, argv);
+    return runWindow(options->sources.empty() ? SourceRequest() : options->sources.front());
+}
+
+} // namespace skewscope

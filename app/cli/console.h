@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/core/result.h"
+
+#include <optional>
+
+namespace skewscope {
+
+enum ExitStatus : int { Done = 0, FindingTripped = 1, Refused = 2 };
+
+/// Prints the error on standard error, and gives Refused.
+ExitStatus refuse(const Error& error);
+
+/// To the file, whole or not at all, or to standard output where the path is empty.
+[[nodiscard]] std::optional<Error> writeOutput(const QString& path, const QByteArray& bytes);
+
+/// One line on standard error that is rewritten in place, and is cleared at the end. Only on a terminal.
+class ProgressLine {
+public:
+    ~ProgressLine();
+    void show(std::int64_t done, std::int64_t total);
+
+private:
+    bool m_isShown = false;
+};
+
+/// With control characters, through which a log could drive the terminal, made visible.
+QString withoutControls(QString text);
+
+} // namespace skewscope

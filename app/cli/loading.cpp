@@ -1,0 +1,78 @@
+#include "app/cli/loading.h"
+
+#include "app/cli/console.h"
+#include "model/core/format.h"
+#include "model/source/location.h"
+
+#include <QEventLoop>
+
+namespace skewscope {
+
+namespace {
+
+Error listApplications(const SourceRequest& request, const std::vector<ApplicationListing>& applications)
+{
+    std::vector<QStringList> rows{{"APPLICATION", "NAME", "USER", "STARTED", "DURATION", "LOCATION"}};
+    for (const ApplicationListing& one : applications) {
+        rows.push_back({one.attemptId.isEmpty() ? one.id : one.id + '/' + one.attemptId, one.name.simplified().left(40),
+                        one.user, formatTimestamp(one.startMs), formatDuration(one.durationMs), one.location});
+    }
+    for (qsizetype column = 0; column + 1 < rows.front().size(); ++column) {
+        qsizetype width = 0;
+        for (const QStringList& row : rows)
+            width = std::max(width, row[column].size());
+        for (QStringList& row : rows)
+            row[column] = row[column].leftJustified(width);
+    }
+    QString message = storableLocation(request.location) + " holds "
+        + formatCounted(std::ssize(applications), "application") + ". Pick one with --app ID[/ATTEMPT].\n";
+    for (const QStringList& row : rows)
+        message += '\n' + row.join("  ");
+    return {message};
+}
+
+Error explainFailure(QString message, Remedy remedy)
+{
+    if (remedy == Remedy::Credentials)
+        message += "\nGive credentials with --header 'Name: value', or as user:password@ in the URL.";
+    else if (remedy == Remedy::Certificate)
+        message += "\nTo trust your company's CA, name its certificate with --ca-cert FILE.";
+    return {message};
+}
+
+} // namespace
+
+Result<Profiles> loadProfiles(const Options& options)
+{
+    QEventLoop loop;
+    ProgressLine progress;
+    Profiles profiles(options.sources.size());
+    std::optional<Error> error;
+    const auto stop = [&](const Error& reason) {
+        error = reason;
+        loop.quit();
+    };
+
+    std::vector<std::unique_ptr<Source>> sources;
+    for (const SourceRequest& request : options.sources) {
+        const std::size_t position = sources.size();
+        const Source* source = sources.emplace_back(Source::open(request)).get();
+        QObject::connect(source, &Source::progressed, &loop,
+                         [&](qint64 done, qint64 total) { progress.show(done, total); });
+        QObject::connect(source, &Source::failed, &loop, [&](const QString& message, const QUrl&, Remedy remedy) {
+            stop(explainFailure(message, remedy));
+        });
+        QObject::connect(source, &Source::ambiguous, &loop,
+                         [&](const auto& applications) { stop(listApplications(request, applications)); });
+        QObject::connect(source, &Source::published, &loop,
+                         [&, position](const std::shared_ptr<const Profile>& profile) {
+                             profiles[position] = profile;
+                             if (std::ranges::count(profiles, nullptr) == 0)
+                                 loop.quit();
+                         });
+    }
+    loop.exec();
+    return error ? Result<Profiles>(*error) : profiles;
+}
+
+} // namespace skewscope

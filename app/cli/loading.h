@@ -1,0 +1,12 @@
+#pragma once
+
+#include "app/cli/options.h"
+
+namespace skewscope {
+
+using Profiles = std::vector<std::shared_ptr<const Profile>>;
+
+/// One for each of the options' sources, loaded at the same time. Runs an event loop.
+Result<Profiles> loadProfiles(const Options& options);
+
+} // namespace skewscope

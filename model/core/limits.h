@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+/// What Skewscope refuses to read. Each lies far above real logs; docs/logs.md states them.
+namespace skewscope::limits {
+
+inline constexpr std::int64_t lineBytes = 256 << 20;
+inline constexpr int planDepth = 10'000;
+inline constexpr int nestedArchives = 4;
+inline constexpr int filesSearched = 200'000;
+inline constexpr std::int64_t unpackedBytes = std::int64_t{64} << 30;
+
+} // namespace skewscope::limits

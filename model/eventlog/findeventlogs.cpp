@@ -1,0 +1,103 @@
+#include "model/core/format.h"
+#include "model/eventlog/logsearch.h"
+#include "model/eventlog/rolledname.h"
+
+#include <QFileInfo>
+
+#include <map>
+
+namespace skewscope {
+
+namespace {
+
+using Files = std::vector<FoundFile>;
+
+QString folderOf(const QString& path)
+{
+    return path.left(std::max<qsizetype>(path.lastIndexOf('/'), 0));
+}
+
+/// Equal for the parts of one log. A restart of Spark on a Databricks cluster starts another log.
+QString groupOf(const FoundFile& file)
+{
+    const std::optional<RolledName> name = parseRolledName(file.part.path);
+    return name ? folderOf(file.part.path) + '\n' + name->log + '\n' + file.head.contextId : file.part.path;
+}
+
+/// Puts the parts in order, and drops those that a compacted part replaces and second copies, such as x beside x.gz.
+void order(Files& files, QStringList& warnings)
+{
+    const bool hasRolloverNumbers =
+        std::ranges::all_of(files, [](const FoundFile& file) { return isKnown(file.head.rolloverNumber); });
+    std::int64_t compactedIndex = unknown;
+    for (FoundFile& file : files) {
+        const RolledName name = *parseRolledName(file.part.path);
+        file.part.rollIndex = hasRolloverNumbers ? file.head.rolloverNumber : name.index;
+        compactedIndex = std::max(compactedIndex, name.isCompacted ? name.index : unknown);
+    }
+    std::erase_if(files, [&](const FoundFile& file) {
+        return file.part.rollIndex < compactedIndex
+            || (file.part.rollIndex == compactedIndex && !parseRolledName(file.part.path)->isCompacted);
+    });
+    std::ranges::sort(files, {}, [](const FoundFile& file) { return std::tie(file.part.rollIndex, file.part.path); });
+    const auto copies = std::ranges::unique(files, {}, [](const FoundFile& file) { return file.part.rollIndex; });
+    files.erase(copies.begin(), copies.end());
+
+    if (isKnown(compactedIndex))
+        warnings += "The History Server has compacted this log, which discards the jobs, queries and executors that "
+                    "had finished by then.";
+    const bool isSparks = parseRolledName(files.front().part.path)->scheme == RolledName::Scheme::Spark;
+    if (!isSparks && !hasRolloverNumbers)
+        return;
+    const std::int64_t firstIndex = isKnown(compactedIndex) ? compactedIndex : isSparks ? 1 : 0;
+    if (const std::int64_t missing = files.back().part.rollIndex - firstIndex + 1 - std::ssize(files); missing > 0)
+        warnings += formatCounted(missing, "part") + " of the rolled log " + (missing == 1 ? "is" : "are")
+            + " missing, with all the events in there.";
+}
+
+EventLog assemble(Files files)
+{
+    auto parts = std::make_shared<LogParts>();
+    const QString anyPath = files.front().part.path;
+    const std::optional<RolledName> rolled = parseRolledName(anyPath);
+    if (rolled)
+        order(files, parts->warnings);
+    if (files.front().isInDamagedArchive)
+        parts->warnings += "The archive is damaged or cut short, so the end of the log may be missing.";
+    parts->isRolling = rolled && rolled->scheme == RolledName::Scheme::Spark;
+    parts->isInProgress = files.front().isOnDisk
+        && (parts->isRolling ? QFileInfo::exists(folderOf(anyPath) + "/appstatus_" + rolled->log + ".inprogress")
+                             : anyPath.endsWith(u".inprogress"));
+
+    ApplicationListing listing = files.front().head.listing;
+    listing.location = files.size() > 1 ? folderOf(anyPath) : anyPath;
+    listing.sizeBytes = 0;
+    if (isKnown(listing.startMs) && files.back().endMs >= listing.startMs)
+        listing.durationMs = files.back().endMs - listing.startMs;
+    for (FoundFile& file : files) {
+        listing.sizeBytes += file.part.sizeBytes;
+        parts->files.push_back(std::move(file.part));
+    }
+    return {listing, parts};
+}
+
+} // namespace
+
+Result<std::vector<EventLog>> findEventLogs(const QString& path, const ProgressCallback& progress)
+{
+    Result<Files> found = searchForLogFiles(path, progress);
+    if (!found)
+        return cannotOpen(path, found.error());
+
+    std::map<QString, Files> groups;
+    for (FoundFile& file : *found)
+        groups[groupOf(file)].push_back(std::move(file));
+    std::vector<EventLog> logs;
+    logs.reserve(groups.size());
+    for (auto& [group, files] : groups)
+        logs.push_back(assemble(std::move(files)));
+    std::ranges::stable_sort(logs, std::greater(), [](const EventLog& log) { return log.listing.startMs; });
+    return logs;
+}
+
+} // namespace skewscope

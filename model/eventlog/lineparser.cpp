@@ -1,0 +1,150 @@
+#include "model/eventlog/lineparser.h"
+
+#include "model/eventlog/eventreaders.h"
+#include "model/eventlog/lineshape.h"
+#include "model/eventlog/sampleselector.h"
+
+#include <map>
+
+namespace skewscope {
+
+static_assert(LineParser::padding >= json::padding);
+
+namespace {
+
+constexpr std::size_t mostShapes = 8;
+/// A log that has needed this many shapes varies in the numbers that we do not read, too.
+constexpr int shapesWithFixedZeros = 8;
+
+std::string_view trimmed(std::string_view line)
+{
+    constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
+    if (line.starts_with(byteOrderMark))
+        line.remove_prefix(byteOrderMark.size());
+    const auto isBlank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+    while (!line.empty() && isBlank(line.front()))
+        line.remove_prefix(1);
+    while (!line.empty() && isBlank(line.back()))
+        line.remove_suffix(1);
+    return line;
+}
+
+} // namespace
+
+struct LineParser::State {
+    Mode mode = Mode::Fast;
+    json::Parser json;
+    std::vector<ValuePlace> places;
+    std::array<std::vector<LineShape>, 2> shapes; ///< of starts and of ends, the latest to match first
+    int shapesLearnt = 0;
+    std::map<StageKey, SampleSelector> selectors;
+    std::string eventName;
+
+    std::string_view nameOf(std::string_view line)
+    {
+        constexpr std::string_view usualStart = R"({"Event":")";
+        if (line.starts_with(usualStart))
+            return line.substr(usualStart.size(), line.find('"', usualStart.size()) - usualStart.size());
+        eventName.clear();
+        json::forEachField(json.parsePadded(line), [&](std::string_view key, json::Value value) {
+            if (key == "Event")
+                eventName = json::toText(value);
+        });
+        return eventName;
+    }
+
+    bool matchShape(std::string_view line, bool isEnd, TaskLine& reading)
+    {
+        std::vector<LineShape>& known = shapes[isEnd];
+        const auto found =
+            std::ranges::find_if(known, [&](const LineShape& shape) { return shape.match(line, reading); });
+        if (found == known.end())
+            return false;
+        std::rotate(known.begin(), found, found + 1);
+        return true;
+    }
+
+    void learnShape(std::string_view line, const TaskLine& reading)
+    {
+        std::optional<LineShape> shape = LineShape::learn(line, reading, places, shapesLearnt < shapesWithFixedZeros);
+        if (!shape)
+            return;
+        std::vector<LineShape>& known = shapes[reading.isEnd];
+        if (known.size() == mostShapes)
+            known.pop_back();
+        known.insert(known.begin(), std::move(*shape));
+        shapesLearnt = std::min(shapesLearnt + 1, shapesWithFixedZeros);
+    }
+
+    bool parseTask(std::string_view line, bool isEnd, EventBatch& batch)
+    {
+        TaskLine reading;
+        const bool matched = matchShape(line, isEnd, reading);
+        if (!matched) {
+            reading = readTaskLine(json, line, isEnd, batch, places);
+            if (!json.isAtEnd())
+                return false;
+            if (mode == Mode::Fast)
+                learnShape(line, reading);
+        }
+        std::optional<event::Task> task = toTaskEvent(reading, batch);
+        if (!task)
+            return false;
+        if (task->accumulables.size() <= 2 || !selectors[task->stage].offer(*task))
+            task->accumulables = {};
+        else if (!matched) // it may view the JSON parser's copy of the line
+            task->accumulables = batch.keep(task->accumulables);
+        batch.tasks.push_back(*task);
+        return true;
+    }
+
+    bool parseLine(std::string_view line, EventBatch& batch)
+    {
+        if (!line.starts_with('{') || !line.ends_with('}'))
+            return false;
+        const std::string_view name = nameOf(line);
+        const bool isSparks = name.find("Listener") != std::string_view::npos;
+        const bool isTaskEnd = name == "SparkListenerTaskEnd";
+        const bool isWhole = isTaskEnd || name == "SparkListenerTaskStart"
+            ? parseTask(line, isTaskEnd, batch)
+            : !name.empty() && readEvent(json, name, line, batch);
+        batch.sparkEvents += isWhole && isSparks ? 1 : 0;
+        return isWhole;
+    }
+
+    /// Copies out the accumulables of those tasks that no later line has outranked.
+    void keepSamples(EventBatch& batch, std::size_t firstTask)
+    {
+        for (event::Task& task : std::span(batch.tasks).subspan(firstTask)) {
+            if (!task.accumulables.empty())
+                task.accumulables = selectors[task.stage].holds(task.record.taskId) ? batch.keep(task.accumulables)
+                                                                                    : std::string_view();
+        }
+    }
+};
+
+LineParser::LineParser(Mode mode)
+    : m_state(std::make_unique<State>())
+{
+    m_state->mode = mode;
+}
+
+LineParser::~LineParser() = default;
+
+void LineParser::parse(std::string_view lines, EventBatch& batch)
+{
+    const std::size_t firstTask = batch.tasks.size();
+    while (!lines.empty()) {
+        const std::size_t length = std::min(lines.find('\n'), lines.size());
+        const std::string_view line = trimmed(lines.substr(0, length));
+        lines.remove_prefix(std::min(length + 1, lines.size()));
+        try {
+            batch.brokenLines += line.empty() || m_state->parseLine(line, batch) ? 0 : 1;
+        } catch (const json::Malformed&) {
+            ++batch.brokenLines;
+        }
+    }
+    m_state->keepSamples(batch, firstTask);
+}
+
+} // namespace skewscope

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "model/bytes/archive.h"
+#include "model/eventlog/eventlog.h"
+
+namespace skewscope {
+
+struct StoredForm {
+    ArchiveKind archive = ArchiveKind::None;
+    int layers = 0; ///< of compression, around the text or the archive
+};
+
+/// Consumes nothing.
+StoredForm peekStoredForm(Input& stored);
+
+/// What the first lines of a file tell.
+struct LogHead {
+    bool hasEvents = false;
+    ApplicationListing listing;
+    int rolloverNumber = unknown;
+    QString contextId;
+};
+
+LogHead readLogHead(std::unique_ptr<Input> stored);
+
+/// The time of the application's end, from the last bytes of a file, where its codec lets those be decoded alone.
+TimeMs readEndTime(std::string_view storedHead, const QByteArray& storedTail);
+
+} // namespace skewscope

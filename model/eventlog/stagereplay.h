@@ -1,0 +1,68 @@
+#pragma once
+
+#include "model/eventlog/sampleselector.h"
+
+#include <map>
+#include <set>
+
+namespace skewscope {
+
+namespace json {
+class Parser;
+}
+
+/// Builds jobs, stages and tasks from the scheduler's events, and counts them as Spark's own listener does.
+class StageReplay {
+public:
+    StageReplay(ApplicationBuilder& builder, json::Parser& parser)
+        : m_builder(builder)
+        , m_parser(parser)
+    {
+    }
+
+    void apply(const event::Task& task);
+    void apply(const event::JobStart& start);
+    void apply(const event::JobEnd& end);
+    void apply(event::StageSubmitted& submitted);
+    void apply(event::StageCompleted& completed);
+
+    /// Makes the stages that are still open fit to be published.
+    void settle();
+    /// Completed stages with fewer task ends than tasks.
+    std::vector<StageKey> stagesLackingEnds() const;
+
+private:
+    /// A stage from its submission until it has finished and its last task has ended.
+    struct OpenStage {
+        int activeTasks = 0;
+        bool changed = false;
+        SampleSelector selector;
+        struct Candidate {
+            std::int64_t taskId = 0;
+            Row row = 0;
+            std::string accumulables;
+        };
+        std::vector<Candidate> candidates;
+    };
+    struct Owners {
+        int jobId = unknown;
+        int runningJobs = 0;
+    };
+
+    OpenStage* open(Stage& stage);
+    void activate(Stage& stage);
+    void describe(Stage& stage, event::StageInfo& info);
+    void end(Stage& stage, OpenStage& open, const event::Task& task);
+    void keepCandidate(OpenStage& open, const event::Task& task, Row row);
+    void parseSamples(Stage& stage, OpenStage& open);
+    void closeIfDone(Stage& stage, OpenStage& open);
+
+    ApplicationBuilder& m_builder;
+    json::Parser& m_parser;
+    std::map<StageKey, OpenStage> m_open;
+    std::unordered_map<int, Owners> m_owners;
+    std::unordered_map<int, std::vector<StageKey>> m_pendingOfJob;
+    std::set<StageKey> m_shortOfEnds;
+};
+
+} // namespace skewscope

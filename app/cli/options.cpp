@@ -35,11 +35,10 @@ class OptionReader {
 public:
     Result<Options> read(const QStringList& arguments)
     {
-        m_parser.addOptions({QCommandLineOption({"h", "help"}),
-                             QCommandLineOption({"v", "version"}),
-                             QCommandLineOption("sample"),
-                             QCommandLineOption("redact"),
-                             {{"o", "output"}, {}, "value"}});
+        for (const QStringList& names :
+             {QStringList{"h", "help"}, QStringList{"v", "version"}, QStringList("sample"), QStringList("redact")})
+            m_parser.addOption(QCommandLineOption(names));
+        m_parser.addOption({QStringList{"o", "output"}, {}, "value"});
         for (const char* name : {"format", "fail-on", "stage", "view", "size", "theme", "app", "header", "ca-cert"})
             m_parser.addOption({name, {}, "value"});
         if (!m_parser.parse(arguments))

@@ -1,0 +1,40 @@
+#include "widgets/taskselection.h"
+
+namespace skewscope {
+
+TaskSelection::TaskSelection(std::span<const Row> rows)
+{
+    if (rows.empty())
+        return;
+    std::vector<std::uint64_t> words(std::ranges::max(rows) / rowsPerWord + 1);
+    for (const Row row : rows)
+        words[row / rowsPerWord] |= std::uint64_t{1} << (row % rowsPerWord);
+    *this = fromWords(std::move(words));
+}
+
+TaskSelection TaskSelection::fromWords(std::vector<std::uint64_t> words)
+{
+    while (!words.empty() && words.back() == 0)
+        words.pop_back();
+    TaskSelection selection;
+    for (const std::uint64_t word : words)
+        selection.m_count += static_cast<Row>(std::popcount(word));
+    selection.m_storage = std::make_shared<const std::vector<std::uint64_t>>(std::move(words));
+    selection.m_words = *selection.m_storage;
+    return selection;
+}
+
+std::vector<Row> TaskSelection::rows() const
+{
+    std::vector<Row> result;
+    result.reserve(m_count);
+    forEach([&](Row row) { result.push_back(row); });
+    return result;
+}
+
+bool TaskSelection::operator==(const TaskSelection& other) const
+{
+    return m_count == other.m_count && (m_storage == other.m_storage || std::ranges::equal(m_words, other.m_words));
+}
+
+} // namespace skewscope

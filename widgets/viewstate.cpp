@@ -1,0 +1,125 @@
+#include "widgets/viewstate.h"
+
+#include "model/profile.h"
+
+namespace skewscope {
+namespace {
+
+std::optional<StageKey> defaultStageKey(const Profile* profile)
+{
+    const StageProfile* stage = profile ? profile->defaultStage() : nullptr;
+    return stage ? std::optional(stage->stage->key) : std::nullopt;
+}
+
+} // namespace
+
+template <typename T>
+void ViewState::assign(T& member, const T& value, Aspect aspect)
+{
+    if (member == value)
+        return;
+    member = value;
+    Q_EMIT changed(aspect);
+}
+
+void ViewState::replaceAll(Values values)
+{
+    std::swap(m_values, values);
+    Q_EMIT changed(~Aspects());
+}
+
+void ViewState::open(std::shared_ptr<const Profile> profile)
+{
+    const auto key = defaultStageKey(profile.get());
+    replaceAll({.profile = std::move(profile), .stageKey = key, .colouring = colouring()});
+}
+
+void ViewState::refresh(std::shared_ptr<const Profile> profile)
+{
+    // Observers may still point into the old one until they have heard of the new.
+    const auto previous = std::exchange(m_values.profile, std::move(profile));
+    Aspects aspects = ProfileAspect;
+    if (!m_values.stageKey) {
+        m_values.stageKey = defaultStageKey(m_values.profile.get());
+        aspects.setFlag(StageAspect, m_values.stageKey.has_value());
+    }
+    Q_EMIT changed(aspects);
+}
+
+void ViewState::copyFrom(const ViewState& other)
+{
+    replaceAll(other.m_values);
+}
+
+std::shared_ptr<const StageProfile> ViewState::stage() const
+{
+    if (!profile() || !stageKey())
+        return nullptr;
+    const auto& stages = profile()->stages;
+    const auto found =
+        std::ranges::lower_bound(stages, *stageKey(), {}, [](const auto& stage) { return stage->stage->key; });
+    return found != stages.end() && (*found)->stage->key == *stageKey() ? *found : nullptr;
+}
+
+void ViewState::setStage(StageKey key)
+{
+    if (m_values.stageKey == key)
+        return;
+    m_values.stageKey = key;
+    m_values.selection = {};
+    m_values.timelineZoom.reset();
+    m_values.lanes = {};
+    Q_EMIT changed(StageAspect | SelectionAspect | TimelineAspect);
+}
+
+void ViewState::select(const TaskSelection& selection)
+{
+    assign(m_values.selection, selection, SelectionAspect);
+}
+
+void ViewState::setTimelineZoom(std::optional<TimeSpan> span)
+{
+    assign(m_values.timelineZoom, span, TimelineAspect);
+}
+
+void ViewState::setOverviewZoom(std::optional<TimeSpan> span)
+{
+    assign(m_values.overviewZoom, span, OverviewAspect);
+}
+
+void ViewState::setTimeRange(std::optional<TimeSpan> span)
+{
+    assign(m_values.timeRange, span, TimeRangeAspect);
+}
+
+void ViewState::setLanes(LaneRange lanes)
+{
+    assign(m_values.lanes, lanes, TimelineAspect);
+}
+
+void ViewState::setColouring(Colouring colouring)
+{
+    assign(m_values.colouring, colouring, TimelineAspect);
+}
+
+void ViewState::setFixedDurationMs(std::int64_t durationMs)
+{
+    assign(m_values.fixedDurationMs, durationMs, TimelineAspect);
+}
+
+void ViewState::setNotes(const std::vector<Note>& notes)
+{
+    assign(m_values.notes, notes, TimelineAspect);
+}
+
+void ViewState::setHistogramMetric(std::optional<Metric> metric)
+{
+    assign(m_values.histogramMetric, metric, HistogramAspect);
+}
+
+void ViewState::setOverlay(const Overlay& overlay)
+{
+    assign(m_values.overlay, overlay, HistogramAspect);
+}
+
+} // namespace skewscope

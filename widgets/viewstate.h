@@ -1,0 +1,139 @@
+#pragma once
+
+#include <QObject> // first: the moc of Qt 6.4 trips over <concepts> otherwise
+
+#include "model/core/metric.h"
+#include "widgets/taskselection.h"
+
+#include <optional>
+
+namespace skewscope {
+
+struct Profile;
+struct StageProfile;
+
+/// What decides the colour of the timeline's bars.
+struct Colouring {
+    enum class By : std::uint8_t { Status, Phase, Metric };
+    By by = By::Status;
+    Metric metric = Metric::WallTime;
+
+    bool operator==(const Colouring&) const = default;
+};
+
+/// The part of the timeline's lanes that is on screen, as shares of them all.
+struct LaneRange {
+    double top = 0;
+    double bottom = 1;
+
+    bool operator==(const LaneRange&) const = default;
+};
+
+/// The user's own words, pinned to a task or, without a row, to a moment of a stage.
+struct Note {
+    StageKey stage;
+    std::optional<Row> row;
+    TimeMs timeMs = 0;
+    QString text;
+
+    bool operator==(const Note&) const = default;
+};
+
+/// A stage of another run, which the histograms draw in outline over the current one.
+struct Overlay {
+    std::shared_ptr<const StageProfile> stage; ///< null for none
+    QString label;                             ///< "before"
+    QString ownLabel;                          ///< "after"
+
+    bool operator==(const Overlay&) const = default;
+};
+
+/// What one set of views shows: the profile, the stage, the zoom and the selection. Views observe it, never each
+/// other. A comparison has two. Setters signal only where something changed.
+class ViewState : public QObject {
+    Q_OBJECT
+public:
+    enum Aspect {
+        ProfileAspect = 1 << 0,
+        StageAspect = 1 << 1,
+        SelectionAspect = 1 << 2,
+        TimelineAspect = 1 << 3,  ///< its zoom, lanes, colouring, fixed duration and notes
+        OverviewAspect = 1 << 4,  ///< its zoom
+        TimeRangeAspect = 1 << 5, ///< the range marked in the overview
+        HistogramAspect = 1 << 6, ///< the chosen metric and the overlay
+    };
+    Q_DECLARE_FLAGS(Aspects, Aspect)
+
+    using QObject::QObject;
+
+    /// Shows another application, or with null none, on its default stage. Keeps only the colouring.
+    void open(std::shared_ptr<const Profile> profile);
+    /// A later or redacted profile of the same application. Moves nothing; picks a stage only where there was none.
+    void refresh(std::shared_ptr<const Profile> profile);
+    /// Takes over all of another state, as an export does.
+    void copyFrom(const ViewState& other);
+
+    const std::shared_ptr<const Profile>& profile() const { return m_values.profile; }
+    std::optional<StageKey> stageKey() const { return m_values.stageKey; }
+    /// Null where there is no stage, or it did not run.
+    std::shared_ptr<const StageProfile> stage() const;
+    /// Another stage starts with no selection and no zoom.
+    void setStage(StageKey key);
+
+    const TaskSelection& selection() const { return m_values.selection; }
+    void select(const TaskSelection& selection);
+
+    // For these three, nothing stands for the whole, also as that grows.
+    std::optional<TimeSpan> timelineZoom() const { return m_values.timelineZoom; }
+    void setTimelineZoom(std::optional<TimeSpan> span);
+    std::optional<TimeSpan> overviewZoom() const { return m_values.overviewZoom; }
+    void setOverviewZoom(std::optional<TimeSpan> span);
+    std::optional<TimeSpan> timeRange() const { return m_values.timeRange; }
+    void setTimeRange(std::optional<TimeSpan> span);
+
+    LaneRange lanes() const { return m_values.lanes; }
+    void setLanes(LaneRange lanes);
+    Colouring colouring() const { return m_values.colouring; }
+    void setColouring(Colouring colouring);
+    /// The least time that the whole timeline spans, so that two runs share a scale; 0 for the stage's own.
+    std::int64_t fixedDurationMs() const { return m_values.fixedDurationMs; }
+    void setFixedDurationMs(std::int64_t durationMs);
+    /// Those of all stages.
+    const std::vector<Note>& notes() const { return m_values.notes; }
+    void setNotes(const std::vector<Note>& notes);
+
+    /// What the second histogram shows; nothing for the data that the stage read.
+    std::optional<Metric> histogramMetric() const { return m_values.histogramMetric; }
+    void setHistogramMetric(std::optional<Metric> metric);
+    const Overlay& overlay() const { return m_values.overlay; }
+    void setOverlay(const Overlay& overlay);
+
+Q_SIGNALS:
+    void changed(skewscope::ViewState::Aspects aspects);
+
+private:
+    struct Values {
+        std::shared_ptr<const Profile> profile;
+        std::optional<StageKey> stageKey;
+        TaskSelection selection;
+        std::optional<TimeSpan> timelineZoom;
+        std::optional<TimeSpan> overviewZoom;
+        std::optional<TimeSpan> timeRange;
+        LaneRange lanes;
+        Colouring colouring;
+        std::int64_t fixedDurationMs = 0;
+        std::vector<Note> notes;
+        std::optional<Metric> histogramMetric;
+        Overlay overlay;
+    };
+
+    template <typename T>
+    void assign(T& member, const T& value, Aspect aspect);
+    void replaceAll(Values values);
+
+    Values m_values;
+};
+
+Q_DECLARE_OPERATORS_FOR_FLAGS(ViewState::Aspects)
+
+} // namespace skewscope

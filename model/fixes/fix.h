@@ -56,7 +56,8 @@ struct FixRequest {
     QStringList orderColumns; ///< a window's or a sort's, as SQL: "ts DESC"
     int saltCount = -1;
     int partitionCount = -1;                     ///< the count to move to
-    QList<std::pair<QString, QString>> settings; ///< to apply, for the fixes that are settings
+    int slowPartition = -1;                      ///< the task whose rows to inspect
+    QList<std::pair<QString, QString>> settings; ///< to apply, alone or before the fix's code
     QString subject;                             ///< the file, partition, executor or exception in question
 };
 

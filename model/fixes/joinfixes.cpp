@@ -1,0 +1,362 @@
+#include "model/fixes/joinfixes.h"
+
+#include "model/core/format.h"
+#include "model/fixes/hotkey.h"
+#include "model/fixes/snippet.h"
+#include "model/fixes/sqltext.h"
+
+namespace skewscope {
+namespace {
+
+struct JoinWords {
+    const char* dataFrame;
+    const char* sql;
+};
+
+JoinWords wordsFor(JoinType type)
+{
+    switch (type) {
+    case JoinType::Inner:
+    case JoinType::Cross: // with keys, the same thing
+        break;
+    case JoinType::LeftOuter:
+        return {"left", "LEFT JOIN"};
+    case JoinType::RightOuter:
+        return {"right", "RIGHT JOIN"};
+    case JoinType::FullOuter:
+        return {"full", "FULL JOIN"};
+    case JoinType::LeftSemi:
+        return {"left_semi", "LEFT SEMI JOIN"};
+    case JoinType::LeftAnti:
+        return {"left_anti", "LEFT ANTI JOIN"};
+    }
+    return {"inner", "JOIN"};
+}
+
+JoinSide opposite(JoinSide side)
+{
+    return side == JoinSide::Left ? JoinSide::Right : JoinSide::Left;
+}
+
+/// Whether rows of this side that match nothing are in the result.
+bool preserves(JoinType type, JoinSide side)
+{
+    if (side == JoinSide::Right)
+        return type == JoinType::RightOuter || type == JoinType::FullOuter;
+    return type == JoinType::LeftOuter || type == JoinType::LeftAnti || type == JoinType::FullOuter;
+}
+
+bool keepsOnlyLeft(JoinType type)
+{
+    return type == JoinType::LeftSemi || type == JoinType::LeftAnti;
+}
+
+/// The outer join that preserves this side alone.
+JoinType outerJoinOf(JoinSide side)
+{
+    return side == JoinSide::Left ? JoinType::LeftOuter : JoinType::RightOuter;
+}
+
+template <typename T>
+struct Sides {
+    T left;
+    T right;
+
+    const T& operator[](JoinSide side) const { return side == JoinSide::Left ? left : right; }
+    Sides with(JoinSide side, const T& value) const
+    {
+        return side == JoinSide::Left ? Sides{value, right} : Sides{left, value};
+    }
+    Sides swapped() const { return {right, left}; }
+};
+
+/// The join as the stage ran it, or a variation of it.
+struct Join {
+    Sides<Relation> relations;
+    Sides<FixInput> inputs;
+    JoinType type = JoinType::Inner;
+    QString condition;
+    bool isSalted = false;
+    std::optional<JoinSide> broadcastSide;
+
+    Join(const FixRequest& request, Snippet& snippet)
+        : relations{snippet.addParameter(request.left.table, "left_df"),
+                    snippet.addParameter(request.right.table, "right_df")}
+        , inputs{request.left, request.right}
+        , type(request.joinType)
+        , condition(request.joinCondition)
+    {
+    }
+
+    Join with(JoinSide side, const Relation& relation) const
+    {
+        Join changed = *this;
+        changed.relations = relations.with(side, relation);
+        return changed;
+    }
+
+    Join as(JoinType newType) const
+    {
+        Join changed = *this;
+        changed.type = newType;
+        return changed;
+    }
+
+    /// Whether it can be written with USING, which gives each key once.
+    bool joinsByName() const
+    {
+        const auto isColumn = [](const QString& key) { return sql::term(key) == sql::name(key); };
+        return inputs.left.keys == inputs.right.keys && condition.isEmpty()
+            && std::ranges::all_of(inputs.left.keys, isColumn);
+    }
+
+    QString onClause() const
+    {
+        QStringList tests;
+        for (qsizetype i = 0; i < inputs.left.keys.size(); ++i) {
+            tests += sql::qualified(inputs.left.keys[i], "l", inputs.left.otherColumns) + " = "
+                + sql::qualified(inputs.right.keys[i], "r", inputs.right.otherColumns);
+        }
+        if (isSalted)
+            tests += "l." + saltColumn + " = r." + saltColumn;
+        if (!condition.isEmpty())
+            tests += sql::condition(condition);
+        return tests.join(" AND ");
+    }
+
+    /// Before Spark 4, SQL can leave out the salt only by naming every other column.
+    QString columnsWithoutSalt() const
+    {
+        const bool byName = joinsByName();
+        QStringList columns = byName ? sql::terms(inputs.left.keys) : QStringList();
+        const auto addSide = [&](const FixInput& input, const QString& alias) {
+            for (const QString& key : input.keys) {
+                if (!byName && sql::term(key) == sql::name(key))
+                    columns += alias + sql::name(key);
+            }
+            for (const QString& column : input.otherColumns)
+                columns += alias + sql::name(column);
+        };
+        addSide(inputs.left, "l.");
+        if (!keepsOnlyLeft(type))
+            addSide(inputs.right, "r.");
+        return columns.isEmpty() ? "*" : columns.join(", ");
+    }
+
+    Step step() const
+    {
+        const bool byName = joinsByName();
+        const QStringList names = inputs.left.keys + (isSalted ? QStringList{saltColumn} : QStringList());
+        const auto dataFrame = [&](JoinSide side, const QString& alias) {
+            return relations[side].variable + (byName ? "" : ".alias(\"" + alias + "\")")
+                + (broadcastSide == side ? ".hint(\"broadcast\")" : "");
+        };
+        Argument on = byName ? Argument::list(names) : Argument::expression(onClause());
+        if (byName && names.size() == 1)
+            on.pyspark = on.pyspark.sliced(1).chopped(1); // PySpark needs no list for one name
+        const MethodCall join{
+            "join", {Argument::code(dataFrame(JoinSide::Right, "r")), on, Argument::string(wordsFor(type).dataFrame)}};
+        const QString hint = !broadcastSide   ? ""
+            : broadcastSide == JoinSide::Left ? "/*+ BROADCAST(l) */ "
+                                              : "/*+ BROADCAST(r) */ ";
+        Step step{{dataFrame(JoinSide::Left, "l"), {}},
+                  {join},
+                  {"SELECT " + hint + (isSalted ? columnsWithoutSalt() : "*"), "FROM " + relations.left.view + " l",
+                   wordsFor(type).sql + (u' ' + relations.right.view) + " r",
+                   byName ? "USING (" + sql::terms(names).join(", ") + u')' : "ON " + onClause()}};
+        if (isSalted)
+            step.calls += {"drop", {Argument::string(saltColumn)}};
+        return step;
+    }
+};
+
+QString describe(const FixInput& input, JoinSide side)
+{
+    return !input.table.isEmpty() ? input.table : side == JoinSide::Left ? "the left side" : "the right side";
+}
+
+/// A join against no rows gives `rows` the NULLs, names and types of the real one. Spark plans it without a shuffle.
+Relation addUnmatched(Snippet& snippet, const Join& join, JoinSide side, const Relation& rows)
+{
+    const Relation empty = snippet.add("empty", Snippet::filter(join.relations[opposite(side)], "false"));
+    const JoinType type = join.type == JoinType::FullOuter ? outerJoinOf(side) : join.type;
+    Join padding = join.with(side, rows).with(opposite(side), empty).as(type);
+    return snippet.add("blank", padding.step());
+}
+
+/// The columns that the keys are made of.
+QStringList keyColumns(const FixInput& input)
+{
+    QStringList columns;
+    for (const QString& key : input.keys)
+        columns +=
+            sql::isExpression(key) ? sql::columnsIn(key, input.otherColumns) : QStringList{key.section(u'.', 0, 0)};
+    columns.removeDuplicates();
+    return columns;
+}
+
+/// All that decides whether a row matches, once each. Spark drops the repeats before the shuffle.
+Relation addDistinctKeys(Snippet& snippet, const Join& join, JoinSide side)
+{
+    const FixInput& input = join.inputs[side];
+    QStringList columns = keyColumns(input) + sql::columnsIn(join.condition, input.otherColumns);
+    columns.removeDuplicates();
+    std::ranges::transform(columns, columns.begin(), sql::name);
+    if (columns.isEmpty())
+        columns += "*";
+    const Relation& source = join.relations[side];
+    return snippet.add("keys",
+                       {source,
+                        {{"selectExpr", Argument::strings(columns)}, {"distinct", {}}},
+                        {"SELECT DISTINCT " + columns.join(", "), "FROM " + source.view}});
+}
+
+Join salted(Snippet& snippet, const Join& join, const HotKey& key, JoinSide hot)
+{
+    const JoinSide other = opposite(hot);
+    const QString alias = " AS " + saltColumn;
+    const Relation spread = snippet.add("salted", Snippet::extend(join.relations[hot], {key.salt() + alias}));
+    const Relation copies =
+        snippet.add("copies", Snippet::extend(join.relations[other], {key.everySalt(join.inputs[other]) + alias}));
+    Join result = join.with(hot, spread).with(other, copies);
+    result.isSalted = true;
+    return result;
+}
+
+/// Copies of a preserved row would each come out unmatched, so its unmatched rows are found apart.
+Step saltBesidePreservedSide(Snippet& snippet, const Join& join, const HotKey& key, JoinSide hot)
+{
+    const JoinType matching = join.type == JoinType::FullOuter ? outerJoinOf(hot) : JoinType::Inner;
+    const Relation found = snippet.add("found", salted(snippet, join.as(matching), key, hot).step());
+
+    Join lookup = join.with(hot, addDistinctKeys(snippet, join, hot)).as(JoinType::LeftAnti);
+    if (hot == JoinSide::Left) {
+        lookup.relations = lookup.relations.swapped();
+        lookup.inputs = lookup.inputs.swapped();
+    }
+    const Relation rest = snippet.add("rest", lookup.step());
+    return Snippet::unite(found, addUnmatched(snippet, join, opposite(hot), rest));
+}
+
+} // namespace
+
+Fix broadcastJoin(const FixRequest& request)
+{
+    Snippet snippet("broadcast_join");
+    Join join(request, snippet);
+    join.broadcastSide = request.broadcastSide;
+    const FixInput& small = join.inputs[request.broadcastSide];
+    const QString name = describe(small, request.broadcastSide);
+    Fix fix{.title = "Broadcast " + name, .advice = "The join then needs no shuffle, so no task gets a whole key."};
+    if (small.sizeBytes >= 0)
+        fix.advice +=
+            " Each executor and the driver will hold " + name + ": at least " + formatBytes(small.sizeBytes) + u'.';
+    snippet.finish(join.step(), fix);
+    return fix;
+}
+
+Fix splitNullsFromJoin(const FixRequest& request)
+{
+    const HotKey key(request);
+    const JoinSide hot = request.hotSide;
+    Snippet snippet("split_nulls");
+    const Join join(request, snippet);
+    const Join keyed = join.with(hot, snippet.add("keyed", Snippet::filter(join.relations[hot], key.kept())));
+
+    Fix fix{.title = "Keep the NULL keys out of the join",
+            .advice = "A NULL key matches nothing, so its rows need no shuffle."};
+    if (!key.isNull()) {
+        fix = {.title = "Keep the key " + key.spelling() + " out of the join",
+               .advice = "This treats " + key.spelling() + " as a placeholder. If "
+                   + describe(join.inputs[opposite(hot)], opposite(hot)) + " has that key too, those matches are lost.",
+               .changesResult = true};
+    }
+    if (!preserves(join.type, hot)) {
+        snippet.finish(keyed.step(), fix);
+        return fix;
+    }
+    fix.advice += " The rows are added back after the join.";
+    const Relation nulls = snippet.add("nulls", Snippet::filter(join.relations[hot], key.setApart()));
+    const Relation found = snippet.add("found", keyed.step());
+    snippet.finish(Snippet::unite(found, addUnmatched(snippet, join, hot, nulls)), fix);
+    return fix;
+}
+
+Fix saltJoin(const FixRequest& request)
+{
+    const HotKey key(request);
+    const JoinSide hot = request.hotSide;
+    Snippet snippet("salted_join");
+    const Join join(request, snippet);
+
+    if (hot == JoinSide::Right && keepsOnlyLeft(join.type)) {
+        Fix fix{.title = "Join against the distinct keys",
+                .advice = "This join only asks whether a key exists in " + describe(request.right, hot)
+                    + ". Dropping the repeats before the shuffle does the work of a salt."};
+        snippet.finish(join.with(hot, addDistinctKeys(snippet, join, hot)).step(), fix);
+        return fix;
+    }
+
+    const QString other = describe(join.inputs[opposite(hot)], opposite(hot));
+    Fix fix{.title = "Salt the hot key",
+            .advice = "Spread its rows over " + formatCounted(key.saltCount(), "task")
+                + ", and give each a copy of the matching rows of " + other + ". " + key.saltAdvice()};
+    if (preserves(join.type, opposite(hot))) {
+        fix.advice += " Rows of " + other + " that match nothing are added back once.";
+        snippet.finish(saltBesidePreservedSide(snippet, join, key, hot), fix);
+    } else {
+        snippet.finish(salted(snippet, join, key, hot).step(), fix);
+    }
+    return fix;
+}
+
+Fix dedupeJoinKeys(const FixRequest& request)
+{
+    const JoinSide side = request.joinType == JoinType::RightOuter ? JoinSide::Left : JoinSide::Right;
+    Snippet snippet("join_unique");
+    const Join join(request, snippet);
+    const FixInput& input = join.inputs[side];
+    const QStringList keys = keyColumns(input);
+    QStringList columns = sql::terms(keys);
+    for (const QString& column : input.otherColumns) {
+        if (!keys.contains(column))
+            columns += QString("first(%1) AS %1").arg(sql::name(column));
+    }
+    const Step firstCopy{join.relations[side],
+                         {{"dropDuplicates", {Argument::list(keys)}}},
+                         {"SELECT " + columns.join(", "), "FROM " + join.relations[side].view,
+                          "GROUP BY " + sql::terms(keys).join(", ")}};
+
+    Fix fix{.title = "Remove the duplicate keys before the join",
+            .advice = "A key that repeats on both sides gives a row for every pair. This keeps any one row of "
+                + describe(input, side) + " for each key. If the repeats are meant, the join may lack a key column.",
+            .changesResult = true};
+    snippet.finish(join.with(side, snippet.add("deduped", firstCopy)).step(), fix);
+    return fix;
+}
+
+Fix joinWithoutRepartition(const FixRequest& request)
+{
+    Snippet snippet("plain_join");
+    Fix fix{.title = "Drop the repartition before the join",
+            .advice = "AQE splits only a shuffle that the join itself asked for. Pass both sides as they were before "
+                      "any repartition."};
+    snippet.finish(Join(request, snippet).step(), fix);
+    return fix;
+}
+
+Fix semiJoinInPlaceOfList(const FixRequest& request)
+{
+    FixRequest filter{.left = request.left, .right = {.table = "wanted"}, .joinType = JoinType::LeftSemi};
+    if (filter.left.keys.isEmpty())
+        filter.left.keys += "id";
+    filter.right.keys = filter.left.keys;
+    Snippet snippet("keep_wanted");
+    Fix fix{.title = "Filter with a semi join, not a list",
+            .advice = "Keep the wanted values in a DataFrame instead of collecting them for isin(). The driver then "
+                      "has no long list to plan, and to send with every task."};
+    snippet.finish(Join(filter, snippet).step(), fix);
+    return fix;
+}
+
+} // namespace skewscope

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "model/fixes/fix.h"
+
+// Rewrites of a join. Each is a function of the left and the right side, whose keys the request must name.
+namespace skewscope {
+
+Fix broadcastJoin(const FixRequest& request);
+Fix splitNullsFromJoin(const FixRequest& request);
+Fix saltJoin(const FixRequest& request);
+Fix dedupeJoinKeys(const FixRequest& request);
+Fix joinWithoutRepartition(const FixRequest& request);
+Fix semiJoinInPlaceOfList(const FixRequest& request);
+
+} // namespace skewscope

@@ -1,0 +1,194 @@
+#include "model/fixes/fix.h"
+#include "model/fixes/sqltext.h"
+#include "tests/support/suite.h"
+
+#include <QRandomGenerator>
+#include <QRegularExpression>
+#include <QTest>
+
+using namespace skewscope;
+
+namespace {
+
+FixRequest joinRequest(FixKind kind, JoinType type = JoinType::LeftOuter)
+{
+    return {.kind = kind,
+            .shuffleOperator = ShuffleOperator::Join,
+            .left = {"events", {"user_id"}, {"day", "cents"}},
+            .right = {"users", {"user_id"}, {"country"}, 3 << 20},
+            .joinType = type,
+            .hotKey = {"NULL"},
+            .functions = {"sum(cents)"},
+            .orderColumns = {"day DESC NULLS LAST"},
+            .saltCount = 16};
+}
+
+FixRequest saltRequest(ShuffleOperator shuffleOperator, const QStringList& functions = {})
+{
+    FixRequest request = joinRequest(FixKind::Salt);
+    request.shuffleOperator = shuffleOperator;
+    request.functions = functions;
+    return request;
+}
+
+/// What is left of code without its strings and quoted names.
+QString skeleton(QString code, bool isSql)
+{
+    static const QRegularExpression sqlQuotes("`(?:[^`]|``)*+`|'(?:[^'\\\\]|\\\\.)*+'");
+    static const QRegularExpression strings("\"(?:[^\"\\\\\n]|\\\\.)*+\"");
+    return code.remove(isSql ? sqlQuotes : strings);
+}
+
+} // namespace
+
+// That the code runs and gives the same rows is for tests/spark to show.
+class FixesTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void splitsNullsInThreeLanguages()
+    {
+        const Fix fix = writeFix(joinRequest(FixKind::SplitNulls));
+        QCOMPARE(fix.pyspark,
+                 "def split_nulls(events, users):\n"
+                 "  keyed = events.where(\"user_id IS NOT NULL\")\n"
+                 "  nulls = events.where(\"user_id IS NULL\")\n"
+                 "  found = keyed.join(users, \"user_id\", \"left\")\n"
+                 "  empty = users.where(\"false\")\n"
+                 "  blank = nulls.join(empty, \"user_id\", \"left\")\n"
+                 "  return found.union(blank)");
+        QVERIFY(fix.scala.contains("def splitNulls("));
+        QVERIFY(fix.sql.contains("FROM keyed l\n  LEFT JOIN users r\n  USING (user_id)"));
+        QVERIFY(fix.confirmQuery.contains("FROM events\nGROUP BY user_id"));
+        QVERIFY(!fix.changesResult);
+    }
+
+    void addsNullsBackOnlyWhereTheJoinKeepsThem()
+    {
+        for (const JoinType type : {JoinType::LeftOuter, JoinType::LeftAnti, JoinType::FullOuter})
+            QVERIFY(writeFix(joinRequest(FixKind::SplitNulls, type)).sql.contains("UNION ALL"));
+        for (const JoinType type : {JoinType::Inner, JoinType::LeftSemi, JoinType::RightOuter})
+            QVERIFY(!writeFix(joinRequest(FixKind::SplitNulls, type)).sql.contains("UNION ALL"));
+    }
+
+    void marksWhatChangesTheResult()
+    {
+        FixRequest placeholder = joinRequest(FixKind::SplitNulls);
+        placeholder.hotKey = {"-1"};
+        QVERIFY(writeFix(placeholder).changesResult);
+        QVERIFY(writeFix(joinRequest(FixKind::DedupeKeys)).changesResult);
+        QVERIFY(writeFix(saltRequest(ShuffleOperator::Window, {"rank(day)"})).changesResult);
+        QVERIFY(writeFix(saltRequest(ShuffleOperator::Aggregate, {"my_udaf(cents)"})).changesResult);
+        QVERIFY(writeFix(saltRequest(ShuffleOperator::Aggregate, {"count(distinct day)"})).changesResult);
+        QVERIFY(
+            !writeFix(saltRequest(ShuffleOperator::Aggregate, {"avg(cents)", "collect_set(day, 0, 0)"})).changesResult);
+        QVERIFY(!writeFix(saltRequest(ShuffleOperator::Sort)).changesResult);
+    }
+
+    void approximatesAnExactPercentile()
+    {
+        const Fix fix = writeFix(saltRequest(ShuffleOperator::Aggregate, {"percentile(cents, [0.5,0.9], 1, 0, 0)"}));
+        QVERIFY2(fix.sql.simplified().contains("percentile_approx(cents, array(0.5,0.9))"), qPrintable(fix.sql));
+        QVERIFY(fix.changesResult);
+    }
+
+    void saltsOnlyAKnownKey()
+    {
+        FixRequest request = joinRequest(FixKind::Salt);
+        request.hotKey = {"2099-12-31"};
+        QVERIFY(writeFix(request).sql.contains("IF(user_id <=> '2099-12-31',"));
+        request.hotKey.clear();
+        QVERIFY(!writeFix(request).sql.contains("IF("));
+    }
+
+    void setsEachSettingWhereSparkAllows()
+    {
+        const Fix running =
+            writeFix({.kind = FixKind::EnableAqe, .settings = {{"spark.sql.adaptive.enabled", "true"}}});
+        QCOMPARE(running.sql, "SET spark.sql.adaptive.enabled=true;");
+        QVERIFY(running.pyspark.startsWith("spark.conf.set("));
+        const Fix starting = writeFix({.kind = FixKind::Speculate, .settings = {{"spark.speculation", "true"}}});
+        QVERIFY(starting.pyspark.contains(R"(.config("spark.speculation", "true"))"));
+        QVERIFY(starting.sql.contains("--conf spark.speculation=true"));
+    }
+
+    void namesParametersAsTheLanguageAllows()
+    {
+        FixRequest request = joinRequest(FixKind::Broadcast);
+        request.left.table = "sales.class";
+        request.right.table = "2024 Order-Items";
+        QVERIFY(writeFix(request).pyspark.simplified().contains("df_class, df_2024_order_items):"));
+        QVERIFY(writeFix(request).sql.contains("`2024 Order-Items` r"));
+        request.left.table = request.right.table = "keyed";
+        request.kind = FixKind::SplitNulls;
+        QVERIFY(writeFix(request).pyspark.startsWith("def split_nulls(keyed, keyed2):\n  keyed3 ="));
+    }
+
+    void tellsExpressionsFromNames()
+    {
+        QCOMPARE(sql::term("order"), "`order`");
+        QCOMPARE(sql::term("address.zip code"), "address.`zip code`");
+        QCOMPARE(sql::term("price (EUR)"), "`price (EUR)`");
+        QCOMPARE(sql::term("f(a); DROP TABLE t; g(b)"), "`f(a); DROP TABLE t; g(b)`");
+        QCOMPARE(sql::qualified("nvl(lower, lower('lower'))", "l", {"lower"}), "nvl(l.lower, lower('lower'))");
+    }
+
+    void everyFixFitsThePanelAndSurvivesAnEmptyRequest()
+    {
+        forEveryFix(joinRequest({}), [](const Fix& fix) {
+            for (const QString& line : (fix.pyspark + u'\n' + fix.scala + u'\n' + fix.sql).split(u'\n'))
+                QVERIFY2(line.size() <= 52, qPrintable(line));
+        });
+        forEveryFix({}, [](const Fix& fix) { QVERIFY(!fix.title.isEmpty() && fix.advice.endsWith(u'.')); });
+    }
+
+    void textFromALogStaysText()
+    {
+        QRandomGenerator random(3);
+        const QStringList pieces{"\"", "'", "`", "\\", "\n", ", ", " AND ", "(", ")", "f(", "--", "%1", "{", ".", "é"};
+        const auto hostile = [&] {
+            QString text;
+            for (int count = 0; count < 6; ++count)
+                text += count == 3 ? ";" : pieces[random.bounded(pieces.size())];
+            return text;
+        };
+        for (int round = 0; round < 8; ++round) {
+            FixRequest request{.left = {hostile(), {hostile()}, {hostile()}},
+                               .right = {hostile(), {hostile()}, {hostile()}},
+                               .joinCondition = hostile(),
+                               .hotKey = {hostile()},
+                               .functions = {hostile()},
+                               .orderColumns = {hostile()}};
+            forEveryFix(request, [](const Fix& fix) {
+                for (const QString& code : {fix.pyspark, fix.scala})
+                    QVERIFY2(!skeleton(code, false).contains(QRegularExpression("[;\"]")), qPrintable(code));
+                for (const QString& code : {fix.sql, fix.confirmQuery})
+                    QVERIFY2(!skeleton(code, true).contains(QRegularExpression("[;'`]")), qPrintable(code));
+            });
+        }
+    }
+
+private:
+    static void forEveryFix(FixRequest request, const std::function<void(const Fix&)>& check)
+    {
+        for (int kind = 0; kind <= static_cast<int>(FixKind::SemiJoin); ++kind) {
+            for (int shuffle = 0; shuffle <= static_cast<int>(ShuffleOperator::Rdd); ++shuffle) {
+                const int lastJoin = shuffle == 0 ? static_cast<int>(JoinType::LeftAnti) : 0;
+                for (int join = 0; join <= lastJoin; ++join) {
+                    for (const JoinSide side : {JoinSide::Left, JoinSide::Right}) {
+                        request.kind = static_cast<FixKind>(kind);
+                        request.shuffleOperator = static_cast<ShuffleOperator>(shuffle);
+                        request.joinType = static_cast<JoinType>(join);
+                        request.hotSide = side;
+                        check(writeFix(request));
+                        if (QTest::currentTestFailed())
+                            return;
+                    }
+                }
+            }
+        }
+    }
+};
+
+SKEWSCOPE_SUITE(FixesTest)
+#include "tst_fixes.moc"

@@ -1,6 +1,6 @@
 #include "tests/support/fixtures.h"
 
-#include "model/eventlog/eventlog.h"
+#include "tests/support/logfiles.h"
 
 namespace skewscope::test {
 
@@ -16,8 +16,7 @@ QString samplePath()
 
 std::shared_ptr<const Application> loadLog(const QString& path)
 {
-    const auto logs = findEventLogs(path);
-    const auto application = logs ? EventLogReader(logs->front()).read() : logs.error();
+    const Loaded application = tryLoadLog(path);
     if (!application)
         qFatal("%s", qPrintable(application.error().message));
     return *application;

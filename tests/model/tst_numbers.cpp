@@ -1,0 +1,118 @@
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "model/report/jsonreport.h"
+#include "model/report/jsonwriter.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/logfiles.h"
+#include "tests/support/suite.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QTest>
+
+#include <random>
+
+using namespace skewscope;
+using namespace skewscope::test;
+
+class Numbers : public QObject {
+    Q_OBJECT
+
+    static void collectDifferences(const QJsonValue& wanted, const QJsonValue& got, const QString& path, QStringList& differences)
+    {
+        for (const QString& key : wanted.toObject().keys())
+            collectDifferences(wanted[key], got[key], path + '.' + key, differences);
+        if (!wanted.isObject() && wanted != got)
+            differences += path;
+    }
+
+private Q_SLOTS:
+    void equalTheHistoryServers_data()
+    {
+        QTest::addColumn<QString>("log");
+        for (const char* log : {"codecs/tiny.zstd", "codecs/tiny.lz4", "codecs/tiny.snappy", "codecs/tiny.lzf", "troubled.zstd", "spark2.zstd"})
+            QTest::newRow(log) << log;
+    }
+
+    void equalTheHistoryServers()
+    {
+        QFETCH(QString, log);
+        const QJsonArray wanted = QJsonDocument::fromJson(readFile(fixturePath("answers/" + QFileInfo(log).baseName() + ".json")))["stages"].toArray();
+        const QJsonDocument report = QJsonDocument::fromJson(jsonReport(*makeProfile(loadLog(fixturePath(log)))));
+        QJsonArray ran;
+        for (const QJsonValue stage : report["stages"].toArray()) {
+            if (stage["status"] != "SKIPPED")
+                ran += stage;
+        }
+        QVERIFY(wanted.size() >= 5);
+        QCOMPARE(ran.size(), wanted.size());
+        QStringList differences;
+        for (qsizetype at = 0; at < wanted.size(); ++at)
+            collectDifferences(wanted.at(at), ran.at(at), QString::number(at), differences);
+        QCOMPARE(differences, QStringList());
+        QCOMPARE(report["warnings"].toArray(), QJsonArray());
+    }
+
+    void percentilesFollowSparksRankRule()
+    {
+        std::mt19937_64 random(1);
+        for (int round = 0; round < 400; ++round) {
+            std::vector<std::int64_t> values(1 + random() % (round % 10 == 0 ? 20'000 : 120));
+            const auto bits = static_cast<int>(random() % 50);
+            for (std::int64_t& value : values)
+                value = static_cast<std::int64_t>(random() >> (63 - (random() % 200 == 0 ? 60 : bits)));
+            const Percentiles got = percentilesOf(values);
+            std::ranges::sort(values);
+            const auto at = [&](double q) { return values[std::min(static_cast<std::size_t>(q * static_cast<double>(values.size())), values.size() - 1)]; };
+            QVERIFY((got == Percentiles{at(0), at(0.25), at(0.5), at(0.75), at(0.99), at(1)}));
+        }
+        QCOMPARE(percentilesOf(std::array<std::int64_t, 2>{7, 3}).median, 7);
+        QCOMPARE(percentilesOf({}).max, unknown);
+    }
+
+    void columnsKeepAnyValueInAnyOrder()
+    {
+        std::mt19937_64 random(2);
+        for (int round = 0; round < 200; ++round) {
+            IntColumn column;
+            column.expect(random() % 300);
+            std::map<std::size_t, std::int64_t> expected;
+            for (int step = 0; step < 400; ++step) {
+                const std::size_t row = random() % (column.size() + 3);
+                const auto value = static_cast<std::int64_t>(step < round ? 5 : random() % 97 == 0 ? random() : random() % 1000);
+                column.put(row, expected[row] = value);
+            }
+            QCOMPARE(column.size(), expected.rbegin()->first + 1);
+            for (const auto& [row, value] : expected)
+                QCOMPARE(column[row], value);
+        }
+    }
+
+    void readAsPeopleExpect()
+    {
+        QCOMPARE(formatDuration(999), "999 ms");
+        QCOMPARE(formatDuration(2450), "2.5 s");
+        QCOMPARE(formatDuration(59'700), "1 min");
+        QCOMPARE(formatDuration(339'000), "5 min 39 s");
+        QCOMPARE(formatDuration(3'599'900), "1 h");
+        QCOMPARE(formatDuration(unknown), "unknown");
+        QCOMPARE(formatBytes(1536), "1.5 KiB");
+        QCOMPARE(formatCount(1'234'567), "1,234,567");
+        QCOMPARE(formatShortCount(999'700), "1 M");
+        QCOMPARE(formatLikeSpark(450'000, Unit::Milliseconds), "7.5 min");
+        QCOMPARE(formatLikeSpark(250'000'000, Unit::Nanoseconds), "0.3 s");
+    }
+
+    void jsonKeepsAnyText()
+    {
+        QString text = "Análisis 日志 \"\\";
+        for (char16_t c = 0; c < 128; ++c)
+            text += c;
+        const QByteArray json = JsonWriter().beginObject().key("a\"").text(text).key("b").known(unknown).endObject().finish();
+        QCOMPARE(QJsonDocument::fromJson(json).object(), (QJsonObject{{"a\"", text}, {"b", QJsonValue::Null}}));
+    }
+};
+
+SKEWSCOPE_SUITE(Numbers)
+#include "tst_numbers.moc"

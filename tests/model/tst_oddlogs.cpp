@@ -1,0 +1,181 @@
+#include "model/core/limits.h"
+#include "model/profile.h"
+#include "model/report/jsonreport.h"
+#include "model/report/textreport.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/logfiles.h"
+#include "tests/support/suite.h"
+
+#include <QRegularExpression>
+#include <QTest>
+
+using namespace skewscope;
+using namespace skewscope::test;
+
+/// Damaged, lossy and strange logs give the right numbers or unknown; what is no log gets its cause.
+class OddLogs : public QObject {
+    Q_OBJECT
+
+    const LogFolder m_folder;
+    const QByteArrayList m_lines = fixtureLines("codecs/tiny.zstd");
+    const QByteArray m_text = m_lines.join();
+    const std::shared_ptr<const Application> m_whole = loadLog(fixturePath("codecs/tiny.zstd"));
+
+    QByteArray without(const QByteArray& event) const
+    {
+        QByteArrayList lines = m_lines;
+        lines.removeIf([&](const QByteArray& line) { return line.startsWith(R"({"Event":"SparkListener)" + event); });
+        return lines.join();
+    }
+
+    QByteArray replaced(const QString& pattern, const QString& replacement) const
+    {
+        return QString::fromUtf8(m_text).replace(QRegularExpression(pattern), replacement).toUtf8();
+    }
+
+    QByteArray withPlan(int depth, const QByteArray& description = {}) const
+    {
+        return m_text + R"({"Event":"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart","executionId":900,"physicalPlanDescription":")"
+            + description + R"(","sparkPlanInfo":)" + QByteArray(R"({"nodeName":"Project","children":[)").repeated(depth) + QByteArray("]}").repeated(depth) + "}\n";
+    }
+
+    std::shared_ptr<const Application> load(const QByteArray& bytes) const { return loadLog(m_folder.put("log", bytes)); }
+
+private Q_SLOTS:
+    void damageIsReported_data()
+    {
+        QTest::addColumn<QByteArray>("bytes");
+        QTest::addColumn<QString>("warning");
+        QTest::newRow("cut line") << m_text.first(m_text.size() * 3 / 4) << "breaks off";
+        const QByteArray gzip = gzipOf(m_text);
+        QTest::newRow("cut gzip") << gzip.first(gzip.size() * 9 / 10) << "cut short";
+        for (const QString codec : {"zstd", "lz4", "snappy", "lzf"}) {
+            const QByteArray bytes = readFile(fixturePath("codecs/tiny." + codec));
+            QTest::addRow("cut %s", qPrintable(codec)) << bytes.first(bytes.size() * 3 / 4) << "breaks off";
+        }
+        for (const QString codec : {"zstd", "lz4"}) {
+            QByteArray bytes = readFile(fixturePath("codecs/tiny." + codec));
+            QTest::addRow("zeros within %s", qPrintable(codec)) << bytes.replace(bytes.size() * 3 / 4, 600, QByteArray(600, '\0')) << "corrupt";
+        }
+        QTest::newRow("noise") << m_text + "INFO done\n42\n[]\n{\"a\":1}\n" << "4 lines were skipped";
+        QTest::newRow("no start") << without("ApplicationStart") << "start of the log";
+        QByteArrayList lossy = m_lines;
+        lossy.erase(std::find_if(lossy.rbegin(), lossy.rend(), [](const QByteArray& line) { return line.contains("SparkListenerTaskEnd"); }).base() - 1);
+        QTest::newRow("a dropped end") << lossy.join() << "missing from stage 9";
+        QTest::newRow("a plan past the limit") << withPlan(limits::planDepth + 1) << "limit of 10,000";
+    }
+
+    void damageIsReported()
+    {
+        QFETCH(QByteArray, bytes);
+        QFETCH(QString, warning);
+        const auto application = load(bytes);
+        QVERIFY2(application->warnings.join(' ').contains(warning), qPrintable(application->warnings.join(' ')));
+        QVERIFY(application->stages[0]->totals == m_whole->stages[0]->totals);
+    }
+
+    void aMissingPartIsReported()
+    {
+        const LogFolder folder;
+        const QByteArrayList parts = splitEvenly(m_lines, 3);
+        folder.put("events_1_app", parts[0]);
+        QVERIFY(loadLog(folder.put("events_3_app", parts[2]))->warnings[0].startsWith("1 part of the rolled log is missing"));
+    }
+
+    void whatIsNoLogIsRefused_data()
+    {
+        QTest::addColumn<QByteArray>("bytes");
+        QTest::addColumn<QString>("cause");
+        QTest::newRow("empty") << QByteArray() << "empty";
+        QTest::newRow("text") << QByteArray("INFO SparkContext: Running\n").repeated(20'000) << "is text";
+        QTest::newRow("JSON") << QByteArray("{\"stages\":[1]}") << "is JSON";
+        QTest::newRow("HTML") << QByteArray("<html>Access denied</html>") << "HTML";
+        QTest::newRow("binary") << QByteArray("PAR1\0\1\2", 7) << "binary";
+        QTest::newRow("empty zip") << zipOf({}) << "no Spark event log";
+        QTest::newRow("two applications") << m_text + replaced(R"("App ID":")", R"("App ID":"other)") << "several applications";
+        QTest::newRow("endless line") << zstdOf(QByteArray(16 << 20, 'x')).repeated(1000) << "limit of 256 MiB";
+        QByteArray nested = m_text;
+        for (int depth = 0; depth <= limits::nestedArchives; ++depth)
+            nested = zipOf({{"inner", nested}});
+        QTest::newRow("endless nesting") << nested << "limit of 4";
+    }
+
+    void whatIsNoLogIsRefused()
+    {
+        QFETCH(QByteArray, bytes);
+        QFETCH(QString, cause);
+        const Loaded result = m_folder.load(bytes);
+        QVERIFY(!result);
+        QVERIFY2(result.error().message.contains(cause), qPrintable(result.error().message));
+        QVERIFY(result.error().message.contains(m_folder.path("log")));
+    }
+
+    void largePlansLoad()
+    {
+        const auto application = load(withPlan(1500, QByteArray(25'000'000, 'x')));
+        QCOMPARE(application->warnings, QStringList());
+        const Plan& plan = application->findQuery(900)->plan;
+        QCOMPARE(plan.nodes.size(), 1500U);
+        QCOMPARE(plan.nodes.back().parent, 1498);
+    }
+
+    void totalsSurvive_data()
+    {
+        QTest::addColumn<QByteArray>("bytes");
+        for (const char* event : {"LogStart", "ApplicationEnd", "EnvironmentUpdate", "ExecutorAdded", "JobStart", "JobEnd", "StageSubmitted", "StageCompleted", "TaskStart"})
+            QTest::addRow("no %s", event) << without(event);
+        QTest::newRow("end times of 0") << replaced(R"("(Finish|Completion) Time":\d+)", R"("\1 Time":0)");
+        QTest::newRow("times of -1") << replaced(R"(("Timestamp"|"time"|"Launch Time"|"Submission Time"):\d+)", R"(\1:-1)");
+        QTest::newRow("ends before launches") << replaced(R"("Finish Time":17)", R"("Finish Time":16)");
+        QTest::newRow("ids of two billion") << replaced(R"#("(Index|Task ID|Number of Tasks|Partition ID)":)#", R"("\1":20000000)");
+        QTest::newRow("bytes that are not UTF-8") << QByteArray(m_text).replace("\"Host\":\"", "\"Host\":\"\xe9").replace("Name\":\"", "Name\":\"\xff");
+    }
+
+    void totalsSurvive()
+    {
+        QFETCH(QByteArray, bytes);
+        const auto profile = makeProfile(load(bytes));
+        const std::int64_t longestMs = m_whole->span().durationMs();
+        const TimeMs nowMs = profile->application->nowMs;
+        QVERIFY(profile->application->span().durationMs() <= longestMs);
+        QCOMPARE(profile->stages.size(), 5U);
+        for (const auto& analysed : profile->stages) {
+            const Stage& stage = *analysed->stage;
+            const Stage& whole = *m_whole->findStage(stage.key);
+            QCOMPARE(stage.numCompleteTasks, whole.numCompleteTasks);
+            QCOMPARE(stage.totals[Metric::RunTime], whole.totals[Metric::RunTime]);
+            QVERIFY(analysed->summary.metrics[Metric::RunTime] == summarizeTasks(whole).metrics[Metric::RunTime]);
+            QVERIFY(stage.span(nowMs).durationMs() >= 0 && stage.span(nowMs).durationMs() <= longestMs);
+            QVERIFY(analysed->summary.metrics[Metric::WallTime].max <= longestMs);
+        }
+        QVERIFY(!textReport(*profile).contains(QRegularExpression(R"(\s-\d|\bnan\b|\binf\b)")));
+        QVERIFY(jsonReport(*profile).isValidUtf8());
+    }
+
+    void startsWithoutEndsDoNotRunForEver()
+    {
+        const auto application = load(without("TaskEnd"));
+        const TaskTable& tasks = application->stages[0]->tasks;
+        QCOMPARE(tasks.size(), 3U);
+        QCOMPARE(tasks.status(0), TaskStatus::NoEnd);
+        QCOMPARE(tasks.value(Metric::WallTime, 0), unknown);
+        QCOMPARE(tasks.value(Metric::RunTime, 2), unknown);
+    }
+
+    void metricsThatAreNegativeOrNotLoggedAreUnknown()
+    {
+        const auto negative = load(replaced(R"("Result Size":)", R"("Result Size":-)"));
+        QCOMPARE(negative->stages[0]->tasks.value(Metric::ResultSize, 0), unknown);
+        const auto old = load(replaced(R"("Executor CPU Time":\d+,)", ""));
+        QCOMPARE(old->stages[0]->totals[Metric::CpuTime], unknown);
+        QCOMPARE(summarizeTasks(*old->stages[0]).metrics[Metric::CpuTime].median, unknown);
+    }
+
+    void sparkTwosPeakMemoryComesFromItsAccumulable()
+    {
+        QVERIFY(loadLog(fixturePath("spark2.zstd"))->findStage({3, 0})->totals[Metric::PeakExecutionMemory] > 0);
+    }
+};
+
+SKEWSCOPE_SUITE(OddLogs)
+#include "tst_oddlogs.moc"

@@ -24,9 +24,11 @@ class LineParsing : public QObject {
         for (const event::Task& task : batch.tasks) {
             const TaskRecord& record = task.record;
             const MetricValues metrics = record.metrics ? *record.metrics : unknownMetrics;
-            QDebug(&reading) << task.isEnd << task.stage.id << task.stage.attempt << record.taskId << record.index << record.attempt << record.partition
-                             << record.launchMs << record.finishMs << record.gettingResultMs << QByteArrayView(record.executorId) << QByteArrayView(record.host)
-                             << static_cast<int>(record.state.status) << static_cast<int>(record.state.locality) << record.state.speculative
+            QDebug(&reading) << task.isEnd << task.stage.id << task.stage.attempt << record.taskId << record.index
+                             << record.attempt << record.partition << record.launchMs << record.finishMs
+                             << record.gettingResultMs << QByteArrayView(record.executorId)
+                             << QByteArrayView(record.host) << static_cast<int>(record.state.status)
+                             << static_cast<int>(record.state.locality) << record.state.speculative
                              << QList<qint64>(metrics.values.begin(), metrics.values.end());
         }
         return reading;
@@ -34,8 +36,9 @@ class LineParsing : public QObject {
 
     static QByteArrayList taskLines()
     {
-        QByteArrayList lines = fixtureLines("troubled.zstd") + fixtureLines("spark2.zstd") + fixtureLines("codecs/tiny.zstd");
-        lines.removeIf([](const QByteArray& line) { return !line.startsWith(R"({"Event":"SparkListenerTask)"); });
+        QByteArrayList lines =
+            fixtureLines("troubled.zstd") + fixtureLines("spark2.zstd") + fixtureLines("codecs/tiny.zstd");
+        lines.removeIf([](const QByteArray& line) { return !line.startsWith("{\"Event\":\"SparkListenerTask"); });
         return lines;
     }
 
@@ -43,7 +46,20 @@ private Q_SLOTS:
     void theFastWayGivesTheGeneralWaysResult()
     {
         const QByteArrayList lines = taskLines();
-        const QByteArrayList values{"0", "-3", "12.5", "1e3", "007", "null", "true", "\"12\"", "\"a\\\"]\"", "\"é\"", "[[1],[]]", "{\"Index\":4}", "9223372036854775807", "99999999999999999999"};
+        const QByteArrayList values{"0",
+                                    "-3",
+                                    "12.5",
+                                    "1e3",
+                                    "007",
+                                    "null",
+                                    "true",
+                                    "\"12\"",
+                                    "\"a\\\"]\"",
+                                    "\"é\"",
+                                    "[[1],[]]",
+                                    "{\"Index\":4}",
+                                    "9223372036854775807",
+                                    "99999999999999999999"};
         LineParser fast;
         LineParser general(LineParser::Mode::GeneralOnly);
         std::mt19937 random(4);
@@ -53,10 +69,12 @@ private Q_SLOTS:
             QCOMPARE(parse(fast, line), parse(general, line));
 
             // Another value for one field, mostly outside the accumulables, which neither way reads.
-            const auto reach = static_cast<qsizetype>(random() % std::min<qsizetype>(line.size(), round % 2 == 0 ? 400 : 1200));
+            const auto reach =
+                static_cast<qsizetype>(random() % std::min<qsizetype>(line.size(), round % 2 == 0 ? 400 : 1200));
             const qsizetype from = line.indexOf("\":", round % 2 == 0 ? reach : line.size() - 1 - reach) + 2;
             const qsizetype to = std::min<std::size_t>(line.indexOf(',', from), line.indexOf('}', from));
-            if (from < 2 || line[from] == '{' || line[from] == '[' || line[from - 3] == '\\' || (line[from] == '"' && line[to - 1] != '"'))
+            if (from < 2 || line[from] == '{' || line[from] == '[' || line[from - 3] == '\\'
+                || (line[from] == '"' && line[to - 1] != '"'))
                 continue;
             line.replace(from, to - from, values[static_cast<qsizetype>(random() % values.size())]);
             const QString expected = parse(general, line);
@@ -81,7 +99,9 @@ private Q_SLOTS:
         std::mt19937 random(5);
         std::vector<event::Task> tasks(500);
         for (std::size_t id = 0; id < tasks.size(); ++id)
-            tasks[id].record = {.taskId = static_cast<std::int64_t>(id), .launchMs = 1, .finishMs = id == 77 ? 9000 : static_cast<TimeMs>(2 + random() % 20)};
+            tasks[id].record = {.taskId = static_cast<std::int64_t>(id),
+                                .launchMs = 1,
+                                .finishMs = id == 77 ? 9000 : static_cast<TimeMs>(2 + random() % 20)};
         const auto chosen = [&] {
             std::ranges::shuffle(tasks, random);
             SampleSelector selector;
@@ -102,10 +122,12 @@ private Q_SLOTS:
     void theStragglersOwnMetricsAreKept()
     {
         const auto application = loadLog(samplePath());
-        const Stage& stage = **std::ranges::max_element(application->stages, {}, [](const auto& one) { return one->totals[Metric::ShuffleReadBytes]; });
+        const Stage& stage = **std::ranges::max_element(
+            application->stages, {}, [](const auto& one) { return one->totals[Metric::ShuffleReadBytes]; });
         Row longest = 0;
         for (Row row = 0; row < stage.tasks.size(); ++row)
-            longest = stage.tasks.value(Metric::WallTime, row) > stage.tasks.value(Metric::WallTime, longest) ? row : longest;
+            longest =
+                stage.tasks.value(Metric::WallTime, row) > stage.tasks.value(Metric::WallTime, longest) ? row : longest;
         QVERIFY(stage.findSample(longest));
         for (const Accumulable& update : stage.findSample(longest)->accumulables)
             QVERIFY(update.value <= findAccumulable(stage.accumulables, update.id).value_or(0));

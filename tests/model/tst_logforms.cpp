@@ -29,7 +29,9 @@ class LogForms : public QObject {
 
     QByteArray withId(const QByteArray& id, const QByteArray& more = {}) const
     {
-        return QString::fromUtf8(m_text).replace(QRegularExpression(R"("App ID":"[^"]*")"), R"("App ID":")" + id + '"' + more).toUtf8();
+        return QString::fromUtf8(m_text)
+            .replace(QRegularExpression("\"App ID\":\"[^\"]*\""), "\"App ID\":\"" + id + '"' + more)
+            .toUtf8();
     }
 
 private Q_SLOTS:
@@ -37,15 +39,21 @@ private Q_SLOTS:
     {
         QTest::addColumn<NamedFiles>("files");
         QTest::addColumn<QString>("opened");
-        const auto single = [](const char* form, const QByteArray& bytes) { QTest::newRow(form) << NamedFiles{{"Análisis 日志.log", bytes}} << "Análisis 日志.log"; };
+        const auto single = [](const char* form, const QByteArray& bytes) {
+            QTest::newRow(form) << NamedFiles{{"Análisis 日志.log", bytes}} << "Análisis 日志.log";
+        };
         single("plain", m_text);
         single("gzip", gzipOf(m_text));
         single("zstd within gzip", gzipOf(zstdOf(m_text)));
-        single("frames that end within lines", zstdOf(m_text.first(100'001)) + zstdOf(m_text.sliced(100'001)));
-        single("CRLF, blank lines and a byte order mark", "\xef\xbb\xbf" + QByteArray(m_text).replace("\n", "\r\n\r\n"));
-        single("UTF-16", QStringEncoder(QStringConverter::Utf16LE, QStringConverter::Flag::WriteBom)(QString::fromUtf8(m_text)));
+        single("frames that end within lines", zstdOf(m_text.first(100001)) + zstdOf(m_text.sliced(100001)));
+        single("CRLF, blank lines and a byte order mark",
+               "\xef\xbb\xbf" + QByteArray(m_text).replace("\n", "\r\n\r\n"));
+        single("UTF-16",
+               QStringEncoder(QStringConverter::Utf16LE, QStringConverter::Flag::WriteBom)(QString::fromUtf8(m_text)));
         single("no last newline", m_text.trimmed());
-        single("unknown events and fields", "{\"Event\":\"Ping\"}\n" + QByteArray(m_text).replace("\"Task Info\":{", "\"Task Info\":{\"Vendor\":{\"Task ID\":-1},"));
+        single("unknown events and fields",
+               "{\"Event\":\"Ping\"}\n"
+                   + QByteArray(m_text).replace("\"Task Info\":{", "\"Task Info\":{\"Vendor\":{\"Task ID\":-1},"));
         single("the same log twice", m_text + m_text);
         QByteArray rewritten;
         for (const QByteArray& line : m_lines)
@@ -56,10 +64,14 @@ private Q_SLOTS:
         single("tar.zst", zstdOf(tarOf({{"app-1", m_text}, {"stdout", "done\n"}})));
         single("zip within zip", zipOf({{"inner.zip", zipOf({{"app-1", m_text}})}}));
 
-        for (const char* opened : {"", "eventlog_v2_app-1", "eventlog_v2_app-1/events_10_app-1.zstd", "eventlog_v2_app-1/appstatus_app-1"})
+        for (const char* opened :
+             {"", "eventlog_v2_app-1", "eventlog_v2_app-1/events_10_app-1.zstd", "eventlog_v2_app-1/appstatus_app-1"})
             QTest::addRow("rolled, opened at /%s", opened) << rolled("eventlog_v2_app-1") << opened;
         const QByteArrayList thirds = splitEvenly(m_lines, 3);
-        QTest::newRow("Databricks") << NamedFiles{{"eventlog", thirds[2]}, {"eventlog-2027-01-01--23-00.gz", gzipOf(thirds[0])}, {"eventlog-2027-01-02--00-00.gz", gzipOf(thirds[1])}} << "eventlog";
+        QTest::newRow("Databricks") << NamedFiles{{"eventlog", thirds[2]},
+                                                  {"eventlog-2027-01-01--23-00.gz", gzipOf(thirds[0])},
+                                                  {"eventlog-2027-01-02--00-00.gz", gzipOf(thirds[1])}}
+                                    << "eventlog";
     }
 
     void giveTheSameApplication()
@@ -82,7 +94,10 @@ private Q_SLOTS:
         for (const QByteArray& line : m_lines) {
             std::vector<quint32> noise(8000);
             random.fillRange(noise.data(), std::ssize(noise));
-            frames += zstdOf(line.first(line.size() / 2)) + zstdOf(line.sliced(line.size() / 2) + R"({"Event":"Noise","x":")" + QByteArrayView(reinterpret_cast<const char*>(noise.data()), 32'000).toByteArray().toHex() + "\"}\n");
+            frames += zstdOf(line.first(line.size() / 2))
+                + zstdOf(line.sliced(line.size() / 2) + "{\"Event\":\"Noise\",\"x\":\""
+                         + QByteArrayView(reinterpret_cast<const char*>(noise.data()), 32000).toByteArray().toHex()
+                         + "\"}\n");
         }
         QVERIFY(frames.size() > 2 << 20);
         QCOMPARE(describe(**LogFolder().load(frames)), m_clean);
@@ -92,8 +107,8 @@ private Q_SLOTS:
     {
         const LogFolder folder;
         folder.put("app-1", withId("app-1"));
-        folder.put("app-2_1.zstd", zstdOf(withId("app-2", R"(,"App Attempt ID":"1")")));
-        folder.put("deeper/app-2_2.zstd", zstdOf(withId("app-2", R"(,"App Attempt ID":"2")")));
+        folder.put("app-2_1.zstd", zstdOf(withId("app-2", ",\"App Attempt ID\":\"1\"")));
+        folder.put("deeper/app-2_2.zstd", zstdOf(withId("app-2", ",\"App Attempt ID\":\"2\"")));
         folder.put("tiny.lz4", readFile(fixturePath("codecs/tiny.lz4")));
         folder.put("notes.txt", "not a log");
         const ApplicationInfo info = loadLog(fixturePath("codecs/tiny.zstd"))->info;
@@ -174,7 +189,9 @@ private Q_SLOTS:
         const LogFolder folder;
         const EventLog log = findEventLogs(folder.put("log", m_text))->front();
         std::pair<std::int64_t, std::int64_t> last;
-        QVERIFY(EventLogReader(log).read([&](std::int64_t done, std::int64_t total) { return last = {done, total}, true; }));
+        QVERIFY(EventLogReader(log).read([&](std::int64_t done, std::int64_t total) {
+            return last = {done, total}, true;
+        }));
         QCOMPARE(last.first, m_text.size());
         QCOMPARE(last.second, m_text.size());
 

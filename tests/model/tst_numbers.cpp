@@ -19,7 +19,8 @@ using namespace skewscope::test;
 class Numbers : public QObject {
     Q_OBJECT
 
-    static void collectDifferences(const QJsonValue& wanted, const QJsonValue& got, const QString& path, QStringList& differences)
+    static void collectDifferences(const QJsonValue& wanted, const QJsonValue& got, const QString& path,
+                                   QStringList& differences)
     {
         for (const QString& key : wanted.toObject().keys())
             collectDifferences(wanted[key], got[key], path + '.' + key, differences);
@@ -31,14 +32,17 @@ private Q_SLOTS:
     void equalTheHistoryServers_data()
     {
         QTest::addColumn<QString>("log");
-        for (const char* log : {"codecs/tiny.zstd", "codecs/tiny.lz4", "codecs/tiny.snappy", "codecs/tiny.lzf", "troubled.zstd", "spark2.zstd"})
+        for (const char* log : {"codecs/tiny.zstd", "codecs/tiny.lz4", "codecs/tiny.snappy", "codecs/tiny.lzf",
+                                "troubled.zstd", "spark2.zstd"})
             QTest::newRow(log) << log;
     }
 
     void equalTheHistoryServers()
     {
         QFETCH(QString, log);
-        const QJsonArray wanted = QJsonDocument::fromJson(readFile(fixturePath("answers/" + QFileInfo(log).baseName() + ".json")))["stages"].toArray();
+        const QJsonArray wanted =
+            QJsonDocument::fromJson(readFile(fixturePath("answers/" + QFileInfo(log).baseName() + ".json")))["stages"]
+                .toArray();
         const QJsonDocument report = QJsonDocument::fromJson(jsonReport(*makeProfile(loadLog(fixturePath(log)))));
         QJsonArray ran;
         for (const QJsonValue stage : report["stages"].toArray()) {
@@ -64,7 +68,10 @@ private Q_SLOTS:
                 value = static_cast<std::int64_t>(random() >> (63 - (random() % 200 == 0 ? 60 : bits)));
             const Percentiles got = percentilesOf(values);
             std::ranges::sort(values);
-            const auto at = [&](double q) { return values[std::min(static_cast<std::size_t>(q * static_cast<double>(values.size())), values.size() - 1)]; };
+            const auto at = [&](double q) {
+                return values[std::min(static_cast<std::size_t>(q * static_cast<double>(values.size())),
+                                       values.size() - 1)];
+            };
             QVERIFY((got == Percentiles{at(0), at(0.25), at(0.5), at(0.75), at(0.99), at(1)}));
         }
         QCOMPARE(percentilesOf(std::array<std::int64_t, 2>{7, 3}).median, 7);
@@ -80,7 +87,9 @@ private Q_SLOTS:
             std::map<std::size_t, std::int64_t> expected;
             for (int step = 0; step < 400; ++step) {
                 const std::size_t row = random() % (column.size() + 3);
-                const auto value = static_cast<std::int64_t>(step < round ? 5 : random() % 97 == 0 ? random() : random() % 1000);
+                const auto value = static_cast<std::int64_t>(step < round             ? 5
+                                                                 : random() % 97 == 0 ? random()
+                                                                                      : random() % 1000);
                 column.put(row, expected[row] = value);
             }
             QCOMPARE(column.size(), expected.rbegin()->first + 1);
@@ -109,7 +118,8 @@ private Q_SLOTS:
         QString text = "Análisis 日志 \"\\";
         for (char16_t c = 0; c < 128; ++c)
             text += c;
-        const QByteArray json = JsonWriter().beginObject().key("a\"").text(text).key("b").known(unknown).endObject().finish();
+        const QByteArray json =
+            JsonWriter().beginObject().key("a\"").text(text).key("b").known(unknown).endObject().finish();
         QCOMPARE(QJsonDocument::fromJson(json).object(), (QJsonObject{{"a\"", text}, {"b", QJsonValue::Null}}));
     }
 };

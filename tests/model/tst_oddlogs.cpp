@@ -24,7 +24,7 @@ class OddLogs : public QObject {
     QByteArray without(const QByteArray& event) const
     {
         QByteArrayList lines = m_lines;
-        lines.removeIf([&](const QByteArray& line) { return line.startsWith(R"({"Event":"SparkListener)" + event); });
+        lines.removeIf([&](const QByteArray& line) { return line.startsWith("{\"Event\":\"SparkListener" + event); });
         return lines.join();
     }
 
@@ -35,11 +35,18 @@ class OddLogs : public QObject {
 
     QByteArray withPlan(int depth, const QByteArray& description = {}) const
     {
-        return m_text + R"({"Event":"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart","executionId":900,"physicalPlanDescription":")"
-            + description + R"(","sparkPlanInfo":)" + QByteArray(R"({"nodeName":"Project","children":[)").repeated(depth) + QByteArray("]}").repeated(depth) + "}\n";
+        return m_text
+            + "{\"Event\":\"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart\",\"executionId\":900,"
+              "\"physicalPlanDescription\":\""
+            + description
+            + "\",\"sparkPlanInfo\":" + QByteArray("{\"nodeName\":\"Project\",\"children\":[").repeated(depth)
+            + QByteArray("]}").repeated(depth) + "}\n";
     }
 
-    std::shared_ptr<const Application> load(const QByteArray& bytes) const { return loadLog(m_folder.put("log", bytes)); }
+    std::shared_ptr<const Application> load(const QByteArray& bytes) const
+    {
+        return loadLog(m_folder.put("log", bytes));
+    }
 
 private Q_SLOTS:
     void damageIsReported_data()
@@ -55,12 +62,17 @@ private Q_SLOTS:
         }
         for (const QString codec : {"zstd", "lz4"}) {
             QByteArray bytes = readFile(fixturePath("codecs/tiny." + codec));
-            QTest::addRow("zeros within %s", qPrintable(codec)) << bytes.replace(bytes.size() * 3 / 4, 600, QByteArray(600, '\0')) << "corrupt";
+            QTest::addRow("zeros within %s", qPrintable(codec))
+                << bytes.replace(bytes.size() * 3 / 4, 600, QByteArray(600, '\0')) << "corrupt";
         }
-        QTest::newRow("noise") << m_text + "INFO done\n42\n[]\n{\"a\":1}\n" << "4 lines were skipped";
+        QTest::newRow("noise") << m_text + "INFO done\n42\n[]\n{\"a\":1}\n"
+                               << "4 lines were skipped";
         QTest::newRow("no start") << without("ApplicationStart") << "start of the log";
         QByteArrayList lossy = m_lines;
-        lossy.erase(std::find_if(lossy.rbegin(), lossy.rend(), [](const QByteArray& line) { return line.contains("SparkListenerTaskEnd"); }).base() - 1);
+        lossy.erase(std::find_if(lossy.rbegin(), lossy.rend(),
+                                 [](const QByteArray& line) { return line.contains("SparkListenerTaskEnd"); })
+                        .base()
+                    - 1);
         QTest::newRow("a dropped end") << lossy.join() << "missing from stage 9";
         QTest::newRow("a plan past the limit") << withPlan(limits::planDepth + 1) << "limit of 10,000";
     }
@@ -79,7 +91,9 @@ private Q_SLOTS:
         const LogFolder folder;
         const QByteArrayList parts = splitEvenly(m_lines, 3);
         folder.put("events_1_app", parts[0]);
-        QVERIFY(loadLog(folder.put("events_3_app", parts[2]))->warnings[0].startsWith("1 part of the rolled log is missing"));
+        QVERIFY(loadLog(folder.put("events_3_app", parts[2]))
+                    ->warnings[0]
+                    .startsWith("1 part of the rolled log is missing"));
     }
 
     void whatIsNoLogIsRefused_data()
@@ -87,12 +101,13 @@ private Q_SLOTS:
         QTest::addColumn<QByteArray>("bytes");
         QTest::addColumn<QString>("cause");
         QTest::newRow("empty") << QByteArray() << "empty";
-        QTest::newRow("text") << QByteArray("INFO SparkContext: Running\n").repeated(20'000) << "is text";
+        QTest::newRow("text") << QByteArray("INFO SparkContext: Running\n").repeated(20000) << "is text";
         QTest::newRow("JSON") << QByteArray("{\"stages\":[1]}") << "is JSON";
         QTest::newRow("HTML") << QByteArray("<html>Access denied</html>") << "HTML";
         QTest::newRow("binary") << QByteArray("PAR1\0\1\2", 7) << "binary";
         QTest::newRow("empty zip") << zipOf({}) << "no Spark event log";
-        QTest::newRow("two applications") << m_text + replaced(R"("App ID":")", R"("App ID":"other)") << "several applications";
+        QTest::newRow("two applications")
+            << m_text + replaced("\"App ID\":\"", "\"App ID\":\"other") << "several applications";
         QTest::newRow("endless line") << zstdOf(QByteArray(16 << 20, 'x')).repeated(1000) << "limit of 256 MiB";
         QByteArray nested = m_text;
         for (int depth = 0; depth <= limits::nestedArchives; ++depth)
@@ -112,7 +127,7 @@ private Q_SLOTS:
 
     void largePlansLoad()
     {
-        const auto application = load(withPlan(1500, QByteArray(25'000'000, 'x')));
+        const auto application = load(withPlan(1500, QByteArray(25000000, 'x')));
         QCOMPARE(application->warnings, QStringList());
         const Plan& plan = application->findQuery(900)->plan;
         QCOMPARE(plan.nodes.size(), 1500U);
@@ -122,13 +137,17 @@ private Q_SLOTS:
     void totalsSurvive_data()
     {
         QTest::addColumn<QByteArray>("bytes");
-        for (const char* event : {"LogStart", "ApplicationEnd", "EnvironmentUpdate", "ExecutorAdded", "JobStart", "JobEnd", "StageSubmitted", "StageCompleted", "TaskStart"})
+        for (const char* event : {"LogStart", "ApplicationEnd", "EnvironmentUpdate", "ExecutorAdded", "JobStart",
+                                  "JobEnd", "StageSubmitted", "StageCompleted", "TaskStart"})
             QTest::addRow("no %s", event) << without(event);
-        QTest::newRow("end times of 0") << replaced(R"("(Finish|Completion) Time":\d+)", R"("\1 Time":0)");
-        QTest::newRow("times of -1") << replaced(R"(("Timestamp"|"time"|"Launch Time"|"Submission Time"):\d+)", R"(\1:-1)");
-        QTest::newRow("ends before launches") << replaced(R"("Finish Time":17)", R"("Finish Time":16)");
-        QTest::newRow("ids of two billion") << replaced(R"#("(Index|Task ID|Number of Tasks|Partition ID)":)#", R"("\1":20000000)");
-        QTest::newRow("bytes that are not UTF-8") << QByteArray(m_text).replace("\"Host\":\"", "\"Host\":\"\xe9").replace("Name\":\"", "Name\":\"\xff");
+        QTest::newRow("end times of 0") << replaced("\"(Finish|Completion) Time\":\\d+", "\"\\1 Time\":0");
+        QTest::newRow("times of -1") << replaced("(\"Timestamp\"|\"time\"|\"Launch Time\"|\"Submission Time\"):\\d+",
+                                                 "\\1:-1");
+        QTest::newRow("ends before launches") << replaced("\"Finish Time\":17", "\"Finish Time\":16");
+        QTest::newRow("ids of two billion")
+            << replaced("\"(Index|Task ID|Number of Tasks|Partition ID)\":", "\"\\1\":20000000");
+        QTest::newRow("bytes that are not UTF-8")
+            << QByteArray(m_text).replace("\"Host\":\"", "\"Host\":\"\xe9").replace("Name\":\"", "Name\":\"\xff");
     }
 
     void totalsSurvive()
@@ -148,7 +167,7 @@ private Q_SLOTS:
             QVERIFY(stage.span(nowMs).durationMs() >= 0 && stage.span(nowMs).durationMs() <= longestMs);
             QVERIFY(analysed->summary.metrics[Metric::WallTime].max <= longestMs);
         }
-        QVERIFY(!textReport(*profile).contains(QRegularExpression(R"(\s-\d|\bnan\b|\binf\b)")));
+        QVERIFY(!textReport(*profile).contains(QRegularExpression("\\s-\\d|\\bnan\\b|\\binf\\b")));
         QVERIFY(jsonReport(*profile).isValidUtf8());
     }
 
@@ -164,9 +183,9 @@ private Q_SLOTS:
 
     void metricsThatAreNegativeOrNotLoggedAreUnknown()
     {
-        const auto negative = load(replaced(R"("Result Size":)", R"("Result Size":-)"));
+        const auto negative = load(replaced("\"Result Size\":", "\"Result Size\":-"));
         QCOMPARE(negative->stages[0]->tasks.value(Metric::ResultSize, 0), unknown);
-        const auto old = load(replaced(R"("Executor CPU Time":\d+,)", ""));
+        const auto old = load(replaced("\"Executor CPU Time\":\\d+,", ""));
         QCOMPARE(old->stages[0]->totals[Metric::CpuTime], unknown);
         QCOMPARE(summarizeTasks(*old->stages[0]).metrics[Metric::CpuTime].median, unknown);
     }

@@ -13,15 +13,33 @@ private Q_SLOTS:
     void areMasked_data()
     {
         QTest::addColumn<QByteArray>("text");
-        for (const char* text : {
-                 "jdbc:postgresql://etl:hunter2@db:5432/sales", "s3a://AKID:a/b+hunter2@bucket/x", "mongodb://u:p@hunter2@host/db",
-                 "jdbc:sqlserver://db:1433;user=etl;password=hunter2;encrypt=true", "Driver=x;PWD={a;hunter2}", "jdbc:oracle:thin:etl/hunter2@db",
-                 "https://a.blob.core.windows.net/c?sv=1&sig=hunter2%3D&se=2", "https://b/k?X-Amz-Signature=hunter2", "-Djavax.net.ssl.keyStorePassword=hunter2 -Xss4m",
-                 "Map(url -> x, password -> hunter2, user -> etl)", "[(user,etl),(password,hunter2)]", R"({"api_key": "a hunter2"})", R"({\"clientSecret\":\"hunter2\"})",
-                 "OPTIONS (user 'etl', password 'a hunter2')", "PlainLoginModule required username=\"etl\" password=\"hunter2\";", "job.py --db-password hunter2 --day 3",
-                 "Authorization: Bearer hunter2", "Authorization=Basic hunter2", "401 for Bearer hunter2.x", "Filter (password#12 = hunter2)", "option('token', 'hunter2')",
-                 "AccountName=a;AccountKey=hunter2==;", "fs.azure.account.key.a.dfs.core.windows.net=hunter2", "id AKIAhunter2AAAAAAAAAAAA", "DB_PASS=a,hunter2",
-                 "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----", "got eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.hunter2"})
+        for (const char* text : {"jdbc:postgresql://etl:hunter2@db:5432/sales",
+                                 "s3a://AKID:a/b+hunter2@bucket/x",
+                                 "mongodb://u:p@hunter2@host/db",
+                                 "jdbc:sqlserver://db:1433;user=etl;password=hunter2;encrypt=true",
+                                 "Driver=x;PWD={a;hunter2}",
+                                 "jdbc:oracle:thin:etl/hunter2@db",
+                                 "https://a.blob.core.windows.net/c?sv=1&sig=hunter2%3D&se=2",
+                                 "https://b/k?X-Amz-Signature=hunter2",
+                                 "-Djavax.net.ssl.keyStorePassword=hunter2 -Xss4m",
+                                 "Map(url -> x, password -> hunter2, user -> etl)",
+                                 "[(user,etl),(password,hunter2)]",
+                                 "{\"api_key\": \"a hunter2\"}",
+                                 "{\\\"clientSecret\\\":\\\"hunter2\\\"}",
+                                 "OPTIONS (user 'etl', password 'a hunter2')",
+                                 "PlainLoginModule required username=\"etl\" password=\"hunter2\";",
+                                 "job.py --db-password hunter2 --day 3",
+                                 "Authorization: Bearer hunter2",
+                                 "Authorization=Basic hunter2",
+                                 "401 for Bearer hunter2.x",
+                                 "Filter (password#12 = hunter2)",
+                                 "option('token', 'hunter2')",
+                                 "AccountName=a;AccountKey=hunter2==;",
+                                 "fs.azure.account.key.a.dfs.core.windows.net=hunter2",
+                                 "id AKIAhunter2AAAAAAAAAAAA",
+                                 "DB_PASS=a,hunter2",
+                                 "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----",
+                                 "got eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.hunter2"})
             QTest::newRow(text) << QByteArray(text);
     }
 
@@ -36,11 +54,14 @@ private Q_SLOTS:
     void lookAlikesStay_data()
     {
         QTest::addColumn<QByteArray>("text");
-        for (const char* text : {
-                 "SortMergeJoin [token#1], [token#9], Inner, (secret#2L = secret#7L)", "struct<token:string,password:string,pass:int>",
-                 "HashAggregate(keys=[token#3], functions=[count(1)])", "hashpartitioning(api_key#4, 200)", "IsNotNull(token), IsNotNull(id)",
-                 "at a.b.Tokenizer.run(Tokenizer.scala:55)", "InvalidTokenException: it has expired", "spark://Scheduler@driver:7078", "hdfs://nn:8020/user/a@corp/x",
-                 "abfss://data@lake.dfs.core.windows.net/tokens/day=3", "(region#1 = ASIA)", "AdaptiveSparkPlan isFinalPlan=true", "passenger_count=3"})
+        for (const char* text :
+             {"SortMergeJoin [token#1], [token#9], Inner, (secret#2L = secret#7L)",
+              "struct<token:string,password:string,pass:int>", "HashAggregate(keys=[token#3], functions=[count(1)])",
+              "hashpartitioning(api_key#4, 200)", "IsNotNull(token), IsNotNull(id)",
+              "at a.b.Tokenizer.run(Tokenizer.scala:55)", "InvalidTokenException: it has expired",
+              "spark://Scheduler@driver:7078", "hdfs://nn:8020/user/a@corp/x",
+              "abfss://data@lake.dfs.core.windows.net/tokens/day=3", "(region#1 = ASIA)",
+              "AdaptiveSparkPlan isFinalPlan=true", "passenger_count=3"})
             QTest::newRow(text) << QByteArray(text);
     }
 

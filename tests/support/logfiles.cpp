@@ -81,7 +81,8 @@ QByteArrayList splitEvenly(const QByteArrayList& lines, int parts)
 QByteArray zstdOf(const QByteArray& bytes)
 {
     QByteArray packed(static_cast<qsizetype>(ZSTD_compressBound(bytes.size())), Qt::Uninitialized);
-    packed.resize(static_cast<qsizetype>(ZSTD_compress(packed.data(), packed.size(), bytes.constData(), bytes.size(), 1)));
+    packed.resize(
+        static_cast<qsizetype>(ZSTD_compress(packed.data(), packed.size(), bytes.constData(), bytes.size(), 1)));
     return packed;
 }
 
@@ -104,18 +105,23 @@ QStringList describe(const Application& application)
 {
     QStringList lines;
     const auto add = [&](const auto&... values) { (QDebug(&lines.emplace_back()) << ... << values); };
-    const auto numbers = [](const MetricValues& values) { return QList<qint64>(values.values.begin(), values.values.end()); };
+    const auto numbers = [](const MetricValues& values) {
+        return QList<qint64>(values.values.begin(), values.values.end());
+    };
     const TextPool& text = application.text;
-    add(text[application.info.id], text[application.info.name], application.info.completed, application.nowMs, application.settings.size());
+    add(text[application.info.id], text[application.info.name], application.info.completed, application.nowMs,
+        application.settings.size());
     for (const auto& stage : application.stages) {
-        add("stage", stage->key.id, stage->key.attempt, statusName(stage->status), text[stage->name], stage->queryId, stage->numTasks,
-            stage->numCompleteTasks, stage->numFailedTasks, stage->numKilledTasks, numbers(stage->totals), stage->accumulables.size());
+        add("stage", stage->key.id, stage->key.attempt, statusName(stage->status), text[stage->name], stage->queryId,
+            stage->numTasks, stage->numCompleteTasks, stage->numFailedTasks, stage->numKilledTasks,
+            numbers(stage->totals), stage->accumulables.size());
         const TaskTable& tasks = stage->tasks;
         for (Row row = 0; row < tasks.size(); ++row) {
             MetricValues values;
             for (const Metric metric : allMetrics)
                 values[metric] = tasks.value(metric, row);
-            add("task", tasks.taskId[row], tasks.index[row], tasks.launchMs[row], tasks.executor[row], static_cast<int>(tasks.status(row)), numbers(values));
+            add("task", tasks.taskId[row], tasks.index[row], tasks.launchMs[row], tasks.executor[row],
+                static_cast<int>(tasks.status(row)), numbers(values));
         }
         for (const TaskSample& sample : stage->samples)
             add("sample", sample.row, sample.accumulables.size(), sample.accumulables.back().value);

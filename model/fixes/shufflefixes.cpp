@@ -18,6 +18,13 @@ QList<Argument> expressions(const QStringList& terms)
     return arguments;
 }
 
+/// Names will do for groupBy() where no term is more than that.
+QList<Argument> namesOrExpressions(const QStringList& terms)
+{
+    const bool arePlain = std::ranges::all_of(terms, [](const QString& term) { return sql::name(term) == term; });
+    return arePlain ? Argument::strings(terms) : expressions(terms);
+}
+
 /// "sum(amount)" gives sum_amount: a log does not keep the user's name for the column.
 QString resultName(const sql::Call& call, QStringList& taken)
 {
@@ -100,7 +107,7 @@ Step aggregate(const Relation& source, const QStringList& groups, const QStringL
     for (qsizetype position = 1; position <= groups.size(); ++position)
         positions += QString::number(position);
     return {source,
-            {{"groupBy", expressions(groups)}, {"agg", expressions(results)}},
+            {{"groupBy", namesOrExpressions(groups)}, {"agg", expressions(results)}},
             {"SELECT " + (groups + results).join(", "), "FROM " + source.view, "GROUP BY " + positions.join(", ")}};
 }
 

@@ -17,19 +17,6 @@ qsizetype lastLineLength(const QString& text)
     return text.size() - text.lastIndexOf(u'\n') - 1;
 }
 
-/// Cuts text after its commas, and before its keywords, into pieces of at most `width` where it can.
-QStringList piecesOf(const QString& text, int width)
-{
-    static const QRegularExpression gap(R"((?<=, )|(?<= )(?=(?:AND|OR|AS|OVER|ORDER BY|FROM|USING) ))");
-    QStringList pieces{QString()};
-    for (const QString& part : text.split(gap)) {
-        if (!pieces.back().isEmpty() && pieces.back().size() + part.size() > width)
-            pieces += QString();
-        pieces.back() += part;
-    }
-    return pieces;
-}
-
 /// Python and Scala agree on these escapes.
 QString stringLiteral(const QString& text)
 {
@@ -73,27 +60,18 @@ QString statement(const QString& start, const Step& step, Language language)
     return code + u'\n';
 }
 
-/// Whether the end of `start` lies inside a string or a quoted name, where a line break would change the meaning.
-bool endsInQuotes(const QString& start)
-{
-    static const QRegularExpression closed(R"(\A(?:[^'`]++|'(?:[^'\\]|\\.)*+'|`[^`]*+`)*+\z)");
-    return !closed.match(start).hasMatch();
-}
-
 QString select(const Step& step, const QString& indent)
 {
-    const QString oneLine = indent + step.sqlClauses.join(u' ');
+    QString oneLine = indent + step.sqlClauses.join(u' ');
     if (oneLine.size() < panelColumns)
         return oneLine;
     QStringList lines;
     for (const QString& clause : step.sqlClauses) {
-        QString wrapped;
-        for (const QString& piece : piecesOf(clause, stringColumns + 2)) {
-            if (!wrapped.isEmpty() && !endsInQuotes(wrapped))
-                wrapped.replace(wrapped.size() - 1, 1, u'\n' + indent + "  ");
-            wrapped += piece;
+        QString hanging = indent;
+        for (const QString& piece : sql::wrap(clause, stringColumns + 2)) {
+            lines += hanging + piece.trimmed();
+            hanging = indent + "  ";
         }
-        lines += indent + wrapped;
     }
     return lines.join(u'\n');
 }
@@ -122,7 +100,7 @@ void prepend(QString& code, const QStringList& lines)
 
 Argument Argument::string(const QString& text)
 {
-    QStringList pieces = piecesOf(text, stringColumns);
+    QStringList pieces = sql::wrap(text, stringColumns);
     std::ranges::transform(pieces, pieces.begin(), stringLiteral);
     return {pieces.join(u'\n'), pieces.join(" +\n")};
 }

@@ -121,6 +121,35 @@ QStringList columnsIn(const QString& expression, const QStringList& columns)
     return found;
 }
 
+QStringList wrap(const QString& text, int width)
+{
+    static const QSet<QString> keywords{"AND", "OR", "AS", "OVER", "ORDER", "FROM"};
+    struct Gap {
+        qsizetype position;
+        int depth;
+    };
+    std::vector<Gap> gaps;
+    const QStringList parts = tokens(text);
+    Gap here{0, 0};
+    for (qsizetype at = 0; at < parts.size(); ++at) {
+        here.position += parts[at].size();
+        here.depth += (parts[at] == u"(") - (parts[at] == u")");
+        if (parts[at] == u" " && (parts.value(at - 1) == u"," || keywords.contains(parts.value(at + 1))))
+            gaps.push_back(here);
+    }
+    QStringList pieces;
+    qsizetype start = 0;
+    for (auto best = gaps.begin(); best != gaps.end() && text.size() - start > width; ++best) {
+        for (auto gap = best; gap != gaps.end() && gap->position - start <= width; ++gap) {
+            if (gap->depth <= best->depth)
+                best = gap;
+        }
+        pieces += text.sliced(start, best->position - start);
+        start = best->position;
+    }
+    return pieces << text.sliced(start);
+}
+
 QString value(const QString& literal)
 {
     static const QRegularExpression bare(R"(\A(?:-?\d+(?:\.\d+)?|true|false)\z)");

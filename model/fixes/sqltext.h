@@ -22,6 +22,10 @@ QString qualified(const QString& text, const QString& alias, const QStringList& 
 /// Those of `columns` that an expression reads.
 QStringList columnsIn(const QString& expression, const QStringList& columns);
 
+/// Cuts text into pieces of at most `width` where it can: after a comma or before a keyword, outside quotes, and in as
+/// few parentheses as possible. Together the pieces are the text.
+QStringList wrap(const QString& text, int width);
+
 /// A value as the diagnosis spells it: NULL, -1, 'ES', 2099-12-31.
 QString value(const QString& literal);
 

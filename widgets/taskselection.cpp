@@ -32,6 +32,14 @@ std::vector<Row> TaskSelection::rows() const
     return result;
 }
 
+TaskSelection TaskSelection::intersected(const TaskSelection& other) const
+{
+    std::vector<std::uint64_t> words(std::min(m_words.size(), other.m_words.size()));
+    for (std::size_t word = 0; word < words.size(); ++word)
+        words[word] = m_words[word] & other.m_words[word];
+    return fromWords(std::move(words));
+}
+
 bool TaskSelection::operator==(const TaskSelection& other) const
 {
     return m_count == other.m_count && (m_storage == other.m_storage || std::ranges::equal(m_words, other.m_words));

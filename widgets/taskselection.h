@@ -53,6 +53,7 @@ public:
         }
     }
     std::vector<Row> rows() const;
+    TaskSelection intersected(const TaskSelection& other) const;
 
     bool operator==(const TaskSelection& other) const;
 

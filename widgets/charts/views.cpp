@@ -1,20 +1,30 @@
 #include "widgets/charts/views.h"
 
+#include "widgets/charts/histogramview.h"
+#include "widgets/charts/overviewview.h"
+#include "widgets/charts/scatterview.h"
+#include "widgets/charts/summaryview.h"
+#include "widgets/charts/timelineview.h"
+
 namespace skewscope {
-namespace {
 
-class BlankView : public View {
-public:
-    using View::View;
-    QString title() const override { return {}; }
-    void paint(QPainter&, const Canvas&) override { }
-};
-
-} // namespace
-
-std::unique_ptr<View> makeView(ViewKind, ViewState& state)
+std::unique_ptr<View> makeView(ViewKind kind, ViewState& state)
 {
-    return std::make_unique<BlankView>(state);
+    switch (kind) {
+    case ViewKind::Overview:
+        return std::make_unique<OverviewView>(state);
+    case ViewKind::Timeline:
+        return std::make_unique<TimelineView>(state);
+    case ViewKind::Duration:
+        return std::make_unique<HistogramView>(state, Metric::WallTime);
+    case ViewKind::ShuffleRead:
+        return std::make_unique<HistogramView>(state, std::nullopt);
+    case ViewKind::Scatter:
+        return std::make_unique<ScatterView>(state);
+    case ViewKind::Summary:
+        break;
+    }
+    return std::make_unique<SummaryView>(state);
 }
 
 std::vector<KeyHelp> chartKeys()

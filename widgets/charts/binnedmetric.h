@@ -1,0 +1,84 @@
+#pragma once
+
+#include "widgets/charts/valuescale.h"
+#include "widgets/taskselection.h"
+
+namespace skewscope {
+
+struct StageProfile;
+struct TaskTable;
+
+/// One metric of the tasks that charts count: those that succeeded, as in Spark's summary, and the stragglers, which
+/// may have failed or still be running.
+class MetricSeries {
+public:
+    /// O(tasks).
+    MetricSeries(std::shared_ptr<const StageProfile> stage, Metric metric, TimeMs nowMs);
+
+    const StageProfile& stage() const { return *m_stage; }
+    Metric metric() const { return m_metric; }
+    const Extent& extent() const { return m_extent; }
+    std::int64_t median() const;
+    /// Whether it was built from just these.
+    bool isOf(const StageProfile& stage, Metric metric, TimeMs nowMs) const;
+
+    /// For any task; a running one's wall time is its time so far.
+    std::int64_t value(Row row) const;
+    ValueScale scale() const;
+    /// Why a chart of it would be empty; empty where it has values above zero.
+    QString reasonForNoValues() const;
+
+private:
+    std::shared_ptr<const StageProfile> m_stage;
+    Metric m_metric;
+    TimeMs m_nowMs;
+    Extent m_extent;
+};
+
+/// A series sorted into narrow bins along a scale, with each task's bin, so that brushing reads one byte a task.
+class BinnedMetric {
+public:
+    static constexpr int binCount = 240;
+    /// The bin of a task that is not counted, or lacks the metric.
+    static constexpr std::uint8_t noBin = binCount;
+
+    struct Bin {
+        Row count = 0;
+        Row stragglers = 0;
+        std::int64_t min = std::numeric_limits<std::int64_t>::max();
+        std::int64_t max = unknown;
+
+        Bin& operator+=(const Bin& other);
+    };
+
+    /// O(tasks), on all cores. The scale must hold the series.
+    BinnedMetric(MetricSeries series, const ValueScale& scale);
+
+    const MetricSeries& series() const { return m_series; }
+    const ValueScale& scale() const { return m_scale; }
+    const std::vector<std::uint8_t>& binOfRow() const { return m_binOfRow; }
+    /// The sum of the bins from first to before end.
+    Bin sum(int first, int end) const;
+
+    using Counts = std::array<Row, binCount + 1>;
+    /// How many of the selected tasks each bin holds.
+    Counts countsOf(const TaskSelection& selection) const;
+
+    /// The bin at a position of the scale, or the nearest.
+    static int binAt(double position);
+    /// The tasks in the bins from first to before end.
+    TaskSelection tasksIn(int first, int end) const;
+
+private:
+    MetricSeries m_series;
+    ValueScale m_scale;
+    std::vector<std::uint8_t> m_binOfRow;
+    std::array<Bin, binCount + 1> m_bins;
+};
+
+/// What says best how much a stage's tasks read: shuffle bytes, else input.
+Metric readMetricOf(const StageProfile& stage);
+/// The metric's label in a chart, where a task's duration is its wall time.
+QString chartLabel(Metric metric);
+
+} // namespace skewscope

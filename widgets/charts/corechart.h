@@ -1,0 +1,39 @@
+#pragma once
+
+#include "model/analysis/coreusage.h"
+#include "widgets/charts/drawing.h"
+#include "widgets/charts/timescale.h"
+
+namespace skewscope {
+
+/// The overview's area chart of busy against available cores. It samples the application far more finely than the
+/// screen, so that zooming seldom visits the tasks again.
+class CoreChart {
+public:
+    struct Sample {
+        double busy = 0;
+        double available = 0; ///< 0 where unknown
+    };
+
+    explicit CoreChart(std::shared_ptr<const Application> application);
+
+    void draw(QPainter& painter, const TimeScale& scale, const Theme& theme);
+    /// The means over one pixel's time.
+    Sample sampleAt(double x, const TimeScale& scale) const;
+    bool knowsAvailable() const { return !m_whole.available.empty(); }
+    /// The value at the top of the chart.
+    int mostCores() const { return m_mostCores; }
+
+    static QColor busyColour(const Theme& theme);
+    static QColor availableColour(const Theme& theme);
+
+private:
+    const CoreUsage& usageFor(const TimeScale& scale) const;
+
+    std::shared_ptr<const Application> m_application;
+    CoreUsage m_whole;
+    CoreUsage m_detail;
+    int m_mostCores = 1;
+};
+
+} // namespace skewscope

@@ -1,0 +1,236 @@
+#include "widgets/charts/drawing.h"
+
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "widgets/charts/valuescale.h"
+
+#include <QPainter>
+
+namespace skewscope {
+namespace {
+
+constexpr qsizetype longestLine = 400;
+constexpr double chevronWidth = 14;
+constexpr double swatchGap = 5;
+constexpr double legendGap = 11;
+
+double itemWidth(const LegendItem& item)
+{
+    return item.swatchWidth + swatchGap + textWidth(item.label, FontRole::Small);
+}
+
+void drawChevron(QPainter& painter, const QRectF& control, const QColor& colour)
+{
+    const QPointF tip(control.right() - 5, control.center().y() + 2);
+    const std::array points{tip + QPointF(-3.2, -3.2), tip, tip + QPointF(3.2, -3.2)};
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(QPen(colour, 1.3, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+    painter.drawPolyline(points.data(), points.size());
+}
+
+} // namespace
+
+double textWidth(const QString& text, FontRole role)
+{
+    return std::ceil(QFontMetricsF(themeFont(role)).horizontalAdvance(text));
+}
+
+void drawText(QPainter& painter, const QRectF& box, const QString& text, const TextStyle& style)
+{
+    const QFont font = themeFont(style.role);
+    const QFontMetricsF metrics(font);
+    QString line = text.left(longestLine).simplified();
+    double width = metrics.horizontalAdvance(line);
+    if (width > box.width() + 0.5) {
+        line = metrics.elidedText(line, Qt::ElideRight, box.width());
+        width = metrics.horizontalAdvance(line);
+    }
+    double x = box.left();
+    if (style.alignment.testFlag(Qt::AlignRight))
+        x = box.right() - width;
+    else if (style.alignment.testFlag(Qt::AlignHCenter))
+        x = box.center().x() - width / 2;
+    const double capitalHeight = 0.72 * font.pixelSize();
+    painter.setFont(font);
+    painter.setPen(style.colour);
+    painter.drawText(QPointF(std::round(x), std::round(box.center().y() + capitalHeight / 2)), line);
+}
+
+void drawCaption(QPainter& painter, const QRectF& box, QString text, const QColor& background)
+{
+    constexpr double shortestElidedPart = 70;
+    text.truncate(longestLine);
+    while (textWidth(text, FontRole::SmallStrong) > box.width()) {
+        const qsizetype lastPart = text.lastIndexOf(" · ");
+        if (lastPart < 0)
+            return;
+        // Words are still of use when they are cut, but figures are not.
+        const bool isWords = text.size() - lastPart > 20;
+        if (isWords && textWidth(text.left(lastPart), FontRole::SmallStrong) + shortestElidedPart <= box.width())
+            break;
+        text.truncate(lastPart);
+    }
+    drawText(painter, box, text,
+             {FontRole::SmallStrong, qGray(background.rgb()) < 128 ? Theme::light().page : Theme::dark().page});
+}
+
+void drawReason(QPainter& painter, const Canvas& canvas, const QString& reason)
+{
+    const double top = canvas.rect.height() > 4 * headerHeight ? headerHeight : 0;
+    const QRectF box = canvas.rect.adjusted(0, top, 0, -4);
+    fillRounded(painter, box, 6, canvas.theme.chrome);
+    painter.setFont(themeFont(box.width() < 300 ? FontRole::Small : FontRole::Body));
+    painter.setPen(canvas.theme.mutedText);
+    painter.drawText(box.adjusted(10, 0, -10, 0), Qt::AlignCenter | Qt::TextWordWrap | Qt::TextDontClip, reason);
+}
+
+QString reasonForNoTasks(const ViewState& state)
+{
+    if (!state.profile())
+        return "No application is open.";
+    if (!state.stageKey())
+        return "No stage has run.";
+    const QString name = "Stage " + formatStageKey(*state.stageKey());
+    const Stage* stage = state.profile()->application->findStage(*state.stageKey());
+    if (!stage)
+        return name + " is not in this application.";
+    if (stage->status == StageStatus::Skipped)
+        return name + " was skipped: its output already existed.";
+    if (!state.stage())
+        return name + " has not started.";
+    if (stage->tasks.size() > 0)
+        return {};
+    if (stage->numCompleteTasks + stage->numFailedTasks + stage->numKilledTasks > 0)
+        return name + " ran tasks, but the source has not told of them one by one.";
+    return name + (stage->isRunning() ? " has launched no task yet." : " launched no task.");
+}
+
+void drawHorizontalLine(QPainter& painter, double left, double right, double y, const QColor& colour)
+{
+    painter.fillRect(QRectF(left, std::floor(y), right - left, 1), colour);
+}
+
+void drawVerticalLine(QPainter& painter, double x, double top, double bottom, const QColor& colour)
+{
+    painter.fillRect(QRectF(std::floor(x), top, 1, bottom - top), colour);
+}
+
+void drawDashedVerticalLine(QPainter& painter, double x, double top, double bottom, const QColor& colour)
+{
+    QPen pen(colour, 1, Qt::SolidLine, Qt::FlatCap);
+    pen.setDashPattern({3, 2});
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(pen);
+    painter.drawLine(QLineF(std::floor(x) + 0.5, std::round(top), std::floor(x) + 0.5, bottom));
+}
+
+void fillRounded(QPainter& painter, const QRectF& rect, double radius, const QColor& colour)
+{
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(colour);
+    painter.drawRoundedRect(rect, radius, radius);
+}
+
+QRectF drawTitle(QPainter& painter, const Canvas& canvas, const QString& title, bool hasDropDown)
+{
+    const double chevron = hasDropDown && canvas.medium == Medium::Screen ? chevronWidth : 0;
+    const double width = std::min(textWidth(title, FontRole::Strong) + chevron, canvas.rect.width());
+    const QRectF box(canvas.rect.topLeft(), QSizeF(width, headerHeight - 4));
+    drawText(painter, box.adjusted(0, 0, -chevron, 0), title, {FontRole::Strong, canvas.theme.text});
+    if (chevron > 0)
+        drawChevron(painter, box, canvas.theme.mutedText);
+    return box;
+}
+
+QRectF drawDropDown(QPainter& painter, const Canvas& canvas, const QString& text)
+{
+    const double width = textWidth(text, FontRole::Small) + chevronWidth;
+    const QRectF box(canvas.rect.right() - width, canvas.rect.top(), width, headerHeight - 4);
+    drawText(painter, box, text, {FontRole::Small, canvas.theme.accent.text});
+    drawChevron(painter, box, canvas.theme.accent.text);
+    return box;
+}
+
+QColor faded(const QColor& colour, const Theme& theme)
+{
+    return mix(colour, theme.page, 0.72);
+}
+
+LegendItem LegendItem::square(const QString& label, const QColor& colour)
+{
+    return {label, [colour](QPainter& painter, const QRectF& rect) { fillRounded(painter, rect, 2, colour); }};
+}
+
+LegendItem LegendItem::words(const QString& label)
+{
+    return {label, [](QPainter&, const QRectF&) {}, -swatchGap};
+}
+
+double legendWidth(const std::vector<LegendItem>& items)
+{
+    double width = 0;
+    for (const LegendItem& item : items)
+        width += itemWidth(item) + (width > 0 ? legendGap : 0);
+    return width;
+}
+
+void drawLegend(QPainter& painter, const QRectF& box, std::span<const LegendItem> items, const Theme& theme)
+{
+    constexpr double swatchHeight = 9;
+    double right = std::floor(box.right());
+    for (auto item = items.rbegin(); item != items.rend(); ++item) {
+        const double left = right - itemWidth(*item);
+        if (left < box.left() - 1)
+            return;
+        item->drawSwatch(painter, {left, std::round(box.center().y() - 4.6), item->swatchWidth, swatchHeight});
+        drawText(painter, {QPointF(left + item->swatchWidth + swatchGap, box.top()), QPointF(right, box.bottom())},
+                 item->label, {FontRole::Small, theme.mutedText});
+        right = left - legendGap;
+    }
+}
+
+double drawHeaderLegend(QPainter& painter, const Canvas& canvas, double titleRight,
+                        const std::vector<LegendItem>& items)
+{
+    const QRectF beside(QPointF(titleRight + legendGap, canvas.rect.top() + 1),
+                        canvas.rect.topRight() + QPointF(0, headerHeight - 3));
+    // A lone remark is not worth a line.
+    if (legendWidth(items) <= beside.width() || items.size() <= 1) {
+        drawLegend(painter, beside, items, canvas.theme);
+        return 0;
+    }
+    drawLegend(painter, {canvas.rect.left(), beside.bottom() - 1, canvas.rect.width(), smallLineHeight}, items,
+               canvas.theme);
+    return smallLineHeight - 2;
+}
+
+void drawValueAxis(QPainter& painter, const Canvas& canvas, const QRectF& plot, const ValueScale& scale)
+{
+    constexpr double padding = 3;
+    LabelSpace space(canvas.rect.adjusted(-padding, 0, padding, 0));
+    for (const Tick& tick : scale.ticks(std::clamp(plot.width() / 7, 44.0, 80.0) / plot.width())) {
+        const double x = plot.left() + tick.position * plot.width();
+        const double width = textWidth(tick.label, FontRole::Small) + 2 * padding;
+        drawVerticalLine(painter, x, plot.bottom(), plot.bottom() + 4, canvas.theme.border);
+        if (const auto box = space.claim({{x - width / 2, plot.bottom() + 4, width, smallLineHeight}}))
+            drawText(painter, *box, tick.label, {FontRole::Small, canvas.theme.mutedText, Qt::AlignHCenter});
+    }
+}
+
+std::optional<QRectF> LabelSpace::claim(std::initializer_list<QRectF> candidates)
+{
+    for (QRectF rect : candidates) {
+        if (rect.width() > m_area.width() || rect.height() > m_area.height())
+            continue;
+        rect.moveLeft(std::max(m_area.left(), std::min(rect.left(), m_area.right() - rect.width())));
+        rect.moveTop(std::max(m_area.top(), std::min(rect.top(), m_area.bottom() - rect.height())));
+        if (std::ranges::none_of(m_taken, [&](const QRectF& taken) { return taken.intersects(rect); })) {
+            block(rect);
+            return rect;
+        }
+    }
+    return {};
+}
+
+} // namespace skewscope

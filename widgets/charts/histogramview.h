@@ -1,0 +1,61 @@
+#pragma once
+
+#include "widgets/charts/binnedmetric.h"
+#include "widgets/charts/drawing.h"
+
+namespace skewscope {
+
+/// How one metric is spread over the current stage's tasks.
+class HistogramView : public View {
+public:
+    /// Without a metric it shows the state's, and lets the user choose.
+    HistogramView(ViewState& state, std::optional<Metric> metric)
+        : View(state)
+        , m_fixedMetric(metric)
+    {
+    }
+
+    QString title() const override;
+    void paint(QPainter& painter, const Canvas& canvas) override;
+    ViewState::Aspects aspects() const override { return ViewState::SelectionAspect | ViewState::HistogramAspect; }
+    QString text() const override;
+
+    Hint hintAt(QPointF position) const override;
+    void click(QPointF position) override;
+    QRectF drag(const Drag& drag) override;
+    bool key(int key, std::optional<QPointF> pointer) override;
+    void fillMenu(QMenu& menu, QPointF position) override;
+    void fillDropDown(QMenu& menu, QPointF position) override;
+
+private:
+    Metric metric() const;
+    /// Gives why there is nothing to show, if so.
+    QString updateBins();
+    /// Gives the height that it took below the header.
+    double drawKey(QPainter& painter, const Canvas& canvas, double titleRight) const;
+    void drawAxes(QPainter& painter, const Canvas& canvas) const;
+    void drawBars(QPainter& painter, const Theme& theme) const;
+    void drawOverlay(QPainter& painter, const Theme& theme) const;
+    void drawMedian(QPainter& painter, const Theme& theme, LabelSpace& space) const;
+    void drawOutliers(QPainter& painter, const Theme& theme, LabelSpace& space) const;
+
+    int barCount() const { return BinnedMetric::binCount / m_binsPerBar; }
+    int barAt(double x) const;
+    /// The bar with tasks that is at, or just beside, the position.
+    std::optional<int> filledBarAt(QPointF position) const;
+    BinnedMetric::Bin contentOf(const BinnedMetric& binned, int bar) const;
+    QRectF barRect(int bar, Row count) const;
+    QString rangeText(const BinnedMetric::Bin& bin) const;
+    void selectBars(int first, int last);
+    void addMetrics(QMenu& menu);
+
+    std::optional<Metric> m_fixedMetric;
+    std::optional<BinnedMetric> m_binned;
+    std::optional<BinnedMetric> m_overlay;
+    QRectF m_plot;
+    QRectF m_titleControl;
+    int m_binsPerBar = 1;
+    Row m_tallestCount = 1;
+};
+
+} // namespace skewscope

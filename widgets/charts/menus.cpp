@@ -1,0 +1,71 @@
+#include "widgets/charts/menus.h"
+
+#include "model/profile.h"
+#include "widgets/charts/binnedmetric.h"
+
+#include <QInputDialog>
+#include <QMenu>
+
+namespace skewscope {
+namespace {
+
+/// Replaces the note, or adds it where it is new. No text removes it.
+void rewrite(ViewState& state, Note note, const QString& text)
+{
+    std::vector<Note> notes = state.notes();
+    std::erase(notes, note);
+    note.text = text.simplified();
+    if (!note.text.isEmpty())
+        notes.push_back(note);
+    state.setNotes(notes);
+}
+
+void askForText(QWidget* parent, ViewState& state, const Note& note)
+{
+    auto* dialog = new QInputDialog(parent);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle("Note");
+    dialog->setLabelText("Shown on the timeline and in its pictures:");
+    dialog->setTextValue(note.text);
+    QObject::connect(dialog, &QInputDialog::textValueSelected, &state,
+                     [&state, note](const QString& text) { rewrite(state, note, text); });
+    dialog->open();
+}
+
+} // namespace
+
+void addChoice(QMenu& menu, const QString& label, bool isCurrent, const std::function<void()>& choose)
+{
+    QAction* action = menu.addAction(label, &menu, choose);
+    action->setCheckable(true);
+    action->setChecked(isCurrent);
+}
+
+void addMetricChoices(QMenu& menu, const StageProfile& stage, std::optional<Metric> current,
+                      const std::function<void(Metric)>& choose)
+{
+    for (const Metric metric : allMetrics) {
+        if (stage.summary.metrics[metric].max > 0 || stage.stage->totals[metric] > 0 || metric == current)
+            addChoice(menu, chartLabel(metric), metric == current, [choose, metric] { choose(metric); });
+    }
+}
+
+void addNoteActions(QMenu& menu, ViewState& state, const Note& place)
+{
+    const auto editor = [parent = menu.parentWidget(), &state](const Note& note) {
+        return [parent, &state, note] { askForText(parent, state, note); };
+    };
+    if (place.row)
+        menu.addAction("Pin a note to this task…", &state, editor(place));
+    menu.addAction("Pin a note to this moment…", &state, editor({place.stage, {}, place.timeMs}));
+    for (const Note& note : state.notes()) {
+        if (note.stage != place.stage)
+            continue;
+        const QString excerpt = menu.fontMetrics().elidedText(note.text, Qt::ElideRight, 200);
+        QMenu* actions = menu.addMenu("Note: " + QString(excerpt).replace('&', "&&"));
+        actions->addAction("Edit…", &state, editor(note));
+        actions->addAction("Remove", &state, [&state, note] { rewrite(state, note, {}); });
+    }
+}
+
+} // namespace skewscope

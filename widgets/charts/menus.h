@@ -1,0 +1,21 @@
+#pragma once
+
+#include "widgets/viewstate.h"
+
+#include <functional>
+
+class QMenu;
+
+namespace skewscope {
+
+/// Adds an entry with a check mark where it is the current one.
+void addChoice(QMenu& menu, const QString& label, bool isCurrent, const std::function<void()>& choose);
+
+/// Adds a choice for each metric that is not zero or unknown throughout the stage.
+void addMetricChoices(QMenu& menu, const StageProfile& stage, std::optional<Metric> current,
+                      const std::function<void(Metric)>& choose);
+
+/// Adds entries that pin a new note at this place, and that edit or remove the notes of its stage.
+void addNoteActions(QMenu& menu, ViewState& state, const Note& place);
+
+} // namespace skewscope

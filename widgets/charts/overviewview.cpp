@@ -1,0 +1,369 @@
+#include "widgets/charts/overviewview.h"
+
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "widgets/charts/tooltip.h"
+
+#include <QMenu>
+#include <QPainter>
+
+namespace skewscope {
+namespace {
+
+constexpr double screenMargin = 12;
+constexpr double gutterWidth = 78;
+constexpr double axisHeight = 17;
+constexpr double tallFromHeight = 170;
+
+enum StageRank : std::uint8_t { Ordinary, Running, Warning, Critical, Failed };
+
+StageRank rankOf(const Profile& profile, const Stage& stage)
+{
+    const auto findings = profile.findingsOf(stage.key);
+    if (stage.status == StageStatus::Failed && !findings.empty())
+        return Failed;
+    if (findings.empty() || findings.front().severity == Severity::Info)
+        return stage.isRunning() ? Running : Ordinary;
+    return findings.front().severity == Severity::Critical ? Critical : Warning;
+}
+
+std::array<QColor, Failed + 1> stageColours(const Theme& theme)
+{
+    return {theme.neutral.fill, theme.accent.fill, theme.notice.fill, theme.hot.fill, theme.failure.fill};
+}
+
+/// For what has a start, and perhaps an end.
+TimeSpan spanUntil(TimeMs startMs, TimeMs endMs, const Application& application)
+{
+    startMs = isKnown(startMs) ? startMs : application.span().startMs;
+    return {startMs, std::max(startMs, isKnown(endMs) ? endMs : application.span().endMs)};
+}
+
+void addTimes(ToolTip& tip, TimeSpan span, const Application& application)
+{
+    tip.row("Lasted", formatDuration(span.durationMs()));
+    tip.row("Began at",
+            formatDuration(span.startMs - application.span().startMs) + " (" + formatTimestamp(span.startMs) + ')');
+}
+
+ToolTip stageToolTip(const Profile& profile, const StageProfile& profiled)
+{
+    const Stage& stage = *profiled.stage;
+    ToolTip tip("Stage " + formatStageKey(stage.key) + " · " + profiled.label.title);
+    tip.row("Tasks", formatCount(stage.numTasks)).row("Status", QString(statusName(stage.status)).toLower());
+    addTimes(tip, stage.span(profile.application->nowMs), *profile.application);
+    for (const Finding& finding : profile.findingsOf(stage.key))
+        tip.row(causeLabel(finding.cause),
+                finding.recoverableMs > 0 ? formatDuration(finding.recoverableMs) + " to win"
+                                          : QString(severityName(finding.severity)));
+    return tip.note(profiled.label.callSite);
+}
+
+} // namespace
+
+void OverviewView::updateTracks()
+{
+    if (m_profile == state().profile())
+        return;
+    m_profile = state().profile();
+    const Application& application = *m_profile->application;
+    std::vector<SpanTrack::Item> stages;
+    for (const auto& stage : m_profile->stages)
+        stages.push_back({stage->stage->span(application.nowMs), stages.size(), rankOf(*m_profile, *stage->stage)});
+    std::vector<SpanTrack::Item> jobs;
+    for (std::size_t index = 0; index < application.jobs.size(); ++index) {
+        const Job& job = application.jobs[index];
+        if (isKnown(job.submittedMs))
+            jobs.push_back(
+                {spanUntil(job.submittedMs, job.completedMs, application), index, job.status == JobStatus::Failed});
+    }
+    std::vector<SpanTrack::Item> executors;
+    for (std::size_t index = 0; index < application.executors.size(); ++index) {
+        const Executor& executor = application.executors[index];
+        if (executor.cores > 0 || application.text.view(executor.id) != "driver")
+            executors.push_back(
+                {spanUntil(executor.addedMs, executor.removedMs, application), index, isKnown(executor.removedMs)});
+    }
+    m_stages.spans = SpanTrack(std::move(stages));
+    m_jobs.spans = SpanTrack(std::move(jobs));
+    m_executors.spans = SpanTrack(std::move(executors));
+    m_cores.emplace(m_profile->application);
+}
+
+void OverviewView::layOut(const QRectF& area, bool isTall)
+{
+    const double gap = isTall ? std::clamp(area.height() / 24, 6.0, 14.0) : 4;
+    const double room = area.height() - gap * (isTall ? 3 : 1);
+    double top = area.top();
+    const auto take = [&](double height) {
+        return QRectF(area.left(), std::exchange(top, top + std::floor(height) + gap), area.width(),
+                      std::floor(height));
+    };
+    const auto heightFor = [&](const Track& track, double share) {
+        return std::min(track.spans.laneCount() * 20.0, room * share);
+    };
+    const double executorsHeight = isTall ? heightFor(m_executors, 0.25) : 0;
+    m_jobs.area = isTall ? take(heightFor(m_jobs, 0.18)) : QRectF();
+    m_stages.area = take(heightFor(m_stages, isTall ? 0.35 : m_stages.spans.laneCount() > 2 ? 0.62 : 0.5));
+    m_coresArea = take(area.bottom() - top - (isTall ? executorsHeight + gap : 0));
+    m_executors.area = isTall ? take(executorsHeight) : QRectF();
+}
+
+void OverviewView::paint(QPainter& painter, const Canvas& canvas)
+{
+    clearPlot();
+    const double margin = canvas.medium == Medium::Screen ? screenMargin : 0;
+    Canvas inner{canvas.theme, canvas.rect.adjusted(margin, margin / 2, -margin, 0), canvas.medium};
+    if (!state().profile() || state().profile()->stages.empty()) {
+        drawReason(painter, inner, reasonForNoTasks(state()));
+        m_profile.reset();
+        m_cores.reset();
+        return;
+    }
+    updateTracks();
+
+    const bool isTall = canvas.rect.height() >= tallFromHeight;
+    if (isTall) {
+        const auto colours = stageColours(canvas.theme);
+        std::vector legend{LegendItem::square("available cores", CoreChart::availableColour(canvas.theme)),
+                           LegendItem::square("busy cores", CoreChart::busyColour(canvas.theme))};
+        for (const auto& [rank, label] : {std::pair(Ordinary, "stage"),
+                                          {Running, "running"},
+                                          {Warning, "warning"},
+                                          {Critical, "critical"},
+                                          {Failed, "failed"}}) {
+            if (std::ranges::count(m_stages.spans.items(), rank, &SpanTrack::Item::rank) > 0)
+                legend.push_back(LegendItem::square(label, colours.at(rank)));
+        }
+        const double titleRight = drawTitle(painter, inner, title()).right();
+        inner.rect.setTop(inner.rect.top() + headerHeight + drawHeaderLegend(painter, inner, titleRight, legend));
+    }
+    const QRectF area = inner.rect.adjusted(gutterWidth, 2, 0, -axisHeight - 1);
+    if (area.width() < 20 || area.height() < 16)
+        return;
+    const TimeSpan whole = m_profile->application->span();
+    setPlot(area.toRect(), whole);
+    layOut(plot(), isTall);
+    drawAxis(painter, inner, {plot().left() - 6, plot().bottom() + 1, plot().width() + 6, axisHeight}, whole.startMs);
+    drawTracks(painter, inner);
+    drawMarks(painter, canvas.theme);
+}
+
+void OverviewView::drawTracks(QPainter& painter, const Canvas& canvas)
+{
+    const Theme& theme = canvas.theme;
+    const Application& application = *m_profile->application;
+    const auto drawName = [&](const QRectF& area, const QString& name) {
+        drawText(painter, {canvas.rect.left(), area.top(), gutterWidth - 6, area.height()}, name,
+                 {FontRole::Small, theme.mutedText});
+    };
+
+    drawName(m_stages.area, "Stages");
+    m_stages.spans.draw(painter, scaleOf(m_stages.area), stageColours(theme), [&](const SpanTrack::Item& item) {
+        const StageProfile& stage = *m_profile->stages[item.id];
+        return formatStageKey(stage.stage->key) + " · " + stage.label.title;
+    });
+
+    const bool hasTwoLines = m_coresArea.height() >= 2 * smallLineHeight - 4;
+    drawName(m_coresArea.translated(0, hasTwoLines ? -6 : 0), "Busy cores");
+    if (hasTwoLines)
+        drawName(m_coresArea.translated(0, 7),
+                 (m_cores->knowsAvailable() ? "of " : "up to ") + formatCount(m_cores->mostCores()));
+    m_cores->draw(painter, scaleOf(m_coresArea), theme);
+    drawExecutorLosses(painter, theme);
+    if (m_jobs.area.isEmpty())
+        return;
+
+    const QColor pale = mix(theme.neutral.fill, theme.page, 0.6);
+    drawName(m_jobs.area, "Jobs");
+    m_jobs.spans.draw(painter, scaleOf(m_jobs.area), std::array{pale, theme.failure.fill},
+                      [&](const SpanTrack::Item& item) {
+                          const Job& job = application.jobs[item.id];
+                          const QString description = application.text[job.description];
+                          return QString::number(job.id) + (description.isEmpty() ? QString() : " · " + description);
+                      });
+    drawName(m_executors.area, "Executors");
+    m_executors.spans.draw(painter, scaleOf(m_executors.area),
+                           std::array{mix(theme.healthy.fill, theme.page, 0.55), pale},
+                           [&](const SpanTrack::Item& item) {
+                               const Executor& executor = application.executors[item.id];
+                               return application.text[executor.id] + " · " + application.text[executor.host];
+                           });
+}
+
+void OverviewView::drawExecutorLosses(QPainter& painter, const Theme& theme) const
+{
+    std::vector<bool> isMarked(static_cast<std::size_t>(plot().width()) / 4 + 1);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme.neutral.text);
+    for (const Executor& executor : m_profile->application->executors) {
+        if (!isKnown(executor.removedMs) || !scale().span.overlaps({executor.removedMs, executor.removedMs}))
+            continue;
+        const QPointF top(scale().clampedX(executor.removedMs), m_coresArea.top() - 1);
+        auto mark = isMarked[static_cast<std::size_t>(top.x() - plot().left()) / 4];
+        if (!mark)
+            painter.drawPolygon(QPolygonF({top + QPointF(-3, 0), top + QPointF(3, 0), top + QPointF(0, 5)}));
+        mark = true;
+    }
+}
+
+void OverviewView::drawMarks(QPainter& painter, const Theme& theme) const
+{
+    if (const auto range = state().timeRange(); range && range->overlaps(scale().span)) {
+        const double left = std::floor(scale().clampedX(range->startMs));
+        const double right = std::floor(scale().clampedX(range->endMs));
+        QColor veil = theme.page;
+        veil.setAlpha(165);
+        painter.fillRect(QRectF(plot().topLeft(), QPointF(left, plot().bottom())), veil);
+        painter.fillRect(QRectF(QPointF(right, plot().top()), plot().bottomRight()), veil);
+        for (const double x : {left, right})
+            drawVerticalLine(painter, x, plot().top() - 2, plot().bottom() + 2, theme.accent.fill);
+    }
+    if (const QRectF current = state().stageKey() ? rectOf(*state().stageKey()) : QRectF(); !current.isEmpty()) {
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setPen(QPen(theme.text, 1.5));
+        painter.setBrush(Qt::NoBrush);
+        painter.drawRoundedRect(current.adjusted(-0.75, -0.75, 0.75, 0.75), 3, 3);
+    }
+}
+
+const SpanTrack::Item* OverviewView::findStage(std::optional<StageKey> key) const
+{
+    const StageProfile* stage = key ? m_profile->findStage(*key) : nullptr;
+    const auto& items = m_stages.spans.items();
+    const auto found =
+        std::ranges::find_if(items, [&](const auto& item) { return m_profile->stages[item.id].get() == stage; });
+    return found != items.end() ? &*found : nullptr;
+}
+
+QRectF OverviewView::rectOf(StageKey key) const
+{
+    const SpanTrack::Item* item = findStage(key);
+    return item ? m_stages.spans.rectOf(*item, scaleOf(m_stages.area)) : QRectF();
+}
+
+std::optional<TimeSpan> OverviewView::selectedSpan() const
+{
+    return state().timeRange();
+}
+
+QString OverviewView::text() const
+{
+    if (!state().profile())
+        return {};
+    const Application& application = *state().profile()->application;
+    return formatCounted(std::ssize(application.jobs), "job") + " and "
+        + formatCounted(std::ssize(state().profile()->stages), "stage") + " in "
+        + formatDuration(application.span().durationMs()) + ", on "
+        + formatCounted(std::ssize(m_executors.spans.items()), "executor");
+}
+
+const SpanTrack::Item* OverviewView::itemAt(const Track& track, QPointF position) const
+{
+    return hasPlot() && track.area.adjusted(-2, -1, 2, 1).contains(position) && !track.area.isEmpty()
+        ? track.spans.itemAt(position, scaleOf(track.area))
+        : nullptr;
+}
+
+Hint OverviewView::hintAt(QPointF position) const
+{
+    if (!hasPlot())
+        return {};
+    const Application& application = *m_profile->application;
+    if (const auto* item = itemAt(m_stages, position))
+        return {stageToolTip(*m_profile, *m_profile->stages[item->id]).html(),
+                m_stages.spans.rectOf(*item, scaleOf(m_stages.area)), Qt::PointingHandCursor};
+    if (const auto* item = itemAt(m_jobs, position)) {
+        const Job& job = application.jobs[item->id];
+        ToolTip tip("Job " + QString::number(job.id) + (job.status == JobStatus::Failed ? " · failed" : ""));
+        addTimes(tip, item->span, application);
+        tip.note(application.text[job.description]).note(application.text[job.failureReason]);
+        return {tip.html(), m_jobs.spans.rectOf(*item, scaleOf(m_jobs.area)), Qt::PointingHandCursor};
+    }
+    if (const auto* item = itemAt(m_executors, position)) {
+        const Executor& executor = application.executors[item->id];
+        ToolTip tip(executorName(application, item->id) + (isKnown(executor.removedMs) ? " · removed" : ""));
+        tip.row("Host", application.text[executor.host]).row("Cores", formatCount(executor.cores));
+        if (isKnown(executor.addedMs))
+            addTimes(tip, item->span, application);
+        return {tip.note(application.text[executor.removalReason]).html(),
+                m_executors.spans.rectOf(*item, scaleOf(m_executors.area))};
+    }
+    return m_coresArea.contains(position) ? coresHint(position) : Hint{};
+}
+
+Hint OverviewView::coresHint(QPointF position) const
+{
+    const Application& application = *m_profile->application;
+    const double x = std::floor(position.x());
+    const CoreChart::Sample sample = m_cores->sampleAt(x, scaleOf(m_coresArea));
+    const TimeMs timeMs = scale().timeAt(x);
+    ToolTip tip(formatDuration(timeMs - application.span().startMs) + " (" + formatTimestamp(timeMs) + ')');
+    const double busy = sample.available > 0 ? std::min(sample.busy, sample.available) : sample.busy;
+    tip.row("Busy cores", busy < 10 ? QString::number(std::round(busy * 10) / 10) : formatCount(std::llround(busy)));
+    tip.row("Available cores", formatCount(m_cores->knowsAvailable() ? std::llround(sample.available) : unknown));
+    const TimeSpan near = scale().spanBetween(x - 4, x + 4);
+    int named = 0;
+    for (std::size_t index = 0; index < application.executors.size(); ++index) {
+        const Executor& executor = application.executors[index];
+        if (near.overlaps({executor.removedMs, executor.removedMs}) && ++named <= 3)
+            tip.note("Removed " + executorName(application, index) + ". " + application.text[executor.removalReason]);
+    }
+    return {tip.html(), {x, m_coresArea.top(), 0.1, m_coresArea.height()}};
+}
+
+void OverviewView::click(QPointF position)
+{
+    if (const auto* stage = itemAt(m_stages, position))
+        state().setStage(m_profile->stages[stage->id]->stage->key);
+    else if (const auto* job = itemAt(m_jobs, position))
+        state().setTimeRange(job->span);
+    else
+        state().setTimeRange({});
+}
+
+void OverviewView::doubleClick(QPointF position)
+{
+    const auto* item = itemAt(m_stages, position);
+    if (item || (item = itemAt(m_jobs, position)))
+        fit(item->span);
+    else
+        setZoom({});
+}
+
+QRectF OverviewView::drag(const Drag& drag)
+{
+    if (hasPlot() && drag.kind == Drag::Kind::Pan)
+        pan(drag.step.x());
+    else if (hasPlot())
+        state().setTimeRange(scale().spanBetween(drag.origin.x(), drag.position.x()));
+    return {};
+}
+
+bool OverviewView::key(int key, std::optional<QPointF> pointer)
+{
+    if (key == Qt::Key_Escape && state().timeRange()) {
+        state().setTimeRange({});
+        return true;
+    }
+    if (!hasPlot() || (key != Qt::Key_Left && key != Qt::Key_Right))
+        return TimeView::key(key, pointer);
+    const auto& items = m_stages.spans.items();
+    const SpanTrack::Item* current = findStage(state().stageKey());
+    const std::ptrdiff_t next = current ? current - items.data() + (key == Qt::Key_Right ? 1 : -1) : 0;
+    const SpanTrack::Item item = items[std::clamp<std::ptrdiff_t>(next, 0, std::ssize(items) - 1)];
+    reveal(item.span);
+    state().setStage(m_profile->stages[item.id]->stage->key);
+    return true;
+}
+
+void OverviewView::fillMenu(QMenu& menu, QPointF /*position*/)
+{
+    const bool hasRange = state().timeRange().has_value();
+    menu.addAction("Zoom to the marked time\tF", &menu, [this] { key(Qt::Key_F, {}); })->setEnabled(hasRange);
+    menu.addAction("Show everything\tHome", &menu, [this] { setZoom({}); });
+    menu.addAction("Clear the marked time\tEsc", &menu, [this] { state().setTimeRange({}); })->setEnabled(hasRange);
+}
+
+} // namespace skewscope

@@ -1,0 +1,318 @@
+#include "widgets/charts/scatterview.h"
+
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "widgets/charts/tooltip.h"
+
+#include <QPainter>
+
+namespace skewscope {
+namespace {
+
+constexpr int cellsPerSide = BinnedMetric::binCount + 1;
+constexpr double axisHeight = 20;
+constexpr double hitRadius = 7;
+
+/// Dots of one colour. Those that would lie on top of each other are drawn once, and stronger.
+class DotLayer {
+public:
+    DotLayer(const QRectF& plot, double radius)
+        : m_plot(plot)
+        , m_radius(radius)
+        , m_pitch(std::max(radius, std::max(plot.width(), plot.height()) / BinnedMetric::binCount * 1.5))
+        , m_columns(static_cast<int>(plot.width() / m_pitch) + 1)
+        , m_dotAt(static_cast<std::size_t>(m_columns) * static_cast<std::size_t>(plot.height() / m_pitch + 1), -1)
+    {
+    }
+
+    void add(QPointF point, Row count)
+    {
+        const QPointF spot = (point - m_plot.topLeft()) / m_pitch;
+        int& dot = m_dotAt[static_cast<int>(spot.y()) * m_columns + static_cast<int>(spot.x())];
+        if (dot < 0) {
+            dot = static_cast<int>(m_dots.size());
+            m_dots.push_back({point, m_plot.topLeft() + QPointF(std::floor(spot.x()), std::floor(spot.y())) * m_pitch});
+        }
+        m_dots[dot].count += count;
+        m_mostTasks = std::max(m_mostTasks, m_dots[dot].count);
+    }
+
+    void draw(QPainter& painter, const QColor& colour, double leastOpacity) const
+    {
+        constexpr std::size_t mostRoundDots = 400;
+        constexpr int levels = 6;
+        const bool isRound = m_dots.size() <= mostRoundDots;
+        std::array<std::vector<QRectF>, levels> byLevel;
+        const double levelsPerDoubling = (levels - 1) / std::max(2.0, std::log2(m_mostTasks));
+        for (const Dot& dot : m_dots) {
+            const QRect tile(dot.corner.toPoint(), (dot.corner + QPointF(m_pitch, m_pitch)).toPoint() - QPoint(1, 1));
+            byLevel.at(static_cast<std::size_t>(std::log2(dot.count) * levelsPerDoubling))
+                .push_back(isRound ? QRectF(dot.point - QPointF(m_radius, m_radius), QSizeF(2, 2) * m_radius)
+                                   : QRectF(tile));
+        }
+        painter.setRenderHint(QPainter::Antialiasing, isRound);
+        painter.setPen(Qt::NoPen);
+        for (int level = 0; level < levels; ++level) {
+            QColor shade = colour;
+            shade.setAlphaF(static_cast<float>(leastOpacity + (1 - leastOpacity) * level / (levels - 1)));
+            painter.setBrush(shade);
+            if (!isRound) {
+                painter.drawRects(byLevel.at(level).data(), static_cast<int>(byLevel.at(level).size()));
+                continue;
+            }
+            for (const QRectF& rect : byLevel.at(level))
+                painter.drawEllipse(rect);
+        }
+    }
+
+private:
+    struct Dot {
+        QPointF point;
+        QPointF corner;
+        Row count = 0;
+    };
+
+    QRectF m_plot;
+    double m_radius;
+    double m_pitch;
+    int m_columns;
+    std::vector<int> m_dotAt;
+    std::vector<Dot> m_dots;
+    Row m_mostTasks = 1;
+};
+
+bool isPlotted(std::size_t cell)
+{
+    return cell % cellsPerSide != BinnedMetric::noBin && cell / cellsPerSide != BinnedMetric::noBin;
+}
+
+} // namespace
+
+std::size_t ScatterView::cellOf(Row row) const
+{
+    return m_times->binOfRow()[row] * cellsPerSide + m_sizes->binOfRow()[row];
+}
+
+QString ScatterView::updateCells()
+{
+    if (const QString reason = reasonForNoTasks(state()); !reason.isEmpty())
+        return reason;
+    const auto stage = state().stage();
+    const TimeMs nowMs = state().profile()->application->nowMs;
+    if (!m_times || !m_times->series().isOf(*stage, Metric::WallTime, nowMs)) {
+        const MetricSeries times(stage, Metric::WallTime, nowMs);
+        const MetricSeries sizes(stage, readMetricOf(*stage), nowMs);
+        m_times.emplace(times, times.scale());
+        m_sizes.emplace(sizes, sizes.scale());
+
+        m_cells.assign(cellsPerSide * cellsPerSide, {});
+        for (Row row = 0, count = stage->stage->tasks.size(); row < count; ++row) {
+            Cell& cell = m_cells[cellOf(row)];
+            ++cell.count;
+            cell.row = row;
+        }
+        m_slowest.reset();
+        for (const Row row : stage->stragglers) {
+            m_cells[cellOf(row)].row = row;
+            m_cells[cellOf(row)].hasStraggler = true;
+            if (isPlotted(cellOf(row)) && (!m_slowest || times.value(row) > times.value(*m_slowest)))
+                m_slowest = row;
+        }
+        m_filledCells.clear();
+        for (std::size_t cell = 0; cell < m_cells.size(); ++cell) {
+            if (m_cells[cell].count > 0 && isPlotted(cell))
+                m_filledCells.push_back(static_cast<std::uint16_t>(cell));
+        }
+    }
+    return m_sizes->series().reasonForNoValues();
+}
+
+QPointF ScatterView::pointOf(Row row) const
+{
+    return pointOfCell(cellOf(row));
+}
+
+void ScatterView::paint(QPainter& painter, const Canvas& canvas)
+{
+    m_plot = {};
+    const QString reason = updateCells();
+    const bool showsRecords = reason.isEmpty() && m_sizes->series().metric() == Metric::InputRecords;
+    const QRectF titleBox = drawTitle(painter, canvas, showsRecords ? "Duration against records read" : title());
+    if (!reason.isEmpty()) {
+        drawReason(painter, canvas, reason);
+        return;
+    }
+    std::vector<LegendItem> legend;
+    if (canvas.medium == Medium::Picture) {
+        legend.push_back(LegendItem::square("tasks", canvas.theme.healthy.fill));
+        if (m_slowest)
+            legend.push_back(LegendItem::square("stragglers", canvas.theme.hot.fill));
+    }
+    const double top = headerHeight + drawHeaderLegend(painter, canvas, titleBox.right(), legend) + 4;
+    const QRectF area = canvas.rect.adjusted(0, top, -4, -axisHeight);
+    if (area.width() < 80 || area.height() < 12)
+        return;
+    m_plot = area.toRect();
+    drawAxes(painter, canvas);
+    drawDots(painter, canvas.theme);
+    drawVerdict(painter, canvas.theme);
+}
+
+void ScatterView::drawAxes(QPainter& painter, const Canvas& canvas)
+{
+    const std::vector<Tick> ticks =
+        m_times->scale().ticks(std::clamp(m_plot.height() / 4, 18.0, 50.0) / m_plot.height());
+    double labelWidth = 0;
+    for (const Tick& tick : ticks)
+        labelWidth = std::max(labelWidth, textWidth(tick.label, FontRole::Small));
+    m_plot.setLeft(m_plot.left() + std::min(labelWidth + 6, m_plot.width() / 2));
+    LabelSpace space(canvas.rect);
+    for (const Tick& tick : ticks) {
+        const double y = m_plot.bottom() - tick.position * m_plot.height();
+        drawHorizontalLine(painter, m_plot.left(), m_plot.right(), y, canvas.theme.grid);
+        if (const auto box = space.claim({{canvas.rect.left(), y - 5, labelWidth, 10}}))
+            drawText(painter, *box, tick.label, {FontRole::Small, canvas.theme.mutedText, Qt::AlignRight});
+    }
+    drawHorizontalLine(painter, m_plot.left(), m_plot.right(), m_plot.bottom(), canvas.theme.border);
+    drawValueAxis(painter, canvas, m_plot, m_sizes->scale());
+}
+
+void ScatterView::drawDots(QPainter& painter, const Theme& theme) const
+{
+    const TaskSelection& selection = state().selection();
+    const std::vector<Row>& stragglers = m_times->series().stage().stragglers;
+    const Row rowCount = m_times->series().stage().stage->tasks.size();
+    std::vector<std::uint8_t> isSelected(m_cells.size());
+    selection.forEach([&, marks = isSelected.data(), times = m_times->binOfRow().data(),
+                       sizes = m_sizes->binOfRow().data()](Row row) {
+        if (row < rowCount)
+            marks[times[row] * cellsPerSide + sizes[row]] = 1;
+    });
+
+    const double radius = rowCount <= 30 ? 3.5 : 2.5;
+    DotLayer normal(m_plot, radius);
+    DotLayer slow(m_plot, stragglers.size() <= 30 ? 4.5 : radius);
+    DotLayer selected(m_plot, selection.count() <= 30 ? 4.5 : radius);
+    for (const std::uint16_t index : m_filledCells) {
+        const Cell& cell = m_cells[index];
+        const QPointF point = pointOfCell(index);
+        if (isSelected[index] != 0)
+            selected.add(point, cell.count);
+        else
+            (cell.hasStraggler ? slow : normal).add(point, cell.count);
+    }
+    const auto shown = [&](const QColor& colour) { return selection.isEmpty() ? colour : faded(colour, theme); };
+    normal.draw(painter, shown(theme.healthy.fill), rowCount <= 30 ? 0.8 : 0.5);
+    slow.draw(painter, shown(theme.hot.fill), 1);
+    selected.draw(painter, theme.accent.fill, selection.count() <= 30 ? 1 : 0.6);
+}
+
+QString ScatterView::verdict() const
+{
+    if (!m_slowest || !isKnown(m_sizes->series().median()))
+        return {};
+    const StageProfile& stage = m_times->series().stage();
+    const TaskTable& tasks = stage.stage->tasks;
+    // Bytes or records: either can hide a hot key.
+    const auto readTwice = [&](Metric metric) {
+        return tasks.value(metric, *m_slowest) > 0
+            && tasks.value(metric, *m_slowest) / 2 >= stage.summary.metrics[metric].median;
+    };
+    const Metric metric = m_sizes->series().metric();
+    if (readTwice(metric))
+        return "slow and big";
+    if (readTwice(metric == Metric::ShuffleReadBytes ? Metric::ShuffleReadRecords : Metric::InputRecords))
+        return "slow, with many records";
+    return tasks.status(*m_slowest) == TaskStatus::Success ? "slow, but not big" : "slow, and not finished";
+}
+
+void ScatterView::drawVerdict(QPainter& painter, const Theme& theme) const
+{
+    const QString label = verdict();
+    if (label.isEmpty())
+        return;
+    LabelSpace space(m_plot.adjusted(0, -6, 0, 0));
+    for (const std::uint16_t index : m_filledCells) {
+        if (m_cells[index].hasStraggler)
+            space.block({pointOfCell(index) - QPointF(4, 4), QSizeF(8, 8)});
+    }
+    const QPointF point = pointOf(*m_slowest);
+    const QRectF right(point.x() + 9, point.y() - smallLineHeight / 2, textWidth(label, FontRole::SmallStrong),
+                       smallLineHeight);
+    const QRectF left = right.translated(-right.width() - 18, 0);
+    if (const auto box =
+            space.claim({left, right, left.translated(0, 14), right.translated(0, 14), left.translated(-40, 0)}))
+        drawText(painter, *box, label, {FontRole::SmallStrong, theme.hot.text});
+}
+
+QPointF ScatterView::pointOfCell(std::size_t cell) const
+{
+    const QPoint bins(static_cast<int>(cell % cellsPerSide), static_cast<int>(cell / cellsPerSide));
+    return {m_plot.left() + (bins.x() + 0.5) / BinnedMetric::binCount * m_plot.width(),
+            m_plot.bottom() - (bins.y() + 0.5) / BinnedMetric::binCount * m_plot.height()};
+}
+
+QString ScatterView::text() const
+{
+    if (m_plot.isEmpty() || verdict().isEmpty())
+        return {};
+    return taskCaption(m_times->series().stage(), *m_slowest, state().profile()->application->nowMs) + ": " + verdict();
+}
+
+std::optional<std::size_t> ScatterView::cellNear(QPointF position) const
+{
+    if (m_plot.isEmpty())
+        return {};
+    std::optional<std::size_t> nearest;
+    double leastSquare = hitRadius * hitRadius;
+    for (const std::uint16_t cell : m_filledCells) {
+        const QPointF offset = pointOfCell(cell) - position;
+        if (const double square = QPointF::dotProduct(offset, offset); square < leastSquare) {
+            leastSquare = square;
+            nearest = cell;
+        }
+    }
+    return nearest;
+}
+
+Hint ScatterView::hintAt(QPointF position) const
+{
+    const auto index = cellNear(position);
+    if (!index)
+        return {};
+    const Cell& cell = m_cells[*index];
+    ToolTip tip = taskToolTip(*state().profile()->application, m_times->series().stage(), cell.row);
+    if (cell.count > 1)
+        tip.note("One of " + formatCounted(cell.count, "task") + " at this point.");
+    return {tip.html(), {pointOfCell(*index) - QPointF(5, 5), QSizeF(10, 10)}, Qt::PointingHandCursor};
+}
+
+void ScatterView::selectCells(const QRect& box)
+{
+    state().select(
+        m_sizes->tasksIn(box.left(), box.right() + 1).intersected(m_times->tasksIn(box.top(), box.bottom() + 1)));
+}
+
+void ScatterView::click(QPointF position)
+{
+    if (const auto cell = cellNear(position))
+        selectCells({static_cast<int>(*cell % cellsPerSide), static_cast<int>(*cell / cellsPerSide), 1, 1});
+    else
+        state().select({});
+}
+
+QRectF ScatterView::drag(const Drag& drag)
+{
+    if (m_plot.isEmpty() || drag.kind != Drag::Kind::Mark)
+        return {};
+    const QRectF band = QRectF(drag.origin, drag.position).normalized().intersected(m_plot);
+    const auto binsAt = [&](QPointF point) {
+        return QPoint(BinnedMetric::binAt((point.x() - m_plot.left()) / m_plot.width()),
+                      BinnedMetric::binAt((m_plot.bottom() - point.y()) / m_plot.height()));
+    };
+    if (!band.isEmpty())
+        selectCells({binsAt(band.bottomLeft()), binsAt(band.topRight())});
+    return band;
+}
+
+} // namespace skewscope

@@ -1,0 +1,112 @@
+#include "widgets/charts/spantrack.h"
+
+#include <QPainter>
+
+#include <queue>
+
+namespace skewscope {
+namespace {
+
+constexpr double flattestLane = 3;
+constexpr double tallestLane = 20;
+constexpr double narrowestRoundedBar = 12;
+
+} // namespace
+
+SpanTrack::SpanTrack(std::vector<Item> items)
+    : m_items(std::move(items))
+{
+    std::ranges::stable_sort(m_items, {}, [](const Item& item) { return item.span.startMs; });
+    using Busy = std::pair<TimeMs, int>;
+    std::priority_queue<Busy, std::vector<Busy>, std::greater<>> busyLanes;
+    std::priority_queue<int, std::vector<int>, std::greater<>> freeLanes;
+    freeLanes.push(0);
+    for (Item& item : m_items) {
+        for (; !busyLanes.empty() && busyLanes.top().first <= item.span.startMs; busyLanes.pop())
+            freeLanes.push(busyLanes.top().second);
+        if (freeLanes.empty())
+            freeLanes.push(m_laneCount++);
+        item.lane = freeLanes.top();
+        freeLanes.pop();
+        busyLanes.emplace(item.span.endMs, item.lane);
+    }
+}
+
+SpanTrack::Lanes SpanTrack::lanesIn(const QRectF& area) const
+{
+    const int count = std::max(1, std::min(m_laneCount, static_cast<int>(area.height() / flattestLane)));
+    const double height = std::min(tallestLane, std::floor(area.height() / count));
+    return {count, height, std::round(area.center().y() - height * count / 2)};
+}
+
+QRectF SpanTrack::rectOf(const Item& item, const TimeScale& scale, const Lanes& lanes)
+{
+    constexpr double narrowest = 2;
+    const double left = std::min(std::floor(scale.clampedX(item.span.startMs)), scale.plot.right() - narrowest);
+    const double width = std::max(narrowest, std::floor(scale.clampedX(item.span.endMs)) - left - 1);
+    return {left, lanes.top + item.lane % lanes.count * lanes.height, width,
+            lanes.height - (lanes.height >= 12 ? 2 : 1)};
+}
+
+QRectF SpanTrack::rectOf(const Item& item, const TimeScale& scale) const
+{
+    return item.span.overlaps(scale.span) ? rectOf(item, scale, lanesIn(scale.plot)) : QRectF();
+}
+
+void SpanTrack::draw(QPainter& painter, const TimeScale& scale, std::span<const QColor> colourOfRank,
+                     const std::function<QString(const Item&)>& labelOf) const
+{
+    struct Layer {
+        std::vector<QRectF> runs;
+        std::vector<int> lastRunOfLane;
+        std::vector<std::pair<QRectF, const Item*>> wide;
+    };
+    const Lanes lanes = lanesIn(scale.plot);
+    std::vector<Layer> layers(colourOfRank.size(), Layer{.lastRunOfLane = std::vector(lanes.count, -1)});
+    for (const Item& item : m_items) {
+        if (!item.span.overlaps(scale.span))
+            continue;
+        const QRectF rect = rectOf(item, scale, lanes);
+        Layer& layer = layers[item.rank];
+        int& last = layer.lastRunOfLane[item.lane % lanes.count];
+        if (rect.width() >= narrowestRoundedBar && rect.height() >= 6 && lanes.count == m_laneCount) {
+            layer.wide.emplace_back(rect, &item);
+        } else if (last >= 0 && layer.runs[last].right() >= rect.left()) {
+            layer.runs[last].setRight(std::max(layer.runs[last].right(), rect.right()));
+        } else {
+            last = static_cast<int>(layer.runs.size());
+            layer.runs.push_back(rect);
+        }
+    }
+
+    for (std::size_t rank = 0; rank < layers.size(); ++rank) {
+        const QColor& colour = colourOfRank[rank];
+        painter.setRenderHint(QPainter::Antialiasing, false);
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(colour);
+        painter.drawRects(layers[rank].runs.data(), static_cast<int>(layers[rank].runs.size()));
+        for (const auto& [rect, item] : layers[rank].wide) {
+            fillRounded(painter, rect, 2, colour);
+            if (rect.height() >= 10)
+                drawCaption(painter, rect.adjusted(4, 0, -2, 0), labelOf(*item), colour);
+        }
+    }
+}
+
+const SpanTrack::Item* SpanTrack::itemAt(QPointF position, const TimeScale& scale) const
+{
+    const Lanes lanes = lanesIn(scale.plot);
+    const auto weight = [&](const Item& item) {
+        return std::tuple(rectOf(item, scale, lanes).contains(position), item.rank, item.span.durationMs());
+    };
+    const TimeSpan near = scale.spanBetween(position.x() - 4, position.x() + 2);
+    const Item* best = nullptr;
+    for (const Item& item : m_items) {
+        if (item.span.overlaps(near) && rectOf(item, scale, lanes).adjusted(-2, -1, 2, 2).contains(position)
+            && (!best || weight(item) > weight(*best)))
+            best = &item;
+    }
+    return best;
+}
+
+} // namespace skewscope

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "widgets/charts/drawing.h"
+#include "widgets/charts/timescale.h"
+
+namespace skewscope {
+
+/// One row of the overview: stages, jobs or executors as bars, stacked where they overlap in time.
+class SpanTrack {
+public:
+    struct Item {
+        TimeSpan span;
+        std::size_t id = 0;    ///< the caller's
+        std::uint8_t rank = 0; ///< picks the colour; higher ranks lie on top
+        int lane = 0;
+    };
+
+    SpanTrack() = default;
+    /// O(n log n).
+    explicit SpanTrack(std::vector<Item> items);
+
+    const std::vector<Item>& items() const { return m_items; }
+    int laneCount() const { return m_laneCount; }
+
+    /// The scale's plot is the track's area. Lanes that do not fit into it are folded onto those that do.
+    QRectF rectOf(const Item& item, const TimeScale& scale) const;
+    /// O(items). Neighbours that are too close to tell apart become one bar.
+    void draw(QPainter& painter, const TimeScale& scale, std::span<const QColor> colourOfRank,
+              const std::function<QString(const Item&)>& labelOf) const;
+    /// Of those at or just beside the position, the one with the highest rank, and then the longest.
+    const Item* itemAt(QPointF position, const TimeScale& scale) const;
+
+private:
+    struct Lanes {
+        int count = 1;
+        double height = 0;
+        double top = 0;
+    };
+    Lanes lanesIn(const QRectF& area) const;
+    static QRectF rectOf(const Item& item, const TimeScale& scale, const Lanes& lanes);
+
+    std::vector<Item> m_items; ///< by start
+    int m_laneCount = 1;
+};
+
+} // namespace skewscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "widgets/charts/drawing.h"
+
+#include <array>
+
+namespace skewscope {
+
+/// Spark's "Summary Metrics" of the current stage, with the 99th percentile and the two ratios that tell skew.
+class SummaryView : public View {
+public:
+    using View::View;
+
+    QString title() const override { return "Summary metrics"; }
+    void paint(QPainter& painter, const Canvas& canvas) override;
+    int naturalHeight(int width) const override;
+    QString text() const override;
+
+    Hint hintAt(QPointF position) const override;
+    void click(QPointF position) override;
+
+    /// A label, six percentiles, two ratios and their reading.
+    static constexpr std::size_t columnCount = 10;
+
+private:
+    /// The metric and the column.
+    std::optional<std::pair<Metric, std::size_t>> cellAt(QPointF position) const;
+
+    std::vector<Metric> m_metrics; ///< those that were painted
+    std::array<double, columnCount> m_columnRights{};
+    QRectF m_body;
+};
+
+} // namespace skewscope

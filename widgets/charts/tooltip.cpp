@@ -1,0 +1,131 @@
+#include "widgets/charts/tooltip.h"
+
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "widgets/charts/timescale.h"
+
+namespace skewscope {
+namespace {
+
+QString escaped(const QString& text, qsizetype longest)
+{
+    return (text.size() > longest ? text.left(longest) + "…" : text).toHtmlEscaped();
+}
+
+QString statusWord(TaskStatus status)
+{
+    switch (status) {
+    case TaskStatus::Running:
+        return "running";
+    case TaskStatus::Success:
+        return "succeeded";
+    case TaskStatus::Failed:
+        return "failed";
+    case TaskStatus::Killed:
+        return "killed";
+    case TaskStatus::NoEnd:
+        break;
+    }
+    return "end not reported";
+}
+
+QString withRatio(std::int64_t value, Metric metric, const StageProfile& stage)
+{
+    const QString text = formatValue(value, metricInfo(metric).unit);
+    const std::int64_t median = stage.summary.metrics[metric].median;
+    if (median <= 0 || value < 2 * median)
+        return text;
+    return text + " (" + formatRatio(static_cast<double>(value) / median) + " the median)";
+}
+
+} // namespace
+
+ToolTip::ToolTip(const QString& heading)
+    : m_heading(escaped(heading, 90))
+{
+}
+
+ToolTip& ToolTip::row(const QString& label, const QString& value)
+{
+    m_rows += "<tr><td style='white-space:pre; padding-right:14px'>" + escaped(label, 40)
+        + "</td><td style='white-space:pre'>" + escaped(value, 70) + "</td></tr>";
+    return *this;
+}
+
+ToolTip& ToolTip::note(const QString& text)
+{
+    if (!text.isEmpty())
+        m_notes += "<p style='margin:4px 0 0 0'>" + escaped(text, 400) + "</p>";
+    return *this;
+}
+
+QString ToolTip::html() const
+{
+    return "<qt><p style='white-space:pre; margin:0'><b>" + m_heading + "</b></p>"
+        + (m_rows.isEmpty() ? QString() : "<table cellspacing='0' style='margin-top:3px'>" + m_rows + "</table>")
+        + m_notes + "</qt>";
+}
+
+ToolTip taskToolTip(const Application& application, const StageProfile& stage, Row row)
+{
+    const TaskTable& tasks = stage.stage->tasks;
+    QStringList heading{taskName(stage, row).replace(0, 1, 'T'), statusWord(tasks.status(row))};
+    if (std::ranges::binary_search(stage.stragglers, row))
+        heading << "straggler";
+    if (tasks.state[row].speculative)
+        heading << "speculative";
+
+    ToolTip tip(heading.join(" · "));
+    if (tasks.status(row) != TaskStatus::NoEnd)
+        tip.row(tasks.status(row) == TaskStatus::Running ? "Time so far" : "Wall time",
+                withRatio(tasks.elapsedMs(row, application.nowMs), Metric::WallTime, stage));
+    tip.row("Launched at", formatOffset(tasks.launchMs[row] - stage.stage->span(application.nowMs).startMs));
+    for (const Metric metric :
+         {Metric::ShuffleReadBytes, Metric::ShuffleReadRecords, Metric::InputBytes, Metric::InputRecords,
+          Metric::ShuffleWriteBytes, Metric::OutputBytes, Metric::DiskSpilled, Metric::GcTime, Metric::FetchWaitTime}) {
+        if (const std::int64_t value = tasks.value(metric, row); value > 0)
+            tip.row(metricInfo(metric).label, withRatio(value, metric, stage));
+    }
+    const auto executor = static_cast<std::size_t>(tasks.executor[row]);
+    tip.row("Ran on",
+            executorName(application, executor) + " · " + application.text[application.executors[executor].host]);
+    tip.row("Task id", QString::number(tasks.taskId[row]));
+    const auto& failures = stage.stage->failures;
+    if (const auto failure = std::ranges::find(failures, row, &TaskFailure::row); failure != failures.end())
+        tip.note(application.text[failure->className]).note(application.text[failure->message]);
+    return tip;
+}
+
+QString taskName(const StageProfile& stage, Row row)
+{
+    const TaskTable& tasks = stage.stage->tasks;
+    if (!isKnown(tasks.index[row]))
+        return "task id " + QString::number(tasks.taskId[row]);
+    const QString name = "task " + QString::number(tasks.index[row]);
+    return tasks.attempt[row] > 0 ? name + '.' + QString::number(tasks.attempt[row]) : name;
+}
+
+QString taskCaption(const StageProfile& stage, Row row, TimeMs nowMs)
+{
+    const TaskTable& tasks = stage.stage->tasks;
+    QStringList parts{taskName(stage, row)};
+    if (tasks.status(row) != TaskStatus::Success)
+        parts << statusWord(tasks.status(row));
+    if (tasks.status(row) != TaskStatus::NoEnd)
+        parts << formatDuration(tasks.elapsedMs(row, nowMs));
+    const std::int64_t readBytes = std::max<std::int64_t>(0, tasks.value(Metric::ShuffleReadBytes, row))
+        + std::max<std::int64_t>(0, tasks.value(Metric::InputBytes, row));
+    if (readBytes > 0)
+        parts << "read " + formatBytes(readBytes);
+    if (const std::int64_t spilledBytes = tasks.value(Metric::DiskSpilled, row); spilledBytes > 0)
+        parts << "spilled " + formatBytes(spilledBytes);
+    return parts.join(" · ");
+}
+
+QString executorName(const Application& application, std::size_t executor)
+{
+    const QString id = application.text[application.executors[executor].id];
+    return id == "driver" ? id : "executor " + id;
+}
+
+} // namespace skewscope

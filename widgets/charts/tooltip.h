@@ -1,0 +1,37 @@
+#pragma once
+
+#include "model/core/types.h"
+
+#include <QString>
+
+namespace skewscope {
+
+struct Application;
+struct StageProfile;
+
+/// Builds a tooltip's rich text. Everything handed to it is plain text, and is escaped.
+class ToolTip {
+public:
+    explicit ToolTip(const QString& heading);
+
+    ToolTip& row(const QString& label, const QString& value);
+    /// A wrapped paragraph below the rows. Empty text adds nothing, and a long one is cut.
+    ToolTip& note(const QString& text);
+    QString html() const;
+
+private:
+    QString m_heading;
+    QString m_rows;
+    QString m_notes;
+};
+
+ToolTip taskToolTip(const Application& application, const StageProfile& stage, Row row);
+
+/// "task 42", by its index in the stage; "task 42.1" for a further attempt.
+QString taskName(const StageProfile& stage, Row row);
+/// "task 42 · 7 min 31 s · read 8.2 GiB · spilled 12 GiB"
+QString taskCaption(const StageProfile& stage, Row row, TimeMs nowMs);
+/// "executor 3", or "driver".
+QString executorName(const Application& application, std::size_t executor);
+
+} // namespace skewscope

@@ -42,6 +42,11 @@ std::optional<Row> TaskWriter::find(const TaskTable& tasks, std::int64_t taskId)
     if (high == 0 || taskId > m_highestIdSoFar[high - 1])
         return std::nullopt;
 
+    // Most stages number their tasks without gaps.
+    const auto guess = static_cast<std::size_t>(taskId) - static_cast<std::size_t>(tasks.taskId[0]);
+    if (guess < high && tasks.taskId[guess] == taskId)
+        return static_cast<Row>(guess);
+
     std::size_t low = --high;
     for (std::size_t stride = 4; low > 0 && m_highestIdSoFar[low] >= taskId; stride *= 4) {
         high = low;

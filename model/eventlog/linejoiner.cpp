@@ -14,11 +14,8 @@ void Chunk::parse(std::string_view text, LineParser& parser)
     const std::size_t first = text.find('\n');
     head = text.substr(0, first);
     hasNewline = first != std::string_view::npos;
-    if (!hasNewline)
-        return;
-    const auto last = static_cast<std::size_t>(QByteArrayView(text).lastIndexOf('\n'));
-    tail = text.substr(last + 1);
-    parser.parse(text.substr(first, last - first), batch);
+    if (hasNewline)
+        tail = parser.parseEndedLines(text.substr(first + 1), batch);
 }
 
 std::optional<Error> LineJoiner::replayOpenLine(IfBroken ifBroken)

@@ -112,6 +112,16 @@ struct LineParser::State {
         return isWhole;
     }
 
+    void parseOrCount(std::string_view untrimmed, EventBatch& batch)
+    {
+        const std::string_view line = trimmed(untrimmed);
+        try {
+            batch.brokenLines += line.empty() || parseLine(line, batch) ? 0 : 1;
+        } catch (const json::Malformed&) {
+            ++batch.brokenLines;
+        }
+    }
+
     /// Copies out the accumulables of those tasks that no later line has outranked.
     void keepSamples(EventBatch& batch, std::size_t firstTask)
     {
@@ -131,19 +141,20 @@ LineParser::LineParser(Mode mode)
 
 LineParser::~LineParser() = default;
 
-void LineParser::parse(std::string_view lines, EventBatch& batch)
+std::string_view LineParser::parseEndedLines(std::string_view text, EventBatch& batch)
 {
     const std::size_t firstTask = batch.tasks.size();
-    while (!lines.empty()) {
-        const std::size_t length = std::min(lines.find('\n'), lines.size());
-        const std::string_view line = trimmed(lines.substr(0, length));
-        lines.remove_prefix(std::min(length + 1, lines.size()));
-        try {
-            batch.brokenLines += line.empty() || m_state->parseLine(line, batch) ? 0 : 1;
-        } catch (const json::Malformed&) {
-            ++batch.brokenLines;
-        }
-    }
+    for (std::size_t length = 0; (length = text.find('\n')) != std::string_view::npos; text.remove_prefix(length + 1))
+        m_state->parseOrCount(text.substr(0, length), batch);
+    m_state->keepSamples(batch, firstTask);
+    return text;
+}
+
+void LineParser::parse(std::string_view lines, EventBatch& batch)
+{
+    const std::string_view lastLine = parseEndedLines(lines, batch);
+    const std::size_t firstTask = batch.tasks.size();
+    m_state->parseOrCount(lastLine, batch);
     m_state->keepSamples(batch, firstTask);
 }
 

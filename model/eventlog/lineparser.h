@@ -17,6 +17,8 @@ public:
 
     /// Takes whole lines; the last needs no newline. Those that are no events are counted in the batch.
     void parse(std::string_view lines, EventBatch& batch);
+    /// The same, but gives back what follows the last newline instead of parsing it.
+    std::string_view parseEndedLines(std::string_view text, EventBatch& batch);
 
 private:
     struct State;

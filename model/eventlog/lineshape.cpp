@@ -21,7 +21,7 @@ const char* find(const char* from, const char* end, char c)
 
 // Each of these reads one value, and gives its end, or null where the general parser has to decide.
 
-const char* readNumber(const char* at, const char* end, std::int64_t& number)
+inline const char* readNumber(const char* at, const char* end, std::int64_t& number)
 {
     constexpr std::ptrdiff_t safeDigits = 18;
     const bool isNegative = *at == '-';
@@ -63,7 +63,7 @@ const char* readArray(const char* at, const char* end, std::string_view& text)
     return at;
 }
 
-const char* readValue(Kind kind, std::uint8_t position, const char* at, const char* end, TaskLine& reading)
+inline const char* readValue(Kind kind, std::uint8_t position, const char* at, const char* end, TaskLine& reading)
 {
     if (kind == Kind::Number)
         return readNumber(at, end, reading.numbers[position]);

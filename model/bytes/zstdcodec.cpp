@@ -29,6 +29,7 @@ protected:
         if (!m_context) {
             m_context = spareContext ? std::move(spareContext) : Context(ZSTD_createDCtx(), ZSTD_freeDCtx);
             ZSTD_DCtx_reset(m_context.get(), ZSTD_reset_session_only);
+            ZSTD_DCtx_setParameter(m_context.get(), ZSTD_d_windowLogMax, 30); // for logs repacked with zstd --long
         }
         while (true) {
             // A failing call forgets its output, so each gets about one block's worth of input to lose.

@@ -1,0 +1,18 @@
+#compdef skewscope
+_arguments \
+    '(-o --output)'{-o,--output}'[file to write]:file:_files' \
+    '--format[form of the report]:format:(text json markdown html)' \
+    '--fail-on[exit with 1 on a finding this severe]:severity:(warning critical)' \
+    '--view[view to draw]:view:(window overview timeline duration shuffle-read scatter summary diagnosis)' \
+    '--stage[stage to draw]:ID[.ATTEMPT]:' \
+    '--size[size in pixels]:WxH:' \
+    '--theme[colours]:theme:(light dark)' \
+    '--redact[replace hosts, users, paths, tables and literals]' \
+    '--sample[use the bundled sample log]' \
+    '*--app[pick one of several applications]:ID[/ATTEMPT]:' \
+    '*--header[send to the server]:header:' \
+    '--ca-cert[trust this CA]:file:_files' \
+    '(-)'{-h,--help}'[print the help]' \
+    '(-)'{-v,--version}'[print the version]' \
+    '1:command or source:{_alternative "commands:command:(report shot compare save)" "files:source:_files"}' \
+    '*:source:_files'

@@ -1,0 +1,18 @@
+// Event lines, through parsing, replay, diagnosis and the reports.
+#include "model/eventlog/linejoiner.h"
+#include "tests/fuzz/analyse.h"
+
+using namespace skewscope;
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size)
+{
+    const std::string padded = std::string(data, size) + std::string(LineParser::padding, '9');
+    LineParser parser;
+    Chunk chunk;
+    chunk.endsFile = true;
+    chunk.parse({padded.data(), size}, parser);
+    LineJoiner joiner;
+    if (!joiner.add(chunk))
+        test::analyse(joiner.publish({}));
+    return 0;
+}

@@ -9,7 +9,8 @@
 int main(int argc, char** argv)
 {
 #ifdef __GLIBC__
-    // By default glibc hands each large buffer back to the kernel, and a load spends a third of its time in page faults.
+    // By default glibc hands each large buffer back to the kernel, and a load spends a third of its time in page
+    // faults.
     mallopt(M_MMAP_THRESHOLD, 8 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
     mallopt(M_TOP_PAD, 4 << 20);

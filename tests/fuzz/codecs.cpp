@@ -26,7 +26,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size)
     const QByteArray atOnce = decodeAll(*codec, bytes, isWhole);
     const std::size_t first = codec->unitLength(bytes);
     bool ignored = false;
-    if (isWhole && decodeAll(*codec, bytes.substr(0, first), ignored) + decodeAll(*codec, bytes.substr(first), ignored) != atOnce)
+    if (isWhole
+        && decodeAll(*codec, bytes.substr(0, first), ignored) + decodeAll(*codec, bytes.substr(first), ignored)
+            != atOnce)
         std::abort();
     return 0;
 }

@@ -1,0 +1,164 @@
+#include "model/core/applicationbuilder.h"
+#include "model/core/json.h"
+#include "model/snapshot/schema.h"
+#include "model/snapshot/snapshot.h"
+#include "model/snapshot/snapshotjson.h"
+
+namespace skewscope::snapshot {
+namespace {
+
+using json::Value;
+
+void require(bool condition)
+{
+    if (!condition)
+        throw json::Malformed(simdjson::INCORRECT_TYPE);
+}
+
+/// Stricter than the readers of Spark's JSON: a field may be missing or unknown, but not of another type.
+class Reader {
+public:
+    void readField(std::string_view key, Value json, auto& object)
+    {
+        describe(object, [&](std::string_view name, auto& member) {
+            if (name == key)
+                read(json, member);
+        });
+    }
+
+    /// The texts pass through the builder, so that even a snapshot which was edited holds no secret.
+    void readTexts(Value array)
+    {
+        for (Value entry : array.get_array()) {
+            std::optional<TextKind> kind;
+            TextId id{};
+            for (Value part : entry.get_array()) {
+                if (kind)
+                    id = m_texts.intern(part.get_string().value(), *kind);
+                else
+                    read(part, kind.emplace());
+            }
+            m_textIds.push_back(id);
+        }
+    }
+    const TextPool& texts() const { return m_texts.text(); }
+
+private:
+    template <typename T>
+    void read(Value json, T& value)
+    {
+        if constexpr (std::is_integral_v<T>) {
+            const std::int64_t integer = json.get_int64();
+            require(std::in_range<T>(integer));
+            value = static_cast<T>(integer);
+        } else if constexpr (std::is_enum_v<T>) {
+            const auto words = wordsOf(value);
+            const auto* found = std::ranges::find(words, json.get_string().value());
+            require(found != words.end());
+            value = static_cast<T>(found - words.begin());
+        } else {
+            require(json.type() == json::Type::object);
+            json::forEachField(json, [&](std::string_view key, Value member) { readField(key, member, value); });
+        }
+    }
+
+    template <typename T>
+    void read(Value json, std::vector<T>& values)
+    {
+        for (Value element : json.get_array())
+            read(element, values.emplace_back());
+    }
+
+    template <typename T>
+    void read(Value json, std::shared_ptr<const T>& pointer)
+    {
+        auto value = std::make_shared<T>();
+        read(json, *value);
+        pointer = std::move(value);
+    }
+
+    static void read(Value json, bool& value) { value = json.get_bool(); }
+
+    void read(Value json, TextId& id)
+    {
+        const std::uint64_t index = json.get_uint64();
+        require(index < m_textIds.size());
+        id = m_textIds[index];
+    }
+
+    static void read(Value json, QStringList& texts)
+    {
+        for (Value text : json.get_array())
+            texts.append(QString::fromUtf8(QByteArrayView(text.get_string().value())));
+    }
+
+    void read(Value json, std::vector<TaskState>& states)
+    {
+        for (Value code : json.get_array()) {
+            const auto state = stateOfCode(code.get_int64());
+            require(state.has_value());
+            states.push_back(*state);
+        }
+        m_rows = states.size();
+    }
+
+    void read(Value json, IntColumn& column)
+    {
+        column.expect(m_rows);
+        if (json.type() == json::Type::array) {
+            for (Value value : json.get_array())
+                column.put(column.size(), value.get_int64());
+            return;
+        }
+        require(m_rows > 0 && column.size() == 0);
+        const std::int64_t value = json.get_int64();
+        column.put(0, value);
+        column.put(m_rows - 1, value);
+    }
+
+    ApplicationBuilder m_texts;
+    std::vector<TextId> m_textIds; ///< by position in the snapshot
+    std::size_t m_rows = 0;        ///< of the task table that is being read
+};
+
+} // namespace
+
+Error damaged()
+{
+    return {"This snapshot is damaged or incomplete. Copy or save it again."};
+}
+
+Result<std::shared_ptr<const Application>> readJson(QByteArray text)
+{
+    const auto size = static_cast<std::size_t>(text.size());
+    text.append(json::padding, ' ');
+
+    auto application = std::make_shared<Application>();
+    Reader reader;
+    bool isSnapshot = false;
+    std::int64_t version = unknown;
+    try {
+        json::Parser parser;
+        json::forEachField(parser.parsePadded({text.constData(), size}), [&](std::string_view key, Value value) {
+            if (key == "format")
+                isSnapshot = json::toText(value) == formatName;
+            else if (key == "version")
+                version = json::toInt64(value);
+            else if (version == snapshotVersion && key == "text")
+                reader.readTexts(value);
+            else if (version == snapshotVersion)
+                reader.readField(key, value, *application);
+        });
+        require(parser.isAtEnd());
+    } catch (const json::Malformed&) {
+        return damaged();
+    }
+    if (isSnapshot && version > snapshotVersion)
+        return Error{QString("This snapshot has format version %1. Update Skewscope to open it.").arg(version)};
+    application->text = reader.texts();
+    if (!isSnapshot || version != snapshotVersion || !isConsistent(*application))
+        return damaged();
+    return std::shared_ptr<const Application>(std::move(application));
+}
+
+} // namespace skewscope::snapshot

@@ -4,6 +4,8 @@
 
 namespace skewscope {
 
+inline constexpr std::int64_t nsPerMs = 1'000'000;
+
 /// What a task spends its wall time on, in the order in which a bar shows it.
 enum class Phase : std::uint8_t { Scheduling, Deserializing, FetchWait, Compute, Gc, ShuffleWrite };
 inline constexpr std::array allPhases{Phase::Scheduling, Phase::Deserializing, Phase::FetchWait, Phase::Compute,

@@ -1,0 +1,71 @@
+#include "model/analysis/slots.h"
+
+#include "model/core/application.h"
+
+#include <limits>
+
+namespace skewscope {
+namespace {
+
+/// A finish is logged after the next launch, so only the middle of each task counts as overlap.
+int mostOverlappingTasks(const TaskTable& tasks, TimeMs nowMs)
+{
+    std::vector<std::pair<TimeMs, int>> changes;
+    changes.reserve(2 * std::size_t{tasks.size()});
+    for (Row row = 0; row < tasks.size(); ++row) {
+        const std::int64_t marginMs = tasks.elapsedMs(row, nowMs) / 4;
+        changes.emplace_back(tasks.launchMs[row] + marginMs, 1);
+        changes.emplace_back(tasks.endMs(row, nowMs) - marginMs, -1);
+    }
+    std::ranges::sort(changes);
+    int running = 0;
+    int most = 1;
+    for (const auto& change : changes)
+        most = std::max(most, running += change.second);
+    return most;
+}
+
+} // namespace
+
+TimeSpan lifetimeOf(const Executor& executor)
+{
+    const TimeMs addedMs = std::max<TimeMs>(0, executor.addedMs);
+    return {addedMs,
+            isKnown(executor.removedMs) ? std::max(addedMs, executor.removedMs) : std::numeric_limits<TimeMs>::max()};
+}
+
+Cluster::Cluster(const Application& application)
+{
+    constexpr int mostPlausibleCores = 4096;
+    for (const Executor& executor : application.executors) {
+        if (executor.cores <= 0 || executor.cores > mostPlausibleCores)
+            continue;
+        const TimeSpan lifetime = lifetimeOf(executor);
+        m_changes.push_back({lifetime.startMs, executor.cores});
+        m_changes.push_back({lifetime.endMs, -executor.cores});
+    }
+    std::ranges::sort(m_changes, {}, [](const Change& change) { return std::pair(change.timeMs, change.cores); });
+    int cores = 0;
+    for (Change& change : m_changes)
+        change.cores = cores += change.cores;
+}
+
+int Cluster::mostCores(TimeSpan span) const
+{
+    auto change = std::ranges::upper_bound(m_changes, span.startMs, {}, &Change::timeMs);
+    int most = change == m_changes.begin() ? 0 : std::prev(change)->cores;
+    for (; change != m_changes.end() && change->timeMs < span.endMs; ++change)
+        most = std::max(most, change->cores);
+    return most > 0 ? most : unknown;
+}
+
+Slots slotsOf(const Application& application, const Cluster& cluster, const Stage& stage)
+{
+    const int coresPerTask = std::max(1, application.taskCpus(stage));
+    const int cores = cluster.mostCores(stage.span(application.nowMs));
+    if (!isKnown(cores))
+        return {mostOverlappingTasks(stage.tasks, application.nowMs), unknown, coresPerTask};
+    return {std::max(1, cores / coresPerTask), cores, coresPerTask};
+}
+
+} // namespace skewscope

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "model/core/types.h"
+
+#include <vector>
+
+namespace skewscope {
+
+struct Application;
+struct Executor;
+struct Stage;
+
+/// Open-ended on a side that the source does not tell.
+TimeSpan lifetimeOf(const Executor& executor);
+
+/// The cores that an application had over time.
+class Cluster {
+public:
+    explicit Cluster(const Application& application);
+
+    bool knowsCores() const { return !m_changes.empty(); }
+    /// The most at any moment of the span, or unknown. O(log changes + the changes within it).
+    int mostCores(TimeSpan span) const;
+
+private:
+    struct Change {
+        TimeMs timeMs = 0;
+        int cores = 0; ///< from then on
+    };
+    std::vector<Change> m_changes;
+};
+
+/// How many of a stage's tasks could run at once.
+struct Slots {
+    int count = 1;
+    int cores = unknown; ///< unknown where the count is only what the tasks were seen to use
+    int coresPerTask = 1;
+};
+
+/// The most slots that the stage had: cores ÷ spark.task.cpus.
+Slots slotsOf(const Application& application, const Cluster& cluster, const Stage& stage);
+
+} // namespace skewscope

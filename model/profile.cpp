@@ -2,7 +2,8 @@
 
 #include "model/core/format.h"
 #include "model/diagnosis/explanation.h"
-#include "model/report/findingsjson.h"
+#include "model/plan/planindex.h"
+#include "model/plan/stagelabel.h"
 #include "model/report/textreport.h"
 
 namespace skewscope {
@@ -39,7 +40,11 @@ std::shared_ptr<const Profile> makeProfile(std::shared_ptr<const Application> ap
         if (!stage->ran())
             continue;
         StageProfile result{.stage = stage, .summary = summarizeTasks(*stage)};
-        result.label.title = application->text[stage->name];
+        for (const auto& query : application->queries) {
+            if (query->id == stage->queryId)
+                result.plan = PlanIndex(*application, query).place(*stage);
+        }
+        result.label = labelStage(*application, *stage, result.plan);
         const std::int64_t medianMs = result.summary.metrics[Metric::WallTime].median;
         for (Row row = 0; row < stage->tasks.size(); ++row) {
             if (isKnown(medianMs) && stage->tasks.elapsedMs(row, application->nowMs) > 3 * medianMs + 1000)

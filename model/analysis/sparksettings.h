@@ -1,0 +1,60 @@
+#pragma once
+
+#include "model/core/application.h"
+
+namespace skewscope {
+
+/// The keys that the diagnosis both reads and recommends.
+namespace conf {
+inline constexpr const char* adaptive = "spark.sql.adaptive.enabled";
+inline constexpr const char* skewJoin = "spark.sql.adaptive.skewJoin.enabled";
+inline constexpr const char* skewFactor = "spark.sql.adaptive.skewJoin.skewedPartitionFactor";
+inline constexpr const char* skewThreshold = "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes";
+inline constexpr const char* advisorySize = "spark.sql.adaptive.advisoryPartitionSizeInBytes";
+inline constexpr const char* forceSkewJoin = "spark.sql.adaptive.forceOptimizeSkewedJoin";
+inline constexpr const char* coalesce = "spark.sql.adaptive.coalescePartitions.enabled";
+inline constexpr const char* accurateBlockThreshold = "spark.shuffle.accurateBlockThreshold";
+inline constexpr const char* shufflePartitions = "spark.sql.shuffle.partitions";
+inline constexpr const char* maxPartitionBytes = "spark.sql.files.maxPartitionBytes";
+} // namespace conf
+
+/// The settings in force for one query, or for the application, with Spark's defaults.
+class SparkSettings {
+public:
+    SparkSettings(const Application& application, const Query* query)
+        : m_application(application)
+        , m_query(query)
+    {
+    }
+
+    bool flag(std::string_view key, bool byDefault) const;
+    double number(std::string_view key, double byDefault) const;
+    /// Reads "64m", "1GB" and the like; a bare number counts in unitBytes.
+    std::int64_t bytes(std::string_view key, std::int64_t byDefault, std::int64_t unitBytes = 1) const;
+
+    /// False where the source names no version.
+    bool sparkIsBefore(int major, int minor) const;
+
+    std::int64_t advisoryBytes() const;
+    std::int64_t driverMemoryBytes() const;
+    /// The heap of the stage's executors. Unknown where the source has no settings.
+    std::int64_t executorMemoryBytes(const Stage& stage) const;
+
+private:
+    QByteArray value(std::string_view key) const;
+
+    const Application& m_application;
+    const Query* m_query;
+};
+
+/// As Spark reads it, rounded down to two digits or so: "24m".
+QString sizeSetting(std::int64_t bytes);
+
+/// A setting that Spark accepts and ignores, and the one that was probably meant.
+struct MisspeltSetting {
+    QString key;
+    QString intended;
+};
+std::vector<MisspeltSetting> misspeltSettings(const Application& application, const Query* query);
+
+} // namespace skewscope

@@ -1,0 +1,140 @@
+#include "model/analysis/stagegraph.h"
+
+namespace skewscope {
+namespace {
+
+int lastRddOf(const Stage& stage)
+{
+    return stage.rdds.empty() ? unknown : std::ranges::max_element(stage.rdds, {}, &RddInfo::id)->id;
+}
+
+std::int64_t overlapMs(TimeSpan first, TimeSpan second)
+{
+    return std::max<std::int64_t>(0, std::min(first.endMs, second.endMs) - std::max(first.startMs, second.startMs));
+}
+
+double taskMsWithin(const Stage& stage, TimeSpan span, TimeMs nowMs)
+{
+    constexpr Row mostTasksVisited = 1000;
+    const TaskTable& tasks = stage.tasks;
+    const Row stride = tasks.size() / mostTasksVisited + 1;
+    std::int64_t sumMs = 0;
+    for (Row row = 0; row < tasks.size(); row += stride)
+        sumMs += overlapMs({tasks.launchMs[row], tasks.endMs(row, nowMs)}, span);
+    return static_cast<double>(sumMs) * stride;
+}
+
+} // namespace
+
+std::span<const std::shared_ptr<const Stage>> attemptsOf(const Application& application, int stageId)
+{
+    const auto found
+        = std::ranges::equal_range(application.stages, stageId, {}, [](const auto& stage) { return stage->key.id; });
+    return {found.begin(), found.end()};
+}
+
+std::int64_t partitionOf(const Stage& stage, Row row)
+{
+    const std::int64_t partition = stage.tasks.partition[row];
+    return isKnown(partition) || stage.key.attempt > 0 ? partition : stage.tasks.index[row];
+}
+
+std::vector<FinishedTask> finishedTasks(const std::vector<const Stage*>& runs)
+{
+    std::vector<FinishedTask> tasks;
+    for (const Stage* stage : runs) {
+        for (Row row = 0; row < stage->tasks.size(); ++row) {
+            const std::int64_t partition = partitionOf(*stage, row);
+            if (stage->tasks.status(row) == TaskStatus::Success && isKnown(partition))
+                tasks.push_back({stage, row, partition});
+        }
+    }
+    if (!std::ranges::is_sorted(tasks, {}, &FinishedTask::partition))
+        std::ranges::stable_sort(tasks, {}, &FinishedTask::partition);
+    tasks.erase(std::ranges::unique(tasks, {}, &FinishedTask::partition).begin(), tasks.end());
+    return tasks;
+}
+
+std::optional<MapOutput> StageGraph::outputWithMetric(const Stage& reader, std::int64_t accumulatorId) const
+{
+    const auto& stages = m_application.stages;
+    const Query* query = m_application.findQuery(reader.queryId);
+    auto stage = std::ranges::lower_bound(stages, reader.key, {}, [](const auto& each) { return each->key; });
+    const Stage* writer = nullptr;
+    while (query && stage != stages.begin()) {
+        const Stage& earlier = **--stage;
+        if (earlier.ran() && earlier.span(m_application.nowMs).startMs < query->startMs)
+            break;
+        if (earlier.queryId == reader.queryId && findAccumulable(earlier.accumulables, accumulatorId))
+            writer = &earlier;
+    }
+    return writer ? outputOf(writer->key.id) : std::nullopt;
+}
+
+/// Under AQE a parent is a skipped twin of the stage that ran. What they share is their last RDD.
+std::optional<MapOutput> StageGraph::outputOf(int stageId) const
+{
+    std::call_once(m_writersIndexed, [this] {
+        for (const auto& stage : m_application.stages) {
+            if (stage->ran() && !stage->rdds.empty())
+                m_writersByRdd.emplace_back(lastRddOf(*stage), stage.get());
+        }
+        std::ranges::stable_sort(m_writersByRdd, {}, &std::pair<int, const Stage*>::first);
+    });
+    const auto attempts = attemptsOf(m_application, stageId);
+    if (attempts.empty())
+        return std::nullopt;
+    std::vector<const Stage*> runs;
+    for (const auto& writer :
+         std::ranges::equal_range(m_writersByRdd, lastRddOf(*attempts.front()), {}, &std::pair<int, const Stage*>::first))
+        runs.push_back(writer.second);
+    if (runs.empty() && attempts.front()->ran())
+        runs.push_back(attempts.front().get());
+    if (runs.empty())
+        return std::nullopt;
+
+    const Stage& first = *runs.front();
+    MapOutput output{.stage = &first, .taskCount = first.numTasks};
+    if (first.status == StageStatus::Complete && first.numCompleteTasks == first.numTasks
+        && first.numFailedTasks + first.numKilledTasks == 0) {
+        output.volume = {first.totals[Metric::ShuffleWriteBytes], first.totals[Metric::ShuffleWriteRecords]};
+        first.tasks.metrics[Metric::ShuffleWriteBytes].forEach(
+            [&](std::size_t, std::int64_t bytes) { output.largestTaskBytes = std::max(output.largestTaskBytes, bytes); });
+        return output;
+    }
+    const std::vector<FinishedTask> tasks = finishedTasks(runs);
+    for (const FinishedTask& task : tasks) {
+        const std::int64_t bytes = task.stage->tasks.value(Metric::ShuffleWriteBytes, task.row);
+        output.volume += {bytes, task.stage->tasks.value(Metric::ShuffleWriteRecords, task.row)};
+        output.largestTaskBytes = std::max(output.largestTaskBytes, bytes);
+    }
+    return std::ssize(tasks) >= first.numTasks ? std::optional(output) : std::nullopt;
+}
+
+double StageGraph::coresUsedBeside(const Stage& stage, TimeSpan span) const
+{
+    std::call_once(m_runsIndexed, [this] {
+        for (const auto& other : m_application.stages) {
+            if (other->ran())
+                m_runs.push_back({other.get(), other->span(m_application.nowMs)});
+        }
+        std::ranges::sort(m_runs, {}, [](const Run& run) { return run.span.startMs; });
+        TimeMs latestEndMs = 0;
+        for (Run& run : m_runs)
+            run.latestEndMs = latestEndMs = std::max(latestEndMs, run.span.endMs);
+    });
+
+    // One stage that runs throughout would make each search walk back to the start.
+    constexpr int mostRunsVisited = 500;
+    auto run = std::ranges::lower_bound(m_runs, span.endMs, {}, [](const Run& each) { return each.span.startMs; });
+    double coreMs = 0;
+    for (int visited = 0; run != m_runs.begin() && visited < mostRunsVisited; ++visited) {
+        if ((--run)->latestEndMs <= span.startMs)
+            break;
+        if (run->stage != &stage && overlapMs(run->span, span) > 0)
+            coreMs += taskMsWithin(*run->stage, span, m_application.nowMs) * m_application.taskCpus(*run->stage);
+    }
+    return coreMs / static_cast<double>(std::max<std::int64_t>(1, span.durationMs()));
+}
+
+} // namespace skewscope

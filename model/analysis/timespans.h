@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/core/types.h"
+
+#include <vector>
+
+namespace skewscope {
+
+/// Sorted, and apart from each other.
+using TimeSpans = std::vector<TimeSpan>;
+
+/// Joins spans that overlap, and drops empty ones.
+TimeSpans united(std::vector<TimeSpan> spans);
+TimeSpans intersection(const TimeSpans& first, const TimeSpans& second);
+TimeSpans difference(const TimeSpans& kept, const TimeSpans& removed);
+std::int64_t totalMs(const std::vector<TimeSpan>& spans);
+
+} // namespace skewscope

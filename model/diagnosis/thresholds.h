@@ -1,0 +1,58 @@
+#pragma once
+
+#include "model/analysis/volume.h"
+
+// Every number that the diagnosis judges by. docs/diagnosis.md gives the reasons.
+namespace skewscope::threshold {
+
+// Stragglers
+inline constexpr double stragglerRatio = 3;
+inline constexpr double fewWavesStragglerRatio = 1.5; ///< where the task also read more
+inline constexpr int fewWaves = 2;
+inline constexpr std::int64_t stragglerExcessMs = 500;
+
+// Their causes
+inline constexpr double moreDataRatio = 2;
+inline constexpr Volume moreDataExcess{.bytes = 256 * kibibyte, .records = 100};
+inline constexpr double explosionRatio = 3;
+inline constexpr std::int64_t explosionExcessRows = 1000;
+inline constexpr std::int64_t warmUpMs = 10'000;
+inline constexpr std::int64_t newExecutorMs = 120'000;
+inline constexpr double slowForSizeRatio = 2;
+inline constexpr double slowExecutorShare = 0.7;
+inline constexpr double explainedShare = 0.5; ///< of a straggler's extra time, for GC, fetches or CPU to be the cause
+
+// Stages without a straggler
+inline constexpr double spillingTaskShare = 0.5;
+inline constexpr double spilledDataShare = 0.1;
+inline constexpr double gcShare = 0.15;
+inline constexpr int tinyTaskCount = 1000;
+inline constexpr std::int64_t tinyTaskMs = 200;
+inline constexpr std::int64_t tinyTaskBytes = mebibyte;
+inline constexpr int freeSlotsPerTask = 3;
+inline constexpr Volume worthSpreading{.bytes = mebibyte, .records = 1000};
+inline constexpr int longInListValues = 100;
+
+// Keys and fixes
+inline constexpr int keyOddsOneIn = 20;
+inline constexpr std::int64_t sparkBroadcastBytes = 10 * mebibyte;
+inline constexpr std::int64_t largestBroadcastBytes = gibibyte;
+inline constexpr double broadcastShareOfExecutor = 0.1;
+inline constexpr double broadcastShareOfDriver = 0.25;
+inline constexpr int fewestSalts = 10;
+
+// Time with no task running
+inline constexpr std::int64_t gapMs = 2000;
+inline constexpr std::int64_t longGapMs = 10'000;
+inline constexpr std::int64_t manyGapsMs = 30'000;
+
+// Severity
+inline constexpr std::int64_t mentionMs = 1000;
+inline constexpr std::int64_t warningMs = 5000;
+inline constexpr double warningShareOfQuery = 0.1;
+inline constexpr double warningShareOfApplication = 0.01;
+inline constexpr std::int64_t criticalMs = 60'000;
+inline constexpr double criticalShareOfApplication = 0.5;
+inline constexpr double unmeasuredWinShare = 0.25; ///< of a stage's time, for ranking alone
+
+} // namespace skewscope::threshold

@@ -1,0 +1,147 @@
+#include "model/plan/expression.h"
+
+#include <algorithm>
+#include <string>
+
+namespace skewscope {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+int nestingChange(char character)
+{
+    if (character == '(' || character == '[')
+        return 1;
+    return character == ')' || character == ']' ? -1 : 0;
+}
+
+bool isDigit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+std::string_view trimmed(std::string_view text)
+{
+    const std::size_t first = text.find_first_not_of(' ');
+    return first == npos ? std::string_view() : text.substr(first, text.find_last_not_of(' ') - first + 1);
+}
+
+/// The length of the "#12L" at the start of a text, or 0.
+std::size_t idLength(std::string_view text)
+{
+    if (text.size() < 2 || text[0] != '#' || !isDigit(text[1]))
+        return 0;
+    const auto end = std::find_if_not(text.begin() + 1, text.end(), isDigit);
+    return (end - text.begin()) + (end != text.end() && *end == 'L' ? 1 : 0);
+}
+
+/// The argument, where the whole expression is one call of this function.
+std::string_view argumentOf(std::string_view expression, std::string_view opening)
+{
+    const std::string_view argument = expression.starts_with(opening) ? enclosedBy(expression, opening) : "";
+    return opening.size() + argument.size() + 1 == expression.size() ? argument : "";
+}
+
+} // namespace
+
+Expressions splitList(std::string_view list)
+{
+    Expressions parts;
+    int depth = 0;
+    std::size_t start = 0;
+    for (std::size_t i = 0; i <= list.size(); ++i) {
+        if (i < list.size() && (list[i] != ',' || depth > 0)) {
+            depth = std::max(0, depth + nestingChange(list[i]));
+            continue;
+        }
+        if (const std::string_view part = trimmed(list.substr(start, i - start)); !part.empty())
+            parts.push_back(part);
+        start = i + 1;
+    }
+    return parts;
+}
+
+std::string_view enclosedBy(std::string_view text, std::string_view opening)
+{
+    const std::size_t found = text.find(opening);
+    if (found == npos)
+        return {};
+    const std::string_view rest = text.substr(found + opening.size());
+    int depth = 1;
+    for (std::size_t i = 0; i < rest.size(); ++i) {
+        depth += nestingChange(rest[i]);
+        if (depth == 0)
+            return rest.substr(0, i);
+    }
+    return rest;
+}
+
+bool isAttribute(std::string_view expression)
+{
+    const std::size_t hash = expression.find('#');
+    return hash != npos && hash > 0 && hash + idLength(expression.substr(hash)) == expression.size()
+        && expression.front() != '(';
+}
+
+Aliased splitAlias(std::string_view text)
+{
+    // Spark's own aliases quote the expression, so a later " AS " can be part of the name.
+    constexpr std::string_view keyword = " AS ";
+    int depth = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        depth += nestingChange(text[i]);
+        if (depth <= 0 && text.substr(i).starts_with(keyword))
+            return {text.substr(0, i), text.substr(i + keyword.size())};
+    }
+    return {text, text};
+}
+
+std::string_view bareKey(std::string_view key)
+{
+    for (const std::string_view suffix : {" NULLS FIRST", " NULLS LAST", " ASC", " DESC"}) {
+        if (key.ends_with(suffix))
+            key.remove_suffix(suffix.size());
+    }
+    for (const std::string_view wrapper : {"knownfloatingpointnormalized(", "normalizenanandzero("}) {
+        if (const std::string_view argument = argumentOf(key, wrapper); !argument.empty())
+            key = argument;
+    }
+    return key;
+}
+
+Cast splitCast(std::string_view expression)
+{
+    constexpr std::string_view keyword = " as ";
+    for (const std::string_view opening : {"cast(", "ansi_cast("}) {
+        const std::string_view argument = argumentOf(expression, opening);
+        if (const std::size_t found = argument.rfind(keyword); found != npos)
+            return {argument.substr(0, found), argument.substr(found + keyword.size())};
+    }
+    return {expression, {}};
+}
+
+QString readable(std::string_view expression)
+{
+    std::string text;
+    text.reserve(expression.size());
+    while (!expression.empty()) {
+        const std::size_t length = idLength(expression);
+        if (length == 0)
+            text += expression.front();
+        expression.remove_prefix(std::max<std::size_t>(1, length));
+    }
+    QString result = QString::fromStdString(text);
+    if (contains(text, " NULLS "))
+        result.remove(QLatin1String(" ASC NULLS FIRST")).replace(QLatin1String(" DESC NULLS LAST"), QLatin1String(" DESC"));
+    return result;
+}
+
+QStringList readable(const Expressions& expressions)
+{
+    QStringList texts;
+    for (const std::string_view expression : expressions)
+        texts += readable(expression);
+    return texts;
+}
+
+} // namespace skewscope

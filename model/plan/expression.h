@@ -1,0 +1,49 @@
+#pragma once
+
+#include <QStringList>
+
+#include <string_view>
+#include <vector>
+
+// Spark prints a plan's expressions for people: literals have no quotes, and long lists are cut short. So these
+// functions accept any text, and take linear time.
+namespace skewscope {
+
+using Expressions = std::vector<std::string_view>;
+
+inline bool contains(std::string_view text, std::string_view part)
+{
+    return text.find(part) != std::string_view::npos;
+}
+
+/// Splits at the commas outside any bracket, and trims the parts.
+Expressions splitList(std::string_view list);
+
+/// What the bracket encloses that is the last character of `opening`, such as "keys=[". Empty where that is absent.
+std::string_view enclosedBy(std::string_view text, std::string_view opening);
+
+/// Whether it is a plain column, such as "user_id#12L".
+bool isAttribute(std::string_view expression);
+
+/// For "EXPRESSION AS name#1". Without an alias both are the whole text.
+struct Aliased {
+    std::string_view expression;
+    std::string_view attribute;
+};
+Aliased splitAlias(std::string_view text);
+
+/// Without the calls that Spark wraps around a floating-point key, and without a sort order.
+std::string_view bareKey(std::string_view key);
+
+/// The operand and the type's name of "cast(x#1 as bigint)". The type is empty for any other expression.
+struct Cast {
+    std::string_view operand;
+    std::string_view type;
+};
+Cast splitCast(std::string_view expression);
+
+/// Without #ids and default sort orders.
+QString readable(std::string_view expression);
+QStringList readable(const Expressions& expressions);
+
+} // namespace skewscope

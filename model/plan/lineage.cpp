@@ -1,0 +1,217 @@
+#include "model/plan/lineage.h"
+
+#include "model/core/textpool.h"
+
+namespace skewscope {
+namespace {
+
+using Kind = OperatorKind;
+constexpr auto npos = std::string_view::npos;
+
+/// The last part of a path that is no partition, pattern or cut-off name.
+std::string_view folderName(std::string_view path)
+{
+    while (!path.empty()) {
+        const std::size_t slash = path.rfind('/');
+        const std::string_view part = path.substr(slash + 1);
+        if (part.ends_with("..."))
+            return {};
+        if (!part.empty() && part.find_first_of("=*{") == npos && !part.starts_with("part-"))
+            return part;
+        path = path.substr(0, slash == npos ? 0 : slash);
+    }
+    return {};
+}
+
+std::string_view unqualified(std::string_view table)
+{
+    return table.substr(table.rfind('.') + 1);
+}
+
+/// Scans are named "Scan parquet db.orders", "Scan JDBCRelation(orders)", "BatchScan orders" or just "Scan csv ".
+std::string_view scannedTable(const PlanReader& reader, int node)
+{
+    const std::string_view name = reader.name(node);
+    if (const std::string_view table = enclosedBy(name, "JDBCRelation("); !table.empty())
+        return contains(table, " ") ? "" : unqualified(table);
+
+    const std::string_view lastWord = name.substr(name.rfind(' ') + 1);
+    const auto words = std::ranges::count(name, ' ') + 1;
+    if (!lastWord.empty() && words == (name.starts_with("BatchScan") ? 2 : 3))
+        return contains(lastWord, "/") ? folderName(lastWord) : unqualified(lastWord);
+
+    std::string_view location = reader.text().view(reader[node].location);
+    if (location.empty())
+        location = enclosedBy(reader.description(node), "paths)[");
+    else
+        location = enclosedBy(location, "[");
+    return folderName(location.substr(0, location.find(',')));
+}
+
+std::string_view writtenTable(std::string_view description)
+{
+    if (const std::size_t last = description.rfind('`'); last != npos && last > 0) {
+        const std::size_t first = description.rfind('`', last - 1);
+        if (first != npos)
+            return description.substr(first + 1, last - first - 1);
+    }
+    const std::size_t scheme = description.find(":/");
+    return scheme == npos ? "" : folderName(description.substr(scheme + 1, description.find(',', scheme) - scheme - 1));
+}
+
+/// Where a column comes from: a scan that reads it, or an operator that computes it from an expression.
+struct Definition {
+    int node = unknown;
+    std::string_view expression;
+};
+
+Definition findDefinition(const PlanReader& reader, int below, std::string_view attribute)
+{
+    for (int node = below + 1; node < reader[below].subtreeEnd; ++node) {
+        const Kind kind = contains(reader.description(node), attribute) ? reader.kind(node) : Kind::Other;
+        if (kind != Kind::Project && kind != Kind::Scan)
+            continue;
+        for (const std::string_view column : splitList(enclosedBy(reader.description(node), "["))) {
+            const Aliased aliased = splitAlias(column);
+            if (aliased.attribute == attribute && (kind == Kind::Scan || aliased.expression != attribute))
+                return {node, kind == Kind::Scan ? "" : aliased.expression};
+        }
+    }
+    return {};
+}
+
+/// From "struct<id:bigint,price:decimal(10,2),tags:array<string>>".
+std::string_view fieldType(std::string_view schema, std::string_view name)
+{
+    int depth = 0;
+    for (std::size_t i = 0; i < schema.size(); ++i) {
+        depth += schema[i] == '<' ? 1 : (schema[i] == '>' ? -1 : 0);
+        const std::string_view rest = schema.substr(i + 1);
+        if (depth == 1 && (schema[i] == '<' || schema[i] == ',') && rest.starts_with(name)
+            && rest.substr(name.size()).starts_with(':')) {
+            const Expressions fields = splitList(rest.substr(name.size() + 1));
+            return fields.empty() ? "" : fields.front().substr(0, fields.front().find('>'));
+        }
+    }
+    return {};
+}
+
+KeyType typeNamed(std::string_view name)
+{
+    return KeyType::fromName(QString::fromUtf8(name.data(), static_cast<qsizetype>(name.size())));
+}
+
+bool isCutShort(const Expressions& list)
+{
+    return !list.empty() && list.back().starts_with("...");
+}
+
+} // namespace
+
+QString tableOf(const PlanReader& reader, int node)
+{
+    const std::string_view table
+        = reader.kind(node) == Kind::Write ? writtenTable(reader.description(node)) : scannedTable(reader, node);
+    return QString::fromUtf8(table.data(), static_cast<qsizetype>(table.size()));
+}
+
+QStringList tablesBelow(const PlanReader& reader, int node, int limit)
+{
+    QStringList tables;
+    const int end = reader[node].subtreeEnd;
+    for (; node < end && tables.size() < limit; ++node) {
+        const std::string_view name = reader.name(node);
+        if (contains(name, "Subquery")) {
+            node = reader[node].subtreeEnd - 1;
+        } else if (contains(name, "Scan") && reader.kind(node) == Kind::Scan) {
+            if (const QString table = tableOf(reader, node); !table.isEmpty() && !tables.contains(table))
+                tables += table;
+        }
+    }
+    return tables;
+}
+
+QStringList outputColumns(const PlanReader& reader, int node)
+{
+    for (; isKnown(node); node = reader.inputOf(node)) {
+        const Kind kind = reader.kind(node);
+        if (reader.name(node) == "Range")
+            return {QStringLiteral("id")};
+        if (kind == Kind::Project || kind == Kind::Scan || kind == Kind::CacheScan) {
+            Expressions columns = splitList(enclosedBy(reader.description(node), "["));
+            for (std::string_view& column : columns)
+                column = splitAlias(column).attribute;
+            return isCutShort(columns) ? QStringList() : readable(columns);
+        }
+        const bool keepsColumns = kind == Kind::Wrapper || kind == Kind::Shuffle || kind == Kind::ShuffleRead
+            || kind == Kind::Filter || kind == Kind::Sort || kind == Kind::Union || kind == Kind::Coalesce;
+        if (!keepsColumns)
+            break;
+    }
+    return {};
+}
+
+QString keyName(const PlanReader& reader, int node, std::string_view key)
+{
+    key = bareKey(splitAlias(key).expression);
+    if (key.starts_with('_') && isAttribute(key)) {
+        if (const Definition definition = findDefinition(reader, node, key); !definition.expression.empty())
+            key = definition.expression;
+    }
+    const std::string_view operand = splitCast(key).operand;
+    // A null-safe join on strings compares coalesce(key, ''), whose literal prints as nothing.
+    return readable(isAttribute(operand) ? operand : key).replace(QLatin1String(", )"), QLatin1String(", '')"));
+}
+
+QStringList keyNames(const PlanReader& reader, int node, const Expressions& keys)
+{
+    QStringList names;
+    for (const std::string_view key : keys)
+        names += keyName(reader, node, key);
+    return names;
+}
+
+KeyType keyType(const PlanReader& reader, int shuffle, std::string_view key)
+{
+    for (int node = shuffle; isKnown(node);) {
+        key = bareKey(key);
+        if (const Cast cast = splitCast(key); !cast.type.empty())
+            return typeNamed(cast.type);
+        if (key.starts_with("isnull("))
+            return {KeyType::Kind::Boolean};
+        if (key.starts_with("coalesce(")) {
+            const Expressions arguments = splitList(enclosedBy(key, "("));
+            key = arguments.empty() ? "" : arguments.front();
+        }
+        if (!isAttribute(key))
+            break;
+        if (key.ends_with('L'))
+            return {KeyType::Kind::Long};
+        const Definition definition = findDefinition(reader, node, key);
+        node = definition.node;
+        if (isKnown(node) && definition.expression.empty())
+            return typeNamed(fieldType(reader.text().view(reader[node].readSchema), key.substr(0, key.find('#'))));
+        key = definition.expression;
+    }
+    return {};
+}
+
+bool excludesNull(const PlanReader& reader, int shuffle, std::string_view key)
+{
+    key = bareKey(key);
+    if (key.starts_with("isnull("))
+        return true;
+    const std::string test = "isnotnull(" + std::string(splitCast(key).operand) + ')';
+    for (int node = shuffle; node < reader[shuffle].subtreeEnd; ++node) {
+        const Kind kind = reader.kind(node);
+        const std::string_view text = reader.description(node);
+        if (kind == Kind::Filter && contains(text, test) && !contains(text, " OR "))
+            return true;
+        // These can bring back NULLs that a filter below them removed.
+        if (kind == Kind::Union || reader.name(node) == "Expand" || (contains(text, "Join") && contains(text, "Outer")))
+            node = reader[node].subtreeEnd - 1;
+    }
+    return false;
+}
+
+} // namespace skewscope

@@ -1,0 +1,97 @@
+#pragma once
+
+#include "model/core/query.h"
+#include "model/fixes/fix.h"
+#include "model/plan/expression.h"
+
+namespace skewscope {
+
+class TextPool;
+
+enum class OperatorKind : std::uint8_t {
+    Other,
+    Wrapper, ///< does no work of its own: code generation, query stages, conversions
+    Shuffle,
+    ShuffleRead, ///< AQE's, which merges or splits partitions
+    Broadcast,   ///< or a subquery: computed by another job, and handed over whole
+    Scan,
+    CacheScan,
+    Filter,
+    Project,
+    Sort,
+    ShuffleJoin,
+    BroadcastJoin,
+    Aggregate,
+    GroupedMap, ///< hands whole groups to the user's function
+    Window,
+    Generate,
+    Python,
+    Union,
+    Coalesce,
+    Write,
+};
+
+/// Vendors name their operators after Spark's, so PhotonSort is a Sort.
+OperatorKind operatorKind(std::string_view name);
+
+/// Whether an exchange's metric of this name is updated by the stage that reads it, not by the one that writes it.
+bool isReadersMetric(std::string_view name);
+
+struct JoinInfo {
+    Expressions leftKeys;
+    Expressions rightKeys;
+    std::optional<JoinType> type;
+    std::string_view condition;
+};
+
+struct ShuffleInfo {
+    enum class Scheme : std::uint8_t { Unknown, Hash, Range, RoundRobin, Single };
+    enum class Origin : std::uint8_t { Unknown, Operator, Repartition, Rebalance }; ///< logged from Spark 3.1
+
+    Scheme scheme = Scheme::Unknown;
+    Origin origin = Origin::Unknown;
+    Expressions keys;
+    int partitionCount = unknown;
+};
+
+/// Of an aggregate, a grouped map, a window or a sort.
+struct GroupingInfo {
+    Expressions keys;
+    Expressions functions;
+    Expressions order;
+    bool isPartial = false; ///< works within each partition as it comes, so needs no shuffle
+};
+
+/// Reads the operators of a plan. It and all that it returns borrow from the plan and the text.
+class PlanReader {
+public:
+    PlanReader(const Plan& plan, const TextPool& text)
+        : m_plan(plan)
+        , m_text(text)
+    {
+    }
+
+    const Plan& plan() const { return m_plan; }
+    const TextPool& text() const { return m_text; }
+    const PlanNode& operator[](int node) const { return m_plan.nodes[node]; }
+
+    std::string_view name(int node) const;
+    std::string_view description(int node) const;
+    OperatorKind kind(int node) const;
+    /// The first child, or unknown.
+    int inputOf(int node) const { return m_plan.nodes[node].subtreeEnd > node + 1 ? node + 1 : unknown; }
+
+    JoinInfo join(int node) const;
+    ShuffleInfo shuffle(int node) const;
+    GroupingInfo grouping(int node) const;
+
+    /// Of the node's first metric whose name starts so, or unknown.
+    std::int64_t accumulatorId(int node, std::string_view name) const;
+    std::optional<std::int64_t> metric(int node, std::string_view name, const std::vector<Accumulable>& values) const;
+
+private:
+    const Plan& m_plan;
+    const TextPool& m_text;
+};
+
+} // namespace skewscope

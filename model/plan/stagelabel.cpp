@@ -1,0 +1,285 @@
+#include "model/plan/stagelabel.h"
+
+#include "model/core/application.h"
+#include "model/plan/lineage.h"
+
+#include <QHash>
+
+namespace skewscope {
+namespace {
+
+using Kind = OperatorKind;
+using Scheme = ShuffleInfo::Scheme;
+constexpr int longestPipeline = 7;
+
+/// What one operator adds to a stage's name. The weightiest becomes the title.
+struct Phrase {
+    enum class Weight : std::uint8_t { Passing, Repartition, Read, Write, Scan, Sort, Aggregate, Window, Join };
+    Weight weight = Weight::Passing;
+    QString text;
+    QString statement; ///< a join, as SQL
+};
+using Weight = Phrase::Weight;
+
+QString followedBy(QString text, const char* link, const QString& object)
+{
+    return object.isEmpty() ? text : text + QLatin1String(link) + object;
+}
+
+QString capitalized(QString text)
+{
+    if (!text.isEmpty())
+        text[0] = text[0].toUpper();
+    return text;
+}
+
+QString joinWords(std::optional<JoinType> type)
+{
+    constexpr std::array words{"join",           "cross join", "left join", "right join",
+                               "full outer join", "semi join",  "anti join"};
+    return QLatin1String(words[static_cast<std::size_t>(type.value_or(JoinType::Inner))]);
+}
+
+class PhraseMaker {
+public:
+    PhraseMaker(const PlanReader& reader, const Stage& stage, const StagePlan& plan)
+        : m_reader(reader)
+        , m_stage(stage)
+        , m_plan(plan)
+    {
+    }
+
+    Phrase phraseOf(int node) const
+    {
+        switch (m_reader.kind(node)) {
+        case Kind::Scan:
+            return {Weight::Scan, scan(node)};
+        case Kind::CacheScan:
+            return {Weight::Read, followedBy(QStringLiteral("read cached"), " ", tables(node))};
+        case Kind::ShuffleJoin:
+            return shuffleJoin(node);
+        case Kind::BroadcastJoin:
+            return broadcastJoin(node);
+        case Kind::Aggregate:
+            return aggregate(node);
+        case Kind::GroupedMap:
+            return {Weight::Aggregate, followedBy(QStringLiteral("map groups"), " by ", groupingKeys(node))};
+        case Kind::Window:
+            return window(node);
+        case Kind::Sort:
+            return sort(node);
+        case Kind::Shuffle:
+            return shuffle(node);
+        case Kind::Write:
+            return m_reader.name(node) == "WriteFiles"
+                ? Phrase()
+                : Phrase{Weight::Write, followedBy(QStringLiteral("write"), " ", tableOf(m_reader, node))};
+        case Kind::Generate:
+            return {Weight::Passing, QStringLiteral("explode")};
+        case Kind::Python:
+            return {Weight::Passing, QStringLiteral("Python")};
+        case Kind::Union:
+            return {Weight::Passing, QStringLiteral("union")};
+        case Kind::Coalesce:
+            return {Weight::Passing, QStringLiteral("coalesce")};
+        default:
+            return {};
+        }
+    }
+
+private:
+    QString tables(int node) const { return shortList(tablesBelow(m_reader, node, 2), 1); }
+    QString keys(int node, const Expressions& keys) const { return shortList(keyNames(m_reader, node, keys)); }
+    QString groupingKeys(int node) const { return keys(node, m_reader.grouping(node).keys); }
+
+    QString scan(int node) const
+    {
+        const QString table = tableOf(m_reader, node);
+        if (!table.isEmpty())
+            return QLatin1String("scan ") + table;
+        const QString name = readable(m_reader.name(node)).trimmed();
+        return name.startsWith(u"Scan ") ? u's' + name.section(u' ', 0, 1).mid(1) : name.section(u' ', 0, 0);
+    }
+
+    Phrase shuffleJoin(int node) const
+    {
+        const JoinInfo join = m_reader.join(node);
+        const QString leftKeys = keys(node, join.leftKeys);
+        const QString rightKeys = keys(node, join.rightKeys);
+        Phrase phrase{Weight::Join, followedBy(joinWords(join.type), " on ", leftKeys)};
+        const std::vector<int> sides = m_reader.plan().childrenOf(node);
+        if (sides.size() < 2)
+            return phrase;
+        const auto operand = [this](int side) {
+            const QString names = tables(side);
+            return names.contains(u',') ? u'(' + names + u')' : names;
+        };
+        const QString left = operand(sides[0]);
+        const QString right = operand(sides[1]);
+        if (!left.isEmpty() && !right.isEmpty()) {
+            phrase.statement = followedBy(left + u' ' + joinWords(join.type).toUpper() + u' ' + right, " ON ",
+                                          leftKeys == rightKeys ? leftKeys : leftKeys + QLatin1String(" = ") + rightKeys);
+        }
+        return phrase;
+    }
+
+    Phrase broadcastJoin(int node) const
+    {
+        const std::vector<int> sides = m_reader.plan().childrenOf(node);
+        const std::size_t built = contains(m_reader.description(node), "BuildLeft") ? 0 : 1;
+        const char* words = contains(m_reader.name(node), "Cartesian") ? "cross join" : "broadcast join";
+        return {Weight::Read, followedBy(QLatin1String(words), " with ", sides.size() > 1 ? tables(sides[built]) : QString())};
+    }
+
+    Phrase aggregate(int node) const
+    {
+        const GroupingInfo grouping = m_reader.grouping(node);
+        const bool isDistinct = grouping.functions.empty();
+        if (grouping.isPartial || (isDistinct && m_plan.readExchanges.empty()))
+            return {Weight::Passing, QStringLiteral("partial aggregate")};
+        return {Weight::Aggregate,
+                followedBy(QLatin1String(isDistinct ? "distinct" : "aggregate"), isDistinct ? " " : " by ", keys(node, grouping.keys))};
+    }
+
+    Phrase window(int node) const
+    {
+        const QString partition = groupingKeys(node);
+        return {Weight::Window,
+                partition.isEmpty() ? QStringLiteral("window over all rows") : QLatin1String("window by ") + partition};
+    }
+
+    Phrase sort(int node) const
+    {
+        const GroupingInfo sort = m_reader.grouping(node);
+        return sort.isPartial ? Phrase() : Phrase{Weight::Sort, followedBy(QStringLiteral("sort"), " by ", keys(node, sort.order))};
+    }
+
+    Phrase shuffle(int node) const
+    {
+        const ShuffleInfo shuffle = m_reader.shuffle(node);
+        const QString by = keys(node, shuffle.keys);
+        if (node == m_plan.writtenExchange) {
+            // Spark runs the operators below a sort once more beforehand, to choose the ranges.
+            const bool samples = shuffle.scheme == Scheme::Range && m_stage.status == StageStatus::Complete
+                && m_stage.totals[Metric::ShuffleWriteBytes] <= 0;
+            return {Weight::Passing, followedBy(QLatin1String(samples ? "sample for a sort" : "shuffle"), " by ", by)};
+        }
+        if (shuffle.origin == ShuffleInfo::Origin::Repartition || shuffle.origin == ShuffleInfo::Origin::Rebalance) {
+            const char* verb = shuffle.origin == ShuffleInfo::Origin::Rebalance ? "rebalance" : "repartition";
+            return {Weight::Scan, followedBy(QLatin1String(verb), " by ", by)};
+        }
+        return {Weight::Repartition, followedBy(QStringLiteral("shuffled"), " ", tables(node))};
+    }
+
+    const PlanReader& m_reader;
+    const Stage& m_stage;
+    const StagePlan& m_plan;
+};
+
+QString pipeline(QStringList steps)
+{
+    if (steps.size() > longestPipeline)
+        steps = steps.first(longestPipeline - 2) << QStringLiteral("…") << steps.last();
+    return steps.join(QStringLiteral(" → "));
+}
+
+/// Numbers in names and literals change from run to run, as dates and ids do. One digit tells t1 from t2.
+std::uint64_t shapeOf(const QString& text)
+{
+    QString plain;
+    plain.reserve(text.size());
+    for (qsizetype i = 0; i < text.size(); ++i) {
+        const bool inNumber = text[i].isDigit()
+            && ((i > 0 && !text[i - 1].isLetter()) || (i + 1 < text.size() && text[i + 1].isDigit()));
+        if (!inNumber)
+            plain += text[i];
+    }
+    return qHash(plain, 0);
+}
+
+StageLabel labelFromPlan(const PlanReader& reader, const Stage& stage, const StagePlan& plan)
+{
+    const PhraseMaker maker(reader, stage, plan);
+    Phrase main;
+    QStringList steps;
+    for (auto node = plan.nodes.rbegin(); node != plan.nodes.rend(); ++node) {
+        Phrase phrase = maker.phraseOf(*node);
+        if (phrase.text.isEmpty() || (!steps.isEmpty() && steps.last() == phrase.text))
+            continue;
+        steps += phrase.text;
+        if (main.text.isEmpty() || phrase.weight > main.weight)
+            main = std::move(phrase);
+    }
+    StageLabel label{.title = capitalized(main.text), .subtitle = main.statement, .shape = shapeOf(steps.join(u'|'))};
+    if (label.subtitle.isEmpty() && steps.size() > 1)
+        label.subtitle = pipeline(steps);
+    return label;
+}
+
+StageLabel labelFromRdds(const Application& application, const Stage& stage, const QString& action)
+{
+    std::vector<const RddInfo*> rdds;
+    for (const RddInfo& rdd : stage.rdds)
+        rdds.push_back(&rdd);
+    std::ranges::sort(rdds, {}, &RddInfo::id);
+
+    QStringList steps;
+    QString shuffledBy;
+    for (const RddInfo* rdd : rdds) {
+        const std::string_view name = application.text.view(rdd->name);
+        const QString step = application.text[rdd->scope].trimmed();
+        if (!step.isEmpty() && (steps.isEmpty() || steps.last() != step))
+            steps += step;
+        if (name == "ShuffledRDD" || name == "CoGroupedRDD")
+            shuffledBy = step;
+    }
+    if (!action.isEmpty() && (steps.isEmpty() || steps.last() != action))
+        steps += action;
+    if (steps.isEmpty())
+        return {};
+
+    const QString first = shuffledBy.isEmpty() ? steps.first() : shuffledBy;
+    StageLabel label{.title = first == steps.last() ? first : pipeline({first, steps.last()})};
+    if (steps.size() > 2)
+        label.subtitle = pipeline(steps);
+    label.shape = shapeOf(steps.join(u'|'));
+    return label;
+}
+
+bool listsFiles(const Application& application, const Stage& stage)
+{
+    const Job* job = application.findJob(stage.jobId);
+    return job && application.text.view(job->description).starts_with("Listing leaf files");
+}
+
+} // namespace
+
+QString shortList(const QStringList& items, int limit)
+{
+    const QString list = items.mid(0, limit).join(QLatin1String(", "));
+    return items.size() > limit ? list + QStringLiteral(", …") : list;
+}
+
+StageLabel labelStage(const Application& application, const Stage& stage, const StagePlan& plan)
+{
+    // "save at /jobs/revenue.py:58". Calls from Python or a thread pool name only Java's own plumbing.
+    const QString name = application.text[stage.name];
+    const qsizetype at = name.indexOf(u" at ");
+    const QString action = name.startsWith(u'$') ? QString() : name.left(at);
+    const QString place = at < 0 ? QString() : name.mid(std::max(at + 4, name.lastIndexOf(u'/') + 1));
+    const bool isPlumbing = place.endsWith(u":0") || place.startsWith(u"CompletableFuture.")
+        || place.startsWith(u"FutureTask.") || place.startsWith(u"ThreadPoolExecutor.");
+
+    StageLabel label = plan.plan ? labelFromPlan(PlanReader(*plan.plan, application.text), stage, plan) : StageLabel();
+    if (label.title.isEmpty())
+        label = labelFromRdds(application, stage, action);
+    if (!plan.plan && listsFiles(application, stage))
+        label.title = QStringLiteral("List files");
+    if (label.title.isEmpty())
+        label.title = QStringLiteral("Unnamed stage");
+    if (!isPlumbing)
+        label.callSite = place;
+    return label;
+}
+
+} // namespace skewscope

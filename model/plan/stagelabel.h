@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/plan/stageplan.h"
+
+namespace skewscope {
+
+struct Application;
+struct Stage;
+
+/// Names a stage from its operators, or else from the scopes of its RDDs.
+StageLabel labelStage(const Application& application, const Stage& stage, const StagePlan& plan);
+
+/// The first few, then an ellipsis: "country, day, …".
+QString shortList(const QStringList& items, int limit = 3);
+
+} // namespace skewscope

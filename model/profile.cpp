@@ -62,11 +62,29 @@ Explanation explainStage(const Profile&, const StageProfile& stage)
             .headline = "Stage " + formatStageKey(stage.stage->key),
             .taskTime = taskTimeOf(stage.stage->totals)};
 }
-Explanation explainFinding(const Profile&, const Finding&) { return {}; }
-Explanation explainApplication(const Profile&) { return {}; }
-QString headlineOf(const Profile&, const Finding&) { return {}; }
-std::vector<Tag> tagsOf(const Profile&, StageKey) { return {}; }
-KeyTrial tryKey(const StageProfile&, const QString&) { return {}; }
-QString textReport(const Profile& profile) { return formatCounted(std::ssize(profile.stages), "stage") + '\n'; }
+Explanation explainFinding(const Profile&, const Finding&)
+{
+    return {};
+}
+Explanation explainApplication(const Profile&)
+{
+    return {};
+}
+QString headlineOf(const Profile&, const Finding&)
+{
+    return {};
+}
+std::vector<Tag> tagsOf(const Profile&, StageKey)
+{
+    return {};
+}
+KeyTrial tryKey(const StageProfile&, const QString&)
+{
+    return {};
+}
+QString textReport(const Profile& profile)
+{
+    return formatCounted(std::ssize(profile.stages), "stage") + '\n';
+}
 
 } // namespace skewscope

@@ -37,8 +37,8 @@ private:
     /// A step within a slice counts there in part, and in full from the next slice on.
     void step(TimeMs timeMs, int change)
     {
-        const double position
-            = static_cast<double>(std::clamp(timeMs, m_span.startMs, m_span.endMs) - m_span.startMs) * m_slicesPerMs;
+        const double position =
+            static_cast<double>(std::clamp(timeMs, m_span.startMs, m_span.endMs) - m_span.startMs) * m_slicesPerMs;
         const auto slice = static_cast<std::size_t>(position);
         const double late = position - static_cast<double>(slice);
         m_steps[slice] += change * (1 - late);

@@ -51,7 +51,8 @@ std::vector<FailureGroup> groupFailures(const Stage& stage, const TextPool& text
         const auto [known, isNewText] = groupOfText.try_emplace({failure.kind, failure.className, failure.message});
         if (isNewText) {
             const QString pattern = withoutParticulars(failureSummary(failure, text));
-            known->second = groupOfKey.try_emplace({failure.kind, failure.className, pattern}, groups.size()).first->second;
+            known->second =
+                groupOfKey.try_emplace({failure.kind, failure.className, pattern}, groups.size()).first->second;
             if (known->second == groups.size())
                 groups.push_back({failure, {}});
         }

@@ -104,7 +104,8 @@ std::vector<MisspeltSetting> misspeltSettings(const Application& application, co
         for (const Setting& setting : settings) {
             const QString key = application.text[setting.key];
             const char* intended = intendedKey(key);
-            if (intended && key != QLatin1String(intended) && std::ranges::count(found, key, &MisspeltSetting::key) == 0)
+            if (intended && key != QLatin1String(intended)
+                && std::ranges::count(found, key, &MisspeltSetting::key) == 0)
                 found.push_back({key, QLatin1String(intended)});
         }
     };

@@ -28,8 +28,8 @@ double taskMsWithin(const Stage& stage, TimeSpan span, TimeMs nowMs)
 
 std::span<const std::shared_ptr<const Stage>> attemptsOf(const Application& application, int stageId)
 {
-    const auto found
-        = std::ranges::equal_range(application.stages, stageId, {}, [](const auto& stage) { return stage->key.id; });
+    const auto found =
+        std::ranges::equal_range(application.stages, stageId, {}, [](const auto& stage) { return stage->key.id; });
     return {found.begin(), found.end()};
 }
 
@@ -85,8 +85,8 @@ std::optional<MapOutput> StageGraph::outputOf(int stageId) const
     if (attempts.empty())
         return std::nullopt;
     std::vector<const Stage*> runs;
-    for (const auto& writer :
-         std::ranges::equal_range(m_writersByRdd, lastRddOf(*attempts.front()), {}, &std::pair<int, const Stage*>::first))
+    for (const auto& writer : std::ranges::equal_range(m_writersByRdd, lastRddOf(*attempts.front()), {},
+                                                       &std::pair<int, const Stage*>::first))
         runs.push_back(writer.second);
     if (runs.empty() && attempts.front()->ran())
         runs.push_back(attempts.front().get());
@@ -98,8 +98,9 @@ std::optional<MapOutput> StageGraph::outputOf(int stageId) const
     if (first.status == StageStatus::Complete && first.numCompleteTasks == first.numTasks
         && first.numFailedTasks + first.numKilledTasks == 0) {
         output.volume = {first.totals[Metric::ShuffleWriteBytes], first.totals[Metric::ShuffleWriteRecords]};
-        first.tasks.metrics[Metric::ShuffleWriteBytes].forEach(
-            [&](std::size_t, std::int64_t bytes) { output.largestTaskBytes = std::max(output.largestTaskBytes, bytes); });
+        first.tasks.metrics[Metric::ShuffleWriteBytes].forEach([&](std::size_t, std::int64_t bytes) {
+            output.largestTaskBytes = std::max(output.largestTaskBytes, bytes);
+        });
         return output;
     }
     const std::vector<FinishedTask> tasks = finishedTasks(runs);

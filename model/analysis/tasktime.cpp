@@ -36,8 +36,8 @@ TaskTime taskTimeOf(const MetricValues& metrics)
     const std::int64_t fetchMs = takeFromCompute(known(Metric::FetchWaitTime));
     const std::int64_t writeMs = takeFromCompute(known(Metric::ShuffleWriteTime) / nsPerMs);
     const std::int64_t gcMs = takeFromCompute(known(Metric::GcTime));
-    const std::int64_t schedulingMs
-        = known(Metric::SchedulerDelay) + known(Metric::ResultSerializationTime) + known(Metric::GettingResultTime);
+    const std::int64_t schedulingMs =
+        known(Metric::SchedulerDelay) + known(Metric::ResultSerializationTime) + known(Metric::GettingResultTime);
     return {{schedulingMs, known(Metric::DeserializeTime), fetchMs, computeMs, gcMs, writeMs}};
 }
 

@@ -27,21 +27,21 @@ struct Straggling {
     int taskCount = 0;     ///< without retries and speculative copies
     Row lead = 0;          ///< the one that the figures below describe
     std::int64_t leadMs = 0;
-    std::int64_t heldMs = 0;                ///< how long they ran after all others had ended
-    MetricValues typical = unknownMetrics;  ///< the peers' medians, for the metrics that are compared
+    std::int64_t heldMs = 0;               ///< how long they ran after all others had ended
+    MetricValues typical = unknownMetrics; ///< the peers' medians, for the metrics that are compared
     Reading reading;
 
     int explodingNode = unknown;
     std::int64_t rowsOut = unknown;
     std::int64_t typicalRowsOut = unknown;
 
-    std::vector<int> slowExecutors;  ///< positions in Application::executors
-    std::vector<Row> rowsBeside;     ///< all tasks of those executors, or of the lead's
-    double slowdown = 1;             ///< of those tasks, for their size
+    std::vector<int> slowExecutors; ///< positions in Application::executors
+    std::vector<Row> rowsBeside;    ///< all tasks of those executors, or of the lead's
+    double slowdown = 1;            ///< of those tasks, for their size
     bool inPython = false;
-    bool computed = false;           ///< its extra time was CPU time
+    bool computed = false; ///< its extra time was CPU time
 
-    int deaths = 0;                  ///< attempts at the lead's partition that ran out of memory or lost the executor
+    int deaths = 0; ///< attempts at the lead's partition that ran out of memory or lost the executor
     int executorsLost = 0;
     std::int64_t remainingMs = unknown; ///< for one that still runs
 };
@@ -68,10 +68,10 @@ struct AqeVerdict {
     bool indivisible = false; ///< most of the partition is one map task's block
     std::int64_t thresholdBytes = 0;
     double factor = 0;
-    int relyingNode = unknown;     ///< a later operator that relies on the join's partitioning
-    bool movesStraggler = false;   ///< that operator needs the same key whole
+    int relyingNode = unknown;   ///< a later operator that relies on the join's partitioning
+    bool movesStraggler = false; ///< that operator needs the same key whole
     std::optional<FixKind> fix;
-    Settings settings;             ///< for that fix
+    Settings settings; ///< for that fix
 };
 
 struct PartitionRange {
@@ -127,9 +127,9 @@ struct KeySkew {
 
 /// The failures in all attempts of a stage.
 struct Failures {
-    FailureGroup lead;      ///< its rows are those of leadAttempt; none where the stage failed with no task failing
+    FailureGroup lead; ///< its rows are those of leadAttempt; none where the stage failed with no task failing
     StageKey leadAttempt;
-    std::vector<Row> rows;  ///< the failed tasks of the finding's own attempt
+    std::vector<Row> rows; ///< the failed tasks of the finding's own attempt
     int failedTasks = 0;
     int distinctTasks = 0;
     int fetchFailures = 0;
@@ -161,8 +161,8 @@ struct Evidence {
     std::optional<Gaps> gaps;
 
     // For the causes that concern a whole stage.
-    std::vector<Row> rows;        ///< the tasks that show it
-    double share = 0;             ///< of run time, for GC
+    std::vector<Row> rows; ///< the tasks that show it
+    double share = 0;      ///< of run time, for GC
     int freeSlots = unknown;
     int partitionCount = unknown; ///< the count to move to
     int node = unknown;           ///< the filter with the long list, or what limits the parallelism

@@ -15,7 +15,7 @@ struct Tag {
 };
 
 /// One question of the flow.
-struct Step {
+struct FlowStep {
     QString question;
     QString answer;              ///< a few words: "Yes, 50×", or "not needed"
     QString evidence;            ///< a sentence or three; may be empty
@@ -40,7 +40,7 @@ struct Explanation {
     std::optional<Cause> cause; ///< nothing for a healthy stage or run
     Severity severity = Severity::Info;
     QString headline; ///< "One task of 200 held stage 4 for 5 min 39 s. Its key is probably NULL."
-    std::vector<Step> steps;
+    std::vector<FlowStep> steps;
     QString win;                  ///< "Wins about 5 min 12 s. Twice the cores: 19 s."; empty without a cause
     std::vector<FixCard> fixes;   ///< the one to try first, then the others that would work
     QStringList notes;            ///< advice in words: what would not help, settings that do nothing, repeats

@@ -132,7 +132,8 @@ QString readable(std::string_view expression)
     }
     QString result = QString::fromStdString(text);
     if (contains(text, " NULLS "))
-        result.remove(QLatin1String(" ASC NULLS FIRST")).replace(QLatin1String(" DESC NULLS LAST"), QLatin1String(" DESC"));
+        result.remove(QLatin1String(" ASC NULLS FIRST"))
+            .replace(QLatin1String(" DESC NULLS LAST"), QLatin1String(" DESC"));
     return result;
 }
 

@@ -110,8 +110,8 @@ bool isCutShort(const Expressions& list)
 
 QString tableOf(const PlanReader& reader, int node)
 {
-    const std::string_view table
-        = reader.kind(node) == Kind::Write ? writtenTable(reader.description(node)) : scannedTable(reader, node);
+    const std::string_view table =
+        reader.kind(node) == Kind::Write ? writtenTable(reader.description(node)) : scannedTable(reader, node);
     return QString::fromUtf8(table.data(), static_cast<qsizetype>(table.size()));
 }
 

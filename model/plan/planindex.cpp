@@ -113,7 +113,9 @@ StagePlan PlanIndex::collect(const Version& version, const Votes& votes) const
     // The plan of a cached table runs within the stage that first reads it.
     const auto fillsCache = [&](int segment) {
         const int scan = nodes[segment].parent;
-        const auto hasVotes = [&](int other) { return std::ranges::count(votes, other, &std::pair<int, int>::first) > 0; };
+        const auto hasVotes = [&](int other) {
+            return std::ranges::count(votes, other, &std::pair<int, int>::first) > 0;
+        };
         return isKnown(scan) && version.kinds[scan] == Kind::CacheScan && version.kinds[segment] != Kind::Shuffle
             && hasVotes(segment) && hasVotes(version.segmentOf[scan]);
     };

@@ -35,8 +35,8 @@ QString capitalized(QString text)
 
 QString joinWords(std::optional<JoinType> type)
 {
-    constexpr std::array words{"join",           "cross join", "left join", "right join",
-                               "full outer join", "semi join",  "anti join"};
+    constexpr std::array words{"join",      "cross join", "left join", "right join", "full outer join",
+                               "semi join", "anti join"};
     return QLatin1String(words[static_cast<std::size_t>(type.value_or(JoinType::Inner))]);
 }
 
@@ -117,8 +117,9 @@ private:
         const QString left = operand(sides[0]);
         const QString right = operand(sides[1]);
         if (!left.isEmpty() && !right.isEmpty()) {
-            phrase.statement = followedBy(left + u' ' + joinWords(join.type).toUpper() + u' ' + right, " ON ",
-                                          leftKeys == rightKeys ? leftKeys : leftKeys + QLatin1String(" = ") + rightKeys);
+            phrase.statement =
+                followedBy(left + u' ' + joinWords(join.type).toUpper() + u' ' + right, " ON ",
+                           leftKeys == rightKeys ? leftKeys : leftKeys + QLatin1String(" = ") + rightKeys);
         }
         return phrase;
     }
@@ -128,7 +129,8 @@ private:
         const std::vector<int> sides = m_reader.plan().childrenOf(node);
         const std::size_t built = contains(m_reader.description(node), "BuildLeft") ? 0 : 1;
         const char* words = contains(m_reader.name(node), "Cartesian") ? "cross join" : "broadcast join";
-        return {Weight::Read, followedBy(QLatin1String(words), " with ", sides.size() > 1 ? tables(sides[built]) : QString())};
+        return {Weight::Read,
+                followedBy(QLatin1String(words), " with ", sides.size() > 1 ? tables(sides[built]) : QString())};
     }
 
     Phrase aggregate(int node) const
@@ -138,7 +140,8 @@ private:
         if (grouping.isPartial || (isDistinct && m_plan.readExchanges.empty()))
             return {Weight::Passing, QStringLiteral("partial aggregate")};
         return {Weight::Aggregate,
-                followedBy(QLatin1String(isDistinct ? "distinct" : "aggregate"), isDistinct ? " " : " by ", keys(node, grouping.keys))};
+                followedBy(QLatin1String(isDistinct ? "distinct" : "aggregate"), isDistinct ? " " : " by ",
+                           keys(node, grouping.keys))};
     }
 
     Phrase window(int node) const
@@ -151,7 +154,9 @@ private:
     Phrase sort(int node) const
     {
         const GroupingInfo sort = m_reader.grouping(node);
-        return sort.isPartial ? Phrase() : Phrase{Weight::Sort, followedBy(QStringLiteral("sort"), " by ", keys(node, sort.order))};
+        return sort.isPartial
+            ? Phrase()
+            : Phrase{Weight::Sort, followedBy(QStringLiteral("sort"), " by ", keys(node, sort.order))};
     }
 
     Phrase shuffle(int node) const
@@ -189,8 +194,8 @@ std::uint64_t shapeOf(const QString& text)
     QString plain;
     plain.reserve(text.size());
     for (qsizetype i = 0; i < text.size(); ++i) {
-        const bool inNumber = text[i].isDigit()
-            && ((i > 0 && !text[i - 1].isLetter()) || (i + 1 < text.size() && text[i + 1].isDigit()));
+        const bool inNumber =
+            text[i].isDigit() && ((i > 0 && !text[i - 1].isLetter()) || (i + 1 < text.size() && text[i + 1].isDigit()));
         if (!inNumber)
             plain += text[i];
     }

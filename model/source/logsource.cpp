@@ -1,6 +1,5 @@
 #include "model/source/logsource.h"
 
-#include "model/core/application.h"
 #include "model/source/sourceworker.h"
 
 #include <QDir>
@@ -22,20 +21,11 @@ QDateTime lastWrite(const QString& location)
                         : info.lastModified();
 }
 
-Contact contactWith(const QDateTime& writtenAt)
-{
-    if (writtenAt.secsTo(QDateTime::currentDateTime()) < silenceBeforeLost.count())
-        return {Contact::State::Live, writtenAt};
-    return {Contact::State::Lost, writtenAt,
-            "The log is marked as in progress, but is no longer being written. The driver has died, or is waiting "
-            "for long tasks."};
-}
-
 void follow(const EventLog& log, EventLogReader& reader, std::shared_ptr<const Application> shown, SourceWorker& worker)
 {
     QDateTime writtenAt = lastWrite(log.listing.location);
     while (reader.mayGrow()) {
-        worker.setContact(contactWith(writtenAt));
+        worker.setContact(contactWithLog(writtenAt));
         if (!worker.sleep(pollInterval))
             return;
         const auto application = reader.read([&](std::int64_t, std::int64_t) { return !worker.isCancelled(); });
@@ -51,12 +41,16 @@ void follow(const EventLog& log, EventLogReader& reader, std::shared_ptr<const A
     worker.setContact({});
 }
 
-QString notFound(const QString& choice)
-{
-    return QString("There is no application \"%1\" here.").arg(choice);
-}
-
 } // namespace
+
+Contact contactWithLog(const QDateTime& writtenAt)
+{
+    if (writtenAt.secsTo(QDateTime::currentDateTime()) < silenceBeforeLost.count())
+        return {Contact::State::Live, writtenAt};
+    return {Contact::State::Lost, writtenAt,
+            "The log is marked as in progress, but is no longer being written. The driver has died, or is waiting "
+            "for long tasks."};
+}
 
 void runLogSource(const SourceRequest& request, SourceWorker& worker)
 {
@@ -68,7 +62,7 @@ void runLogSource(const SourceRequest& request, SourceWorker& worker)
     if (logs->size() > 1)
         std::erase_if(*logs, [&](const EventLog& log) { return !isChosen(log.listing, request.application); });
     if (logs->empty())
-        return worker.fail(notFound(request.application));
+        return worker.failToFind(request.application);
     if (logs->size() > 1) {
         std::vector<ApplicationListing> listings;
         std::ranges::transform(*logs, std::back_inserter(listings), &EventLog::listing);
@@ -80,11 +74,8 @@ void runLogSource(const SourceRequest& request, SourceWorker& worker)
     const auto result = reader.read(worker.progress());
     if (!result)
         return worker.fail(result.error().message);
-    const Application& application = **result;
-    const ApplicationListing loaded{application.text[application.info.id],
-                                    application.text[application.info.attemptId]};
-    if (!isChosen(log.listing, request.application) && !isChosen(loaded, request.application))
-        return worker.fail(notFound(request.application));
+    if (!isChosen(log.listing, request.application) && !isChosen(**result, request.application))
+        return worker.failToFind(request.application);
 
     worker.publish(*result);
     if (request.follow)

@@ -1,7 +1,9 @@
 #include "model/source/source.h"
 
+#include "model/snapshot/snapshot.h"
 #include "model/source/location.h"
 #include "model/source/logsource.h"
+#include "model/source/serversource.h"
 #include "model/source/sourceworker.h"
 
 #include <QCoreApplication>
@@ -56,11 +58,27 @@ private:
     std::vector<Entry> m_entries;
 };
 
+void runSnapshotSource(const SourceRequest& request, SourceWorker& worker)
+{
+    const auto application = loadSnapshot(request.location);
+    if (!application)
+        return worker.fail(application.error().message);
+    if (!isChosen(**application, request.application))
+        return worker.failToFind(request.application);
+    worker.publish(*application);
+    worker.finish();
+}
+
 void run(SourceRequest request, SourceWorker& worker)
 {
     if (request.location.startsWith("file:/"))
         request.location = QUrl(request.location).toLocalFile();
-    runLogSource(request, worker);
+    if (isServerLocation(request.location))
+        runServerSource(request, worker);
+    else if (isSnapshotFile(request.location))
+        runSnapshotSource(request, worker);
+    else
+        runLogSource(request, worker);
 }
 
 } // namespace

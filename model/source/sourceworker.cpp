@@ -83,6 +83,11 @@ void SourceWorker::fail(const QString& message, const QUrl& offeredAddress, Reme
     post([=](Source& source) { Q_EMIT source.failed(message, offeredAddress, remedy); });
 }
 
+void SourceWorker::failToFind(const QString& application)
+{
+    fail(QString("There is no application \"%1\" here.").arg(application));
+}
+
 void SourceWorker::offerChoice(const std::vector<ApplicationListing>& applications)
 {
     post([applications](Source& source) { Q_EMIT source.ambiguous(applications); });
@@ -103,6 +108,13 @@ bool isChosen(const ApplicationListing& listing, const QString& choice)
 {
     return choice.isEmpty() || choice == listing.id || choice == listing.id + '/' + listing.attemptId
         || choice == listing.location;
+}
+
+bool isChosen(const Application& application, const QString& choice)
+{
+    return isChosen(
+        ApplicationListing{application.text[application.info.id], application.text[application.info.attemptId]},
+        choice);
 }
 
 } // namespace skewscope

@@ -33,6 +33,7 @@ public:
 
     void finish();
     void fail(const QString& message, const QUrl& offeredAddress = {}, Remedy remedy = Remedy::None);
+    void failToFind(const QString& application);
     void offerChoice(const std::vector<ApplicationListing>& applications);
 
 private:
@@ -51,5 +52,6 @@ private:
 
 /// Whether SourceRequest::application picks this listing.
 bool isChosen(const ApplicationListing& listing, const QString& choice);
+bool isChosen(const Application& application, const QString& choice);
 
 } // namespace skewscope

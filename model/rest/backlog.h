@@ -1,0 +1,69 @@
+#pragma once
+
+#include "model/rest/listpager.h"
+#include "model/rest/recorder.h"
+
+namespace skewscope::rest {
+
+class Api;
+struct Reply;
+
+/// The task lists and plans that are still to be fetched: the stage on screen first, then running stages, then the
+/// longest. A finished stage leaves it for good.
+class Backlog {
+public:
+    Backlog(Api& api, Recorder& recorder);
+
+    /// The stage's summary has just been recorded; its tasks follow. It stays watched where it may change further.
+    void addStage(StageKey key, bool mayChange);
+    void dropStage(StageKey key);
+    void addQueries();
+    bool hasRunningQueries() const { return m_queryList.hasOpenEntries(); }
+
+    bool isEmpty() const;
+    /// Whether tasks are recorded as running that have not been asked about since the last poll.
+    bool hasStaleTasks() const { return m_staleStages > 0; }
+    /// One round of requests. What arrived is recorded even where it throws a Fault.
+    void fetchSome(int maxRequests, std::optional<StageKey> preferred);
+
+    std::int64_t fetchedTasks() const { return m_fetchedTasks; }
+    std::int64_t waitingTasks() const;
+    QStringList warnings() const;
+
+private:
+    using Rank = std::pair<std::int64_t, StageKey>; ///< the lowest goes first
+    struct Watch {
+        ListPager pager;
+        std::optional<Rank> rank; ///< while it waits in m_queue
+        bool mayChange = false;
+        bool isStale = false;
+    };
+    struct Request {
+        QString path;
+        std::function<void(const Reply&)> take;
+        std::function<void()> giveUp;
+    };
+
+    std::vector<Request> chooseRequests(int maxRequests, std::optional<StageKey> preferred);
+    Request taskRequest(StageKey key);
+    Request queryListRequest();
+    Request planRequest(std::int64_t queryId);
+    void takeTasks(StageKey key, const Reply& reply);
+    void takeQueryList(const Reply& reply);
+    void endSweep(StageKey key, bool isLast);
+
+    Api& m_api;
+    Recorder& m_recorder;
+    std::map<StageKey, Watch> m_stages;
+    std::set<Rank> m_queue;
+    int m_staleStages = 0;
+    std::int64_t m_fetchedTasks = 0;
+    std::map<StageKey, int> m_missingTasks;
+
+    ListPager m_queryList;
+    std::set<std::int64_t> m_endedQueries;
+    std::set<std::int64_t> m_wantedPlans;
+    std::map<QString, int> m_serverErrors; ///< by path
+};
+
+} // namespace skewscope::rest

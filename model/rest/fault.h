@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QUrl>
+
+namespace skewscope::rest {
+
+enum class FaultKind : std::uint8_t {
+    Cancelled,
+    BadSetup, ///< a header or certificate file that cannot be used
+    Unreachable,
+    Timeout,
+    CutReply,
+    TooLarge,
+    Untrusted,
+    Unauthorized,
+    Forbidden,
+    LoginPage,
+    Redirected,
+    NotFound,
+    StartingUp,
+    ServerError,
+    NotSpark,
+    OtherApplication,
+};
+
+/// Thrown where a server cannot be asked, or does not answer as Spark does. It never leaves model/.
+struct Fault {
+    FaultKind kind = FaultKind::Cancelled;
+    QString message; ///< what happened and what to do; holds no credential
+    QUrl offeredAddress;
+};
+
+/// The detail completes the message of the kinds that have one: a network error, a status code, an address.
+Fault makeFault(FaultKind kind, const QUrl& server, const QString& detail = {});
+
+} // namespace skewscope::rest

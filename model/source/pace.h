@@ -1,0 +1,25 @@
+#pragma once
+
+#include <chrono>
+
+namespace skewscope {
+
+/// How hard to press a driver, which may be in trouble already. Each call gives the time to wait.
+class Pace {
+public:
+    using Duration = std::chrono::milliseconds;
+
+    /// Polls take at most a fifth of the time.
+    Duration afterPoll(Duration took);
+    /// Slow replies are followed by as long a rest, and then asked for one at a time.
+    Duration afterRound(Duration took);
+    /// Doubles with each fault in a row.
+    Duration afterFault();
+    int requestsInFlight() const;
+
+private:
+    int m_faults = 0;
+    bool m_isSlow = false;
+};
+
+} // namespace skewscope

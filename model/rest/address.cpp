@@ -30,7 +30,7 @@ std::vector<Reading> readingsOfPage(const QString& path)
         readings.push_back({history.captured(1), history.captured(2), history.captured(3)});
     if (const auto yarn = matchWhole(R"((.*)/cluster/app/(application_\d+_\d+))", path); yarn.hasMatch())
         readings.push_back({yarn.captured(1) + "/proxy/" + yarn.captured(2)});
-    if (const auto page = matchWhole("(.*?)(?:" + pagePattern + "|/history)", path); page.hasMatch())
+    if (const auto page = matchWhole("(.*?)(?:" + pagePattern + "|/history|/api)", path); page.hasMatch())
         readings.push_back({page.captured(1)});
     readings.push_back({path});
     return readings;
@@ -38,17 +38,14 @@ std::vector<Reading> readingsOfPage(const QString& path)
 
 std::vector<Reading> readingsOfPath(const QString& path)
 {
-    const auto api = matchWhole(R"((.*)/api(?:/v1(?:/applications/([^/]+)(?:/(\d+))?)?(?:/.*)?)?)", path);
-    if (!api.hasMatch() || (!path.contains("/api/v1") && !path.endsWith("/api")))
+    // A gateway may have an /api/v1 of its own, as Kubernetes has, so what follows it must be Spark's.
+    const auto api = matchWhole(R"((.*)/api/v1(?:/version|/applications(?:/([^/]+)(?:/(\d+))?(?:/.*)?)?)?)", path);
+    if (!api.hasMatch())
         return readingsOfPage(path);
-    std::vector<Reading> readings{{api.captured(1), api.captured(2), api.captured(3)}};
-    // YARN appends the path that was asked for to a finished application's history page. A gateway may also have an
-    // /api/v1 of its own, as Kubernetes has.
-    for (const QString& page : {api.captured(1), path}) {
-        if (Reading reading = readingsOfPage(page).front(); reading.prefix != page || page == path)
-            readings.insert(reading.prefix == page ? readings.end() : readings.begin(), reading);
-    }
-    return readings;
+    const Reading asApi{api.captured(1), api.captured(2), api.captured(3)};
+    // YARN appends the path that was asked for to a finished application's history page.
+    const Reading asPage = readingsOfPage(asApi.prefix).front();
+    return asPage.applicationId.isEmpty() ? std::vector{asApi} : std::vector{asPage, asApi};
 }
 
 std::optional<StageKey> stageOf(const QString& path, const QUrlQuery& query)

@@ -6,8 +6,6 @@
 namespace skewscope::rest {
 namespace {
 
-// Spark sorts the whole stage for each page, which favours long ones; a page of 5,000 tasks is about 10 MB of JSON.
-constexpr ListPager::Limits taskPaging{.firstPage = 1000, .page = 5000, .gap = 500};
 // A query gets its id before it is planned, and is listed after.
 constexpr ListPager::Limits queryPaging{.firstPage = 1000, .page = 1000, .gap = 100, .lookBehind = 10};
 

@@ -8,6 +8,9 @@ namespace skewscope::rest {
 class Api;
 struct Reply;
 
+/// Spark sorts the whole stage for each page, which favours long ones; a page of 5,000 tasks is about 10 MB of JSON.
+inline constexpr ListPager::Limits taskPaging{.firstPage = 1000, .page = 5000, .gap = 500};
+
 /// The task lists and plans that are still to be fetched: the stage on screen first, then running stages, then the
 /// longest. A finished stage leaves it for good.
 class Backlog {

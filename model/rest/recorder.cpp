@@ -1,5 +1,6 @@
 #include "model/rest/recorder.h"
 
+#include "model/rest/queryplan.h"
 #include "model/rest/taskerror.h"
 
 #include <QRegularExpression>
@@ -159,6 +160,8 @@ void Recorder::putQuery(const QueryReply& reply)
                 stages.insert(stage->key);
         }
     }
+    if (!reply.nodes.empty())
+        rebuildPlan(reply, {stages.begin(), stages.end()}, m_builder);
 }
 
 void Recorder::abandonTask(StageKey key, std::int64_t taskId)
@@ -238,6 +241,9 @@ void Recorder::linkToJob(StageKey key)
         Stage& linked = m_builder.stage(key);
         linked.jobId = owner->id;
         linked.queryId = owner->queryId;
+        // The API tells no parents, but a job's last stage descends from all its others.
+        if (owner->stageIds.size() == 2 && owner->stageIds.back() == key.id)
+            linked.parentIds = {owner->stageIds.front()};
     }
 }
 

@@ -1,0 +1,116 @@
+#include "model/rest/querygraph.h"
+
+#include <set>
+
+namespace skewscope::rest {
+namespace {
+
+struct Segment {
+    bool writesShuffle = false;
+    bool readsShuffle = false;
+    std::int64_t recordsWritten = unknown;
+    std::int64_t roundedRows = unknown;
+    /// Shuffles are scheduled in this order: by AQE's numbers, and without AQE inputs first, from left to right.
+    std::tuple<unsigned, int, int> order;
+    std::vector<int> inputs;
+    std::map<int, int> votes; ///< by stage id
+};
+
+std::map<int, Segment> segmentsOf(const QueryGraph& graph)
+{
+    std::vector<int> lastDescendant(graph.nodes.size());
+    std::map<int, Segment> segments;
+    for (int index = static_cast<int>(graph.nodes.size()) - 1; index >= 0; --index) {
+        const QueryGraph::Node& node = graph.nodes[index];
+        if (!isKnown(node.segment))
+            continue;
+        Segment& own = segments[node.segment];
+        lastDescendant[index] = index;
+        for (const int child : node.children) {
+            lastDescendant[index] = std::max(lastDescendant[index], lastDescendant[child]);
+            own.readsShuffle |= graph.nodes[child].kind == OperatorKind::Shuffle;
+            if (graph.nodes[child].kind == OperatorKind::Shuffle)
+                own.inputs.push_back(child);
+        }
+        if (index == node.segment) {
+            own.writesShuffle = node.kind == OperatorKind::Shuffle;
+            own.roundedRows = node.printed.roundedRows;
+            own.order = {static_cast<unsigned>(node.printed.queryStageId), lastDescendant[index], -index};
+        }
+        for (const QueryGraph::Metric& metric : node.metrics) {
+            if (metric.name == "shuffle records written")
+                own.recordsWritten = metric.shown.total;
+            if (const int segment = graph.segmentOf(node, metric); metric.shown.stage && isKnown(segment))
+                ++segments[segment].votes[metric.shown.stage->id];
+        }
+    }
+    return segments;
+}
+
+bool couldHaveRun(const Stage& stage, const Segment& segment)
+{
+    const std::int64_t written = stage.totals[Metric::ShuffleWriteRecords];
+    const bool reads = stage.totals[Metric::ShuffleReadRecords] > 0;
+    if ((written > 0 && !segment.writesShuffle) || (reads && !segment.readsShuffle))
+        return false;
+    if (stage.status != StageStatus::Complete)
+        return !isKnown(segment.roundedRows); // which a segment has once it is complete
+    if (reads != segment.readsShuffle || !segment.writesShuffle)
+        return reads == segment.readsShuffle;
+    if (isKnown(segment.recordsWritten))
+        return written == segment.recordsWritten;
+    return isKnown(segment.roundedRows) ? std::abs(written - segment.roundedRows) <= written / 100 : written > 0;
+}
+
+/// One attempt of each stage, in the order in which their last RDDs were made. Under AQE a job lists the stages that
+/// earlier jobs ran once more, under new ids but with the same RDDs.
+std::vector<const Stage*> inOrderOfPlanning(const std::vector<const Stage*>& stages)
+{
+    std::map<std::pair<int, int>, const Stage*> ordered;
+    for (const Stage* stage : stages) {
+        if (stage->ran())
+            ordered.try_emplace({stage->rdds.empty() ? 0 : stage->rdds.back().id, stage->key.id}, stage);
+    }
+    std::vector<const Stage*> result;
+    result.reserve(ordered.size());
+    for (const auto& [order, stage] : ordered)
+        result.push_back(stage);
+    return result;
+}
+
+} // namespace
+
+std::map<int, int> matchStages(const QueryGraph& graph, const std::vector<const Stage*>& stages)
+{
+    const std::map<int, Segment> segments = segmentsOf(graph);
+    std::map<int, int> stageOfSegment;
+    std::set<int> namedStageIds;
+    for (const auto& [top, segment] : segments) {
+        if (!segment.votes.empty()) {
+            const auto winner =
+                std::ranges::max_element(segment.votes, {}, [](const auto& vote) { return vote.second; });
+            stageOfSegment[top] = winner->first;
+            namedStageIds.insert(winner->first);
+        }
+    }
+
+    // No metric names a stage of one task, or any stage of a running query. Such a stage belongs to a segment whose
+    // inputs have run, and which fits what it read and wrote.
+    const auto isMatched = [&](int top) { return stageOfSegment.contains(top); };
+    const auto writesShuffle = [&](int top) { return segments.at(top).writesShuffle; };
+    for (const Stage* stage : inOrderOfPlanning(stages)) {
+        if (namedStageIds.contains(stage->key.id))
+            continue;
+        std::vector<int> candidates;
+        for (const auto& [top, segment] : segments) {
+            if (!isMatched(top) && couldHaveRun(*stage, segment) && std::ranges::all_of(segment.inputs, isMatched))
+                candidates.push_back(top);
+        }
+        if (candidates.size() == 1 || (!candidates.empty() && std::ranges::all_of(candidates, writesShuffle)))
+            stageOfSegment[std::ranges::min(candidates, {}, [&](int top) { return segments.at(top).order; })] =
+                stage->key.id;
+    }
+    return stageOfSegment;
+}
+
+} // namespace skewscope::rest

@@ -1,0 +1,98 @@
+#include "model/rest/queryplan.h"
+
+#include "model/rest/querygraph.h"
+
+namespace skewscope::rest {
+namespace {
+
+/// Unfolding reused exchanges can multiply a plan's size, and a graph with a cycle would never end.
+constexpr std::size_t maxUnfolding = 50;
+/// A stage is placed by the metrics that it updated, so each segment gets one that is sure to be there.
+constexpr std::string_view markerName = "stage";
+
+PlanNode planNodeOf(const QueryGraph::Node& node, Plan& plan, ApplicationBuilder& builder)
+{
+    const auto intern = [&](const QString& text, TextKind kind) { return builder.intern(text.toStdString(), kind); };
+    const TextId name = builder.intern(node.name, TextKind::Plan);
+    const PlanNode result{
+        .name = name,
+        .description = node.printed.description.isEmpty() ? name : intern(node.printed.description, TextKind::Plan),
+        .location = intern(node.printed.location, TextKind::Path),
+        .readSchema = intern(node.printed.readSchema, TextKind::Plan),
+        .firstMetric = static_cast<int>(plan.metrics.size()),
+        .metricCount = static_cast<int>(node.metrics.size()),
+    };
+    for (const QueryGraph::Metric& metric : node.metrics)
+        plan.metrics.push_back({metric.accumulatorId, builder.intern(metric.name, TextKind::Label), metric.shown.type});
+    return result;
+}
+
+Plan unfold(const QueryGraph& graph, ApplicationBuilder& builder)
+{
+    Plan plan;
+    std::vector<std::pair<int, int>> pending{{0, unknown}}; // a graph node, and its parent in the plan
+    while (!pending.empty()) {
+        if (plan.nodes.size() > maxUnfolding * graph.nodes.size())
+            return {};
+        const auto [index, parent] = pending.back();
+        pending.pop_back();
+        const QueryGraph::Node& node = graph.nodes[index];
+        for (auto child = node.children.rbegin(); child != node.children.rend(); ++child)
+            pending.emplace_back(*child, static_cast<int>(plan.nodes.size()));
+        plan.nodes.push_back(planNodeOf(node, plan, builder));
+        plan.nodes.back().parent = parent;
+        plan.nodes.back().subtreeEnd = static_cast<int>(plan.nodes.size());
+    }
+    for (auto node = plan.nodes.rbegin(); node != plan.nodes.rend() && isKnown(node->parent); ++node)
+        plan.nodes[node->parent].subtreeEnd = std::max(plan.nodes[node->parent].subtreeEnd, node->subtreeEnd);
+    return plan;
+}
+
+bool isUpdatedByDriver(const QueryGraph::Node& node, const QueryGraph::Metric& metric)
+{
+    // A log has one "partition data size" for each partition; their total would pass for a single one.
+    return node.kind == OperatorKind::Broadcast
+        || (node.kind == OperatorKind::ShuffleRead && metric.shown.type == PlanMetricType::Sum);
+}
+
+} // namespace
+
+void rebuildPlan(const QueryReply& reply, const std::vector<StageKey>& keys, ApplicationBuilder& builder)
+{
+    QueryGraph graph(reply);
+    if (graph.nodes.empty())
+        return;
+    std::vector<const Stage*> stages;
+    stages.reserve(keys.size());
+    for (const StageKey key : keys)
+        stages.push_back(builder.findStage(key));
+    const std::map<int, int> stageOfSegment = matchStages(graph, stages);
+    for (const auto& [top, stageId] : stageOfSegment)
+        graph.addMetric(top, markerName, {PlanMetricType::Other, stageId});
+
+    Query& query = builder.query(reply.id);
+    query.plan = unfold(graph, builder);
+    query.driverUpdates.clear();
+    std::map<int, std::vector<Accumulable>> totalsOfStage;
+    for (const QueryGraph::Node& node : graph.nodes) {
+        for (const QueryGraph::Metric& metric : node.metrics) {
+            const Accumulable total{metric.accumulatorId, metric.shown.total};
+            const auto stageId = stageOfSegment.find(graph.segmentOf(node, metric));
+            if (!isKnown(total.value))
+                continue;
+            if (isUpdatedByDriver(node, metric) && metric.name != markerName)
+                query.driverUpdates.push_back(total);
+            else if (stageId != stageOfSegment.end())
+                totalsOfStage[stageId->second].push_back(total);
+        }
+    }
+
+    for (const StageKey key : keys) {
+        std::vector<Accumulable>& totals = totalsOfStage[key.id];
+        std::ranges::sort(totals, {}, &Accumulable::id);
+        if (builder.findStage(key)->accumulables != totals)
+            builder.stage(key).accumulables = totals;
+    }
+}
+
+} // namespace skewscope::rest

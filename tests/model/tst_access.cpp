@@ -1,0 +1,180 @@
+#include "model/rest/httpclient.h"
+#include "model/snapshot/snapshotjson.h"
+#include "tests/support/logfiles.h"
+#include "tests/support/openedsource.h"
+#include "tests/support/replayserver.h"
+#include "tests/support/suite.h"
+
+#include <QSslConfiguration>
+#include <QSslKey>
+#include <QTest>
+
+using namespace skewscope;
+using namespace skewscope::test;
+using Answer = std::optional<HttpResponse>;
+
+/// Credentials, redirects, TLS, and what the user is told where a server does not answer as Spark does.
+class AccessTest : public QObject {
+    Q_OBJECT
+
+    static Answer redirectTo(const QString& url) { return HttpResponse{302, {}, "Location: " + url.toUtf8() + "\r\n"}; }
+
+    QString certificateFile() const { return m_folder.path("certificate.pem"); }
+
+    LogFolder m_folder;
+    QSslConfiguration m_tls = QSslConfiguration::defaultConfiguration();
+
+private Q_SLOTS:
+    void initTestCase()
+    {
+        QProcess openssl;
+        openssl.start(
+            "openssl",
+            QProcess::splitCommand(
+                u"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout - -out")
+                << certificateFile());
+        QVERIFY2(openssl.waitForFinished(), "These tests make their certificate with openssl.");
+        m_tls.setPrivateKey(QSslKey(openssl.readAllStandardOutput(), QSsl::Rsa));
+        m_tls.setLocalCertificate(QSslCertificate(readFile(certificateFile())));
+    }
+
+    void explainsEachFault_data()
+    {
+        QTest::addColumn<int>("status");
+        QTest::addColumn<QString>("body");
+        QTest::addColumn<QString>("advice");
+        QTest::addColumn<bool>("needsCredentials");
+        QTest::newRow("login page") << 200 << "<html>Please sign in</html>"
+                                    << "login page" << true;
+        QTest::newRow("starting") << 200 << "Spark is starting up. Please wait a while."
+                                  << "starting up" << false;
+        QTest::newRow("401") << 401 << ""
+                             << "--header" << true;
+        QTest::newRow("403") << 403 << ""
+                             << "spark.ui.view.acls" << true;
+        QTest::newRow("404") << 404 << "no such app"
+                             << "Paste the address" << false;
+        QTest::newRow("502") << 502 << ""
+                             << "HTTP 502" << false;
+        QTest::newRow("half") << 200 << "[{\"id\":\"app-1\",\"attempts\":[{"
+                              << "cut short" << false;
+        QTest::newRow("other JSON") << 200 << "{\"status\":\"ok\"}"
+                                    << "does not answer as Spark" << false;
+    }
+
+    void explainsEachFault()
+    {
+        QFETCH(int, status);
+        QFETCH(QString, body);
+        QFETCH(QString, advice);
+        QFETCH(bool, needsCredentials);
+        ReplayServer server("3.5/idle");
+        server.intercept = [&](const HttpRequest&) { return HttpResponse{status, body.toUtf8()}; };
+        OpenedSource opened({.location = server.url() + "/jobs/?token=s3cret"});
+        QVERIFY2(opened.waitForEnd().error.contains(advice), qPrintable(opened.error));
+        QVERIFY(!opened.error.contains("s3cret"));
+        QCOMPARE(opened.remedy == Remedy::Credentials, needsCredentials);
+    }
+
+    void explainsADriverThatIsGone()
+    {
+        ReplayServer server("3.5/idle");
+        server.stop();
+        QVERIFY(OpenedSource({.location = server.url()}).waitForEnd().error.contains("open its event log"));
+    }
+
+    void timesOut()
+    {
+        ReplayServer server("3.5/idle");
+        server.intercept = [](const HttpRequest&) { return HttpResponse{.delivery = HttpResponse::Delivery::Never}; };
+        rest::HttpClient client({}, [] { return false; });
+        client.setRoot(server.url());
+        client.setTimeout(std::chrono::milliseconds(100));
+        QVERIFY(client.get("/applications").fault.value().message.contains("did not answer within 100 ms"));
+    }
+
+    void waitsForSparkToStart()
+    {
+        ReplayServer server("4.1/idle");
+        server.intercept = [&](const HttpRequest&) {
+            return server.requests.size() > 1 ? Answer() : HttpResponse{200, "<html>Spark is starting up.</html>"};
+        };
+        QCOMPARE(OpenedSource({.location = server.url()}).waitForEnd().publications, 1);
+    }
+
+    void sendsCredentialsAndKeepsNone()
+    {
+        ReplayServer server("3.5/idle");
+        server.prefix = "/team/jobs";
+        OpenedSource opened({.location = server.url().replace("//", "//me:s3cret%40@") + "?token=s3cret",
+                             .headers = {"X-Key: s3cret"}});
+        QCOMPARE(opened.waitForEnd().error, "");
+        for (const HttpRequest& request : server.requests) {
+            QCOMPARE(request.method, "GET");
+            QCOMPARE(request.headers["authorization"], "Basic " + QByteArray("me:s3cret@").toBase64());
+            QCOMPARE(request.headers["x-key"], "s3cret");
+            QCOMPARE(request.query.queryItemValue("token"), "s3cret");
+        }
+        QVERIFY(!snapshot::writeJson(opened.application()).contains("s3cret"));
+    }
+
+    void refusesAMalformedHeader()
+    {
+        ReplayServer server("3.5/idle");
+        for (const char* header : {"Bearer s3cret", "A: s3cret\r\nB: 2"}) {
+            OpenedSource opened({.location = server.url(), .headers = {header}});
+            QVERIFY(opened.waitForEnd().error.contains("Name: value"));
+            QVERIFY(!opened.error.contains("s3cret"));
+        }
+        QVERIFY(server.requests.isEmpty());
+    }
+
+    void offersAnotherServerWithoutContactingIt()
+    {
+        ReplayServer proxy("3.5/idle");
+        proxy.prefix = "/proxy/application_1_2";
+        ReplayServer driver("3.5/idle");
+        driver.intercept = [&](const HttpRequest& request) {
+            return redirectTo(proxy.url() + request.path + "?ticket=s3cret");
+        };
+        OpenedSource opened({.location = driver.url(), .headers = {"Authorization: Bearer s3cret"}});
+        QCOMPARE(opened.waitForEnd().offeredAddress.toString(), proxy.url());
+        QVERIFY(opened.error.contains(proxy.url()) && !opened.error.contains("s3cret"));
+        QVERIFY(proxy.requests.isEmpty());
+    }
+
+    void verifiesCertificates()
+    {
+        ReplayServer server("3.5/idle", &m_tls);
+        OpenedSource untrusted({.location = server.url(), .headers = {"X-Key: s3cret"}});
+        QCOMPARE(untrusted.waitForEnd().remedy, Remedy::Certificate);
+        QVERIFY(server.requests.isEmpty());
+        QCOMPARE(OpenedSource({.location = server.url(), .caCertificateFile = certificateFile()}).waitForEnd().error,
+                 "");
+    }
+
+    void followsToHttpsButNeverBack()
+    {
+        ReplayServer plain("3.5/idle");
+        ReplayServer secure("3.5/idle", &m_tls);
+        plain.intercept = [&](const HttpRequest& request) { return redirectTo(secure.url() + request.path); };
+        QCOMPARE(OpenedSource({.location = plain.url(), .caCertificateFile = certificateFile()}).waitForEnd().error,
+                 "");
+        QCOMPARE(plain.requests.size(), 1);
+
+        secure.intercept = [&](const HttpRequest& request) { return redirectTo(plain.url() + request.path); };
+        OpenedSource downgraded({.location = secure.url(), .caCertificateFile = certificateFile()});
+        QCOMPARE(downgraded.waitForEnd().offeredAddress.toString(), plain.url());
+        QCOMPARE(plain.requests.size(), 1);
+    }
+
+    void endsARedirectLoop()
+    {
+        ReplayServer server("3.5/idle");
+        server.intercept = [](const HttpRequest&) { return redirectTo("/login"); };
+        QCOMPARE(OpenedSource({.location = server.url()}).waitForEnd().remedy, Remedy::Credentials);
+    }
+};
+
+SKEWSCOPE_SUITE(AccessTest)
+#include "tst_access.moc"

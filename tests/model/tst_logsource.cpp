@@ -1,0 +1,66 @@
+#include "tests/support/fixtures.h"
+#include "tests/support/logfiles.h"
+#include "tests/support/openedsource.h"
+#include "tests/support/suite.h"
+
+#include <QTest>
+
+using namespace skewscope;
+using namespace skewscope::test;
+
+class LogSourceTest : public QObject {
+    Q_OBJECT
+private Q_SLOTS:
+    void choosesAmongApplications()
+    {
+        const LogFolder folder;
+        folder.put("first", readFile(fixturePath("troubled.zstd")));
+        folder.put("second", readFile(fixturePath("spark2.zstd")));
+        OpenedSource both({.location = folder.path()});
+        QCOMPARE(both.waitForEnd().choices.size(), 2);
+
+        const ApplicationListing wanted = both.choices.back();
+        for (const QString& choice : {wanted.id, wanted.location}) {
+            OpenedSource one({.location = folder.path(), .application = choice});
+            QCOMPARE(one.waitForEnd().publications, 1);
+            QCOMPARE(one.application().text[one.application().info.id], wanted.id);
+        }
+        for (const QString& location : {folder.path(), folder.path("first")})
+            QVERIFY(OpenedSource({location, "app-none"}).waitForEnd().error.contains("no application \"app-none\""));
+    }
+
+    void followsAGrowingLog()
+    {
+        const LogFolder folder;
+        const QByteArrayList parts = splitEvenly(fixtureLines("troubled.zstd"), 2);
+        OpenedSource opened({.location = folder.put("app.inprogress", parts[0]), .follow = true});
+        QVERIFY(opened.waitUntil([&] { return opened.contact.state == Contact::State::Live; }));
+        QVERIFY(!opened.application().info.completed);
+
+        folder.append("app.inprogress", parts[1]);
+        QCOMPARE(opened.waitForEnd().contact.state, Contact::State::Static);
+        QCOMPARE(describe(opened.application()), describe(*loadLog(fixturePath("troubled.zstd"))));
+    }
+
+    void doesNotCallAnOldLogLive()
+    {
+        const LogFolder folder;
+        QFile log(folder.put("app.inprogress", splitEvenly(fixtureLines("troubled.zstd"), 2).first()));
+        QVERIFY(log.open(QIODevice::Append));
+        QVERIFY(log.setFileTime(QDateTime::currentDateTime().addDays(-1), QFile::FileModificationTime));
+        OpenedSource opened({.location = log.fileName(), .follow = true});
+        QVERIFY(opened.waitUntil([&] { return opened.contact.state != Contact::State::Static; }));
+        QCOMPARE(opened.contact.state, Contact::State::Lost);
+    }
+
+    void signalsNothingOnceDeleted()
+    {
+        OpenedSource deleted({.location = samplePath()});
+        deleted.source.reset();
+        OpenedSource({.location = samplePath()}).waitForEnd();
+        QVERIFY(!deleted.profile && !deleted.hasEnded);
+    }
+};
+
+SKEWSCOPE_SUITE(LogSourceTest)
+#include "tst_logsource.moc"

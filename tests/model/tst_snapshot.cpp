@@ -1,0 +1,123 @@
+#include "model/profile.h"
+#include "model/snapshot/snapshot.h"
+#include "model/snapshot/snapshotjson.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/logfiles.h"
+#include "tests/support/openedsource.h"
+#include "tests/support/suite.h"
+
+#include <QTest>
+
+#include <random>
+
+using namespace skewscope;
+using namespace skewscope::test;
+
+class SnapshotTest : public QObject {
+    Q_OBJECT
+
+    /// Of a run with failures and plans.
+    static QByteArray wholeJson() { return snapshot::writeJson(*loadLog(fixturePath("rest/4.1/log.zstd"))); }
+
+private Q_SLOTS:
+    void roundTrips()
+    {
+        for (const QString& log : {samplePath(), fixturePath("troubled.zstd"), fixturePath("spark2.zstd")}) {
+            const auto original = loadLog(log);
+            const auto reread = decodeSnapshot(encodeSnapshot(*original));
+            QVERIFY2(reread, qPrintable(log));
+            QCOMPARE(describe(**reread), describe(*original));
+            QVERIFY(snapshot::writeJson(**reread) == snapshot::writeJson(*original));
+        }
+    }
+
+    void opensByContent()
+    {
+        const LogFolder folder;
+        const auto original = loadLog(samplePath());
+        QVERIFY(!saveSnapshot(*original, folder.path("no-suffix")));
+        folder.put("unpacked", snapshot::writeJson(*original));
+        for (const char* name : {"no-suffix", "unpacked"}) {
+            OpenedSource opened({.location = folder.path(name)});
+            QCOMPARE(opened.waitForEnd().error, "");
+            QCOMPARE(describe(opened.application()), describe(*original));
+        }
+        QVERIFY(!isSnapshotFile(folder.put("log.skewscope", readFile(samplePath()))));
+    }
+
+    void opensVersion1()
+    {
+        const auto application = loadSnapshot(fixturePath("snapshots/version1.skewscope"));
+        QVERIFY(application);
+        QCOMPARE((*application)->text[(*application)->info.name], "live-revenue");
+        const Stage& join = *(*application)->stages.back();
+        QVERIFY(join.isRunning());
+        QCOMPARE(join.tasks.size(), 50);
+        QCOMPARE(join.numCompleteTasks, 49);
+        QCOMPARE(join.tasks.status(42), TaskStatus::Running);
+        QVERIFY(join.tasks.value(Metric::ShuffleReadRecords, 42) > 30'000);
+        QVERIFY(!(*application)->findQuery(join.queryId)->plan.nodes.empty());
+    }
+
+    void explainsANewerVersion()
+    {
+        const auto result = decodeSnapshot(wholeJson().replace("\"version\":1", "\"version\":2"));
+        QVERIFY(!result);
+        QVERIFY(result.error().message.contains("Update Skewscope"));
+    }
+
+    void refusesACutOrChangedFile()
+    {
+        const QByteArray whole = encodeSnapshot(*loadLog(samplePath()));
+        for (const qsizetype size : {qsizetype{0}, qsizetype{3}, whole.size() / 2, whole.size() - 1})
+            QVERIFY(!decodeSnapshot(whole.left(size)));
+        QByteArray changed = whole;
+        changed[whole.size() / 2] ^= 1;
+        QVERIFY(!decodeSnapshot(changed));
+    }
+
+    void refusesWhatIsOutOfRange_data()
+    {
+        QTest::addColumn<QString>("replacement");
+        QTest::newRow("\"name\":\\d+") << "\"name\":99999";
+        QTest::newRow("\"row\":\\d+") << "\"row\":99999";
+        QTest::newRow("\"executor\":(\\d+|\\[[^]]+\\])") << "\"executor\":99";
+        QTest::newRow("\"fetchedFrom\":-?\\d+") << "\"fetchedFrom\":99";
+        QTest::newRow("\"launchMs\":\\[\\d+,") << "\"launchMs\":[";
+        QTest::newRow("\"state\":\\[\\d+") << "\"state\":[9";
+        QTest::newRow("\"subtreeEnd\":\\d+") << "\"subtreeEnd\":99999";
+        QTest::newRow("\"parent\":0") << "\"parent\":1";
+        QTest::newRow("\"metricCount\":\\d+") << "\"metricCount\":2147483647";
+        QTest::newRow("\"nowMs\":\\d+") << "\"nowMs\":9223372036854775807";
+        QTest::newRow("\"id\":0,\"attempt\"") << "\"id\":999,\"attempt\"";
+    }
+
+    void refusesWhatIsOutOfRange()
+    {
+        QFETCH(QString, replacement);
+        QString json = wholeJson();
+        const auto match = QRegularExpression(QTest::currentDataTag()).match(json);
+        QVERIFY(match.hasMatch());
+        QVERIFY(!decodeSnapshot(json.replace(match.capturedStart(), match.capturedLength(), replacement).toUtf8()));
+    }
+
+    void survivesChangedDigits()
+    {
+        const QByteArray json = wholeJson();
+        std::mt19937 random(1);
+        int accepted = 0;
+        for (int round = 0; round < 150; ++round) {
+            QByteArray changed = json;
+            for (int edits = 0; edits < 5;) {
+                if (char& c = changed[random() % changed.size()]; c >= '0' && c <= '9')
+                    c = static_cast<char>('1' + (random() + ++edits) % 9);
+            }
+            if (const auto application = decodeSnapshot(changed))
+                accepted += makeProfile(*application) ? 1 : 0;
+        }
+        QVERIFY(accepted > 0 && accepted < 150);
+    }
+};
+
+SKEWSCOPE_SUITE(SnapshotTest)
+#include "tst_snapshot.moc"

@@ -1,5 +1,7 @@
 #include "widgets/theme.h"
 
+#include "widgets/controls/flatstyle.h"
+
 #include <QApplication>
 #include <QFontDatabase>
 #include <QPalette>
@@ -104,7 +106,7 @@ QFont themeFont(FontRole role)
 void applyTheme(const Theme& theme)
 {
     // Native styles ignore parts of a palette.
-    QApplication::setStyle("Fusion");
+    QApplication::setStyle(new FlatStyle);
     QApplication::setPalette(theme.palette());
     QApplication::setFont(themeFont(FontRole::Body));
     QToolTip::setPalette(theme.palette());

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "model/eventlog/eventlog.h"
+
+#include <QDialog>
+
+class QLineEdit;
+class QPushButton;
+
+namespace skewscope {
+
+class CellTableModel;
+class TableView;
+
+/// A searchable list of the applications that one source holds.
+class ApplicationDialog : public QDialog {
+    Q_OBJECT
+public:
+    ApplicationDialog(const QString& sourceName, std::vector<ApplicationListing> applications, QWidget* parent);
+
+    /// Once it is accepted.
+    const ApplicationListing& chosen() const;
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    void list();
+
+    std::vector<ApplicationListing> m_applications;
+    QLineEdit* m_searchBox;
+    CellTableModel* m_model;
+    TableView* m_table;
+    QPushButton* m_openButton = nullptr;
+};
+
+} // namespace skewscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "widgets/theme.h"
+
+#include <QWidget>
+
+class QBoxLayout;
+class QPushButton;
+
+namespace skewscope {
+
+class Label;
+
+/// A strip across the window with a message in plain text. Hidden until it has one.
+class Banner : public QWidget {
+    Q_OBJECT
+public:
+    Banner(Tone Theme::*tone, const QString& name, const QString& closeLabel = "Dismiss");
+
+    /// With no text it hides. A message that the user dismissed stays hidden until clear() or another message.
+    void setMessage(const QString& text);
+    /// A button before the closing one, until clear().
+    void offer(const QString& label, std::function<void()> action);
+    void addWidget(QWidget* widget);
+    void clear();
+    QString message() const;
+
+Q_SIGNALS:
+    void dismissed();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    Tone Theme::*m_tone;
+    Label* m_label;
+    QPushButton* m_offerButton;
+    QBoxLayout* m_row;
+    std::function<void()> m_offer;
+};
+
+} // namespace skewscope

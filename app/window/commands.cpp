@@ -1,0 +1,168 @@
+#include "app/window/commands.h"
+
+#include "app/window/appearance.h"
+#include "app/window/keysdialog.h"
+#include "app/window/mainwindow.h"
+#include "app/window/notices.h"
+#include "app/window/sourcenames.h"
+#include "app/window/statusline.h"
+#include "app/window/topbar.h"
+#include "model/profile.h"
+#include "model/snapshot/snapshot.h"
+#include "widgets/page/detailtabs.h"
+#include "widgets/page/profilepage.h"
+#include "widgets/stages/stagelist.h"
+#include "widgets/stages/stagepanel.h"
+
+#include <QActionGroup>
+#include <QClipboard>
+#include <QFileDialog>
+#include <QGuiApplication>
+#include <QMenu>
+#include <QtConcurrentRun>
+
+namespace skewscope {
+
+Commands::Commands(MainWindow& window)
+    : QObject(&window)
+    , m_window(window)
+{
+    addSourceCommands();
+    addViewMenu();
+    addFollowButton();
+}
+
+QAction* Commands::add(const QString& text, const QKeySequence& key, Needs needs, std::function<void()> run)
+{
+    QAction* action = m_window.addAction(text, key, this, std::move(run));
+    if (!key.isEmpty())
+        action->setToolTip(QString(text).remove("…") + " (" + key.toString(QKeySequence::NativeText) + ')');
+    if (needs == Needs::Profile) {
+        Session& session = m_window.session();
+        action->setEnabled(session.isOpen());
+        connect(&session, &Session::replaced, action, [action, &session] { action->setEnabled(session.isOpen()); });
+    }
+    return action;
+}
+
+void Commands::addSourceCommands()
+{
+    Session& session = m_window.session();
+    Opener& opener = m_window.opener();
+    QMenu* menu = m_window.topBar().addMenuButton("Open");
+    menu->addAction(add("Open a file…", QKeySequence::Open, Needs::Nothing, [&] { opener.askForFile(); }));
+    menu->addAction(add("Open a folder…", {"Ctrl+Shift+O"}, Needs::Nothing, [&] { opener.askForFolder(); }));
+    menu->addAction(add("Open the copied path or address", QKeySequence::Paste, Needs::Nothing, [&, this] {
+        const QMimeData* copied = QGuiApplication::clipboard()->mimeData();
+        const QString location = copied ? Opener::locationIn(*copied) : QString();
+        if (location.isEmpty())
+            m_window.statusLine().flash("The clipboard holds no path or address.");
+        opener.open(location);
+    }));
+    QAction* other = menu->addAction("Another application of this source…", &opener, &Opener::askForApplication);
+    menu->addAction("The sample", this, [&] { opener.open(sampleLocation); });
+    QMenu* recent = menu->addMenu("Recent");
+    connect(menu, &QMenu::aboutToShow, this, [&opener, other, recent] {
+        other->setVisible(opener.hasOtherApplications());
+        opener.fillRecentMenu(*recent);
+    });
+    menu->addSeparator();
+    menu->addAction(add("Save a snapshot…", QKeySequence::Save, Needs::Profile, [this] { saveSnapshotAs(); }));
+    menu->addAction(add("Close", {"Ctrl+W"}, Needs::Profile, [&] { session.close(); }));
+    menu->addAction(add("Quit", {"Ctrl+Q"}, Needs::Nothing, [this] { m_window.close(); }));
+    m_window.topBar().addButton(add("Attach…", {"Ctrl+L"}, Needs::Nothing, [&] { opener.askForServer(); }));
+
+    QAction* cancel = add("Cancel loading", Qt::Key_Escape, Needs::Nothing, [&] { session.cancelLoading(); });
+    cancel->setEnabled(session.isLoading());
+    connect(&session, &Session::loadingChanged, cancel,
+            [cancel, &session] { cancel->setEnabled(session.isLoading()); });
+}
+
+void Commands::addNavigation(QMenu& menu)
+{
+    ProfilePage& page = m_window.page();
+    const auto addMove = [&](const QString& text, const QKeySequence& key, std::function<void()> run) {
+        menu.addAction(add(text, key, Needs::Profile, std::move(run)));
+    };
+    addMove("Filter the stages", Qt::Key_Slash, [&] { page.stages().focusFilter(); });
+    menu.actions().constLast()->setShortcuts({Qt::Key_Slash, QKeySequence::Find});
+    addMove("Next stage in the list", Qt::Key_J, [&] { page.stages().list().step(1); });
+    addMove("Previous stage in the list", Qt::Key_K, [&] { page.stages().list().step(-1); });
+    menu.addSeparator();
+    addMove("Timeline", Qt::Key_T, [&] { page.setFocus(Qt::TabFocusReason); });
+    addMove("Diagnosis", Qt::Key_G, [&] { page.focusDiagnosis(); });
+    for (int tab = 0; tab < DetailTabs::TabCount; ++tab)
+        addMove(DetailTabs::titles.at(tab), Qt::Key_1 + tab, [&page, tab] { page.tabs().open(DetailTabs::Tab(tab)); });
+}
+
+void Commands::addViewMenu()
+{
+    QMenu* menu = m_window.topBar().addMenuButton("View");
+    addNavigation(*menu->addMenu("Go to"));
+    menu->addAction("Reset the layout", this, [this] { m_window.page().restoreLayout({}); });
+    menu->addSeparator();
+    addThemeChoices(*menu);
+    menu->addSeparator();
+    menu->addAction(add("Keys", Qt::Key_Question, Needs::Nothing, [this] {
+        auto* dialog = new KeysDialog(m_window);
+        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        dialog->open();
+    }));
+    menu->actions().constLast()->setShortcuts({Qt::Key_Question, QKeySequence::HelpContents});
+}
+
+void Commands::addThemeChoices(QMenu& menu)
+{
+    using preferences::ThemeChoice;
+    auto* group = new QActionGroup(this);
+    for (const auto& [text, value] : {std::pair("Theme of the system", ThemeChoice::System),
+                                      {"Light theme", ThemeChoice::Light},
+                                      {"Dark theme", ThemeChoice::Dark}}) {
+        const ThemeChoice choice = value;
+        QAction* action = group->addAction(menu.addAction(text, this, [choice] { chooseTheme(choice); }));
+        action->setCheckable(true);
+        connect(&menu, &QMenu::aboutToShow, action,
+                [action, choice] { action->setChecked(preferences::theme() == choice); });
+    }
+    menu.addAction(add("Switch light and dark", {"Ctrl+D"}, Needs::Nothing, toggleTheme));
+}
+
+void Commands::addFollowButton()
+{
+    Session& session = m_window.session();
+    StageFollower& follower = m_window.follower();
+    QAction* action = add("Follow the running stage", Qt::Key_L, Needs::Nothing,
+                          [&] { follower.setFollowing(!follower.isFollowing()); });
+    action->setIconText("Follow");
+    action->setCheckable(true);
+    action->setVisible(false);
+    m_window.topBar().addButton(action);
+    connect(&follower, &StageFollower::followingChanged, action, &QAction::setChecked);
+    connect(&session, &Session::contactChanged, action,
+            [action, &session] { action->setVisible(session.contact().state == Contact::State::Live); });
+}
+
+void Commands::saveSnapshotAs()
+{
+    const auto application = m_window.session().state().profile()->application;
+    const QString source = QFileInfo(m_window.session().request().location).canonicalFilePath();
+    const QString id = application->text[application->info.id].remove(QRegularExpression("[^\\w.-]")).left(80);
+    const QString path = QFileDialog::getSaveFileName(
+        &m_window, "Save a snapshot", (id.isEmpty() ? "snapshot" : id) + ".skewscope", "Snapshots (*.skewscope)");
+    if (path.isEmpty())
+        return;
+    if (!source.isEmpty() && QFileInfo(path).canonicalFilePath() == source)
+        return m_window.notices().showError("That file is the source, which Skewscope never changes. Choose another.");
+
+    auto* watcher = new QFutureWatcher<std::optional<Error>>(this);
+    connect(watcher, &QFutureWatcherBase::finished, this, [this, watcher, path] {
+        if (const std::optional<Error> error = watcher->result())
+            m_window.notices().showError(error->message);
+        else
+            m_window.statusLine().flash("Saved " + fullSourceName(path));
+        watcher->deleteLater();
+    });
+    watcher->setFuture(QtConcurrent::run([application, path] { return saveSnapshot(*application, path); }));
+}
+
+} // namespace skewscope

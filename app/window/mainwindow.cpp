@@ -1,0 +1,120 @@
+#include "app/window/mainwindow.h"
+
+#include "app/window/commands.h"
+#include "app/window/notices.h"
+#include "app/window/preferences.h"
+#include "app/window/startpage.h"
+#include "app/window/statusline.h"
+#include "app/window/topbar.h"
+#include "model/profile.h"
+#include "widgets/controls/parts.h"
+#include "widgets/page/applicationfacts.h"
+#include "widgets/page/profilepage.h"
+#include "widgets/stages/stagepanel.h"
+
+#include <QBoxLayout>
+#include <QDropEvent>
+#include <QScreen>
+#include <QStackedLayout>
+
+namespace skewscope {
+
+MainWindow::MainWindow(Session& session)
+    : m_session(session)
+    , m_opener(session, *this)
+    , m_follower(session.state())
+    , m_topBar(new TopBar(session))
+    , m_notices(new Notices(session))
+    , m_statusLine(new StatusLine(session))
+    , m_pages(new QStackedLayout)
+    , m_page(new ProfilePage(session.state()))
+{
+    setAcceptDrops(true);
+    addToolBar(m_topBar);
+    setStatusBar(m_statusLine);
+    QBoxLayout* layout = newColumn({m_notices});
+    layout->addLayout(m_pages, 1);
+    setCentralWidget(newPanel(layout));
+    fillWithPageColour(*centralWidget());
+    m_pages->addWidget(new QWidget); // blank while the first source loads
+    m_pages->addWidget(m_page);
+    new Commands(*this);
+
+    if (!restoreGeometry(preferences::geometry()))
+        resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(0, 32)));
+    connect(m_notices, &Notices::accessWanted, &m_opener, &Opener::askForServer);
+    connect(&session, &Session::replaced, this, &MainWindow::showReplaced);
+    connect(&session, &Session::refreshed, this, &MainWindow::showTitle);
+    connect(&session, &Session::contactChanged, this, &MainWindow::followOnceLive);
+    connect(&session, &Session::loadingChanged, this, &MainWindow::showStartPage);
+    showTitle();
+    showStartPage();
+}
+
+void MainWindow::showStartPage()
+{
+    if (m_session.isOpen() || m_session.isLoading())
+        return;
+    if (!m_startPage) {
+        m_startPage = new StartPage;
+        m_pages->addWidget(m_startPage);
+        connect(m_startPage, &StartPage::fileWanted, &m_opener, &Opener::askForFile);
+        connect(m_startPage, &StartPage::folderWanted, &m_opener, &Opener::askForFolder);
+        connect(m_startPage, &StartPage::attachWanted, this, [this] { m_opener.askForServer(); });
+        connect(m_startPage, &StartPage::locationChosen, &m_opener, &Opener::open);
+        connect(&m_opener, &Opener::recentSourcesChanged, m_startPage, &StartPage::listRecentSources);
+    }
+    m_pages->setCurrentWidget(m_startPage);
+    m_startPage->setFocus();
+}
+
+void MainWindow::showReplaced()
+{
+    m_hasBeenLive = false;
+    m_follower.setFollowing(false);
+    m_page->stages().clearFilter();
+    showTitle();
+    if (!m_session.isOpen())
+        return showStartPage();
+    if (!std::exchange(m_hasShownProfile, true))
+        m_page->restoreLayout(preferences::pageLayout());
+    m_pages->setCurrentWidget(m_page);
+    m_page->setFocus();
+}
+
+void MainWindow::showTitle()
+{
+    const Profile* profile = m_session.state().profile().get();
+    // Qt takes "[*]" in a title for its own mark, unless it is doubled.
+    setWindowTitle(profile ? applicationTitle(*profile->application).replace("[*]", "[*][*]") + " – Skewscope"
+                           : "Skewscope");
+}
+
+void MainWindow::followOnceLive()
+{
+    if (m_session.contact().state == Contact::State::Live && !std::exchange(m_hasBeenLive, true))
+        m_follower.setFollowing(!m_session.hasRequestedStage());
+}
+
+void MainWindow::closeEvent(QCloseEvent* /*event*/)
+{
+    preferences::setGeometry(saveGeometry());
+    if (m_hasShownProfile)
+        preferences::setPageLayout(m_page->saveLayout());
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event)
+{
+    // Never a move, after which a file manager would delete the log.
+    event->setDropAction(Qt::CopyAction);
+    event->setAccepted(!Opener::locationIn(*event->mimeData()).isEmpty());
+}
+
+void MainWindow::dropEvent(QDropEvent* event)
+{
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+    m_opener.open(Opener::locationIn(*event->mimeData()));
+}
+
+} // namespace skewscope

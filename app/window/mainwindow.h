@@ -1,0 +1,58 @@
+#pragma once
+
+#include "app/window/opener.h"
+#include "app/window/session.h"
+#include "app/window/stagefollower.h"
+
+#include <QMainWindow>
+
+class QStackedLayout;
+
+namespace skewscope {
+
+class Notices;
+class ProfilePage;
+class StartPage;
+class StatusLine;
+class TopBar;
+
+/// Puts the parts of the window around one session, and shows the page that fits it.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+public:
+    /// The session must outlive the window, and may be loading already.
+    explicit MainWindow(Session& session);
+
+    Session& session() const { return m_session; }
+    Opener& opener() { return m_opener; }
+    StageFollower& follower() { return m_follower; }
+    TopBar& topBar() const { return *m_topBar; }
+    Notices& notices() const { return *m_notices; }
+    StatusLine& statusLine() const { return *m_statusLine; }
+    ProfilePage& page() const { return *m_page; }
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    void showStartPage();
+    void showReplaced();
+    void showTitle();
+    void followOnceLive();
+
+    Session& m_session;
+    Opener m_opener;
+    StageFollower m_follower;
+    TopBar* m_topBar;
+    Notices* m_notices;
+    StatusLine* m_statusLine;
+    QStackedLayout* m_pages;
+    ProfilePage* m_page;
+    StartPage* m_startPage = nullptr;
+    bool m_hasShownProfile = false;
+    bool m_hasBeenLive = false;
+};
+
+} // namespace skewscope

@@ -1,0 +1,127 @@
+#include "app/window/notices.h"
+
+#include "app/window/banner.h"
+#include "app/window/session.h"
+#include "app/window/sourcenames.h"
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "model/source/location.h"
+#include "widgets/controls/parts.h"
+
+#include <QBoxLayout>
+#include <QDir>
+#include <QProgressBar>
+
+namespace skewscope {
+namespace {
+
+constexpr int progressSteps = 1000;
+
+} // namespace
+
+Notices::Notices(Session& session)
+    : m_session(session)
+    , m_loading(new Banner(&Theme::accent, "Loading", "Cancel"))
+    , m_failure(new Banner(&Theme::failure, "Error"))
+    , m_contact(new Banner(&Theme::hot, "Contact"))
+    , m_damage(new Banner(&Theme::notice, "Warnings"))
+    , m_capture(new Banner(&Theme::accent, "Capture"))
+    , m_progress(new QProgressBar)
+{
+    setLayout(newColumn({m_loading, m_failure, m_capture, m_contact, m_damage}));
+    m_progress->setAccessibleName("Progress");
+    m_progress->setMaximum(progressSteps);
+    m_progress->setFixedWidth(260);
+    m_loading->addWidget(m_progress);
+
+    // Most logs are open before a banner could be read.
+    m_loadingDelay.setSingleShot(true);
+    m_loadingDelay.setInterval(200);
+    connect(&m_loadingDelay, &QTimer::timeout, this, &Notices::showLoading);
+    connect(m_loading, &Banner::dismissed, &session, &Session::cancelLoading);
+    connect(&session, &Session::loadingChanged, this, [this] {
+        m_loading->clear();
+        m_progress->hide();
+        m_progressText.clear();
+        if (m_session.isLoading()) {
+            m_failure->clear();
+            m_loadingDelay.start();
+        }
+    });
+    m_progress->hide();
+    m_loadingDelay.start();
+    connect(&session, &Session::progressed, this, [this](qint64 done, qint64 total) {
+        m_progress->setVisible(total > 0);
+        m_progress->setValue(total > 0 ? static_cast<int>(1.0 * progressSteps * std::min(done, total) / total) : 0);
+        m_progressText = total > 0 || done <= 0 ? QString() : "  " + formatBytes(done) + " so far";
+        showLoading();
+    });
+    connect(&session, &Session::waiting, this, [this](const QString& reason) {
+        m_progressText = "  " + reason;
+        showLoading();
+    });
+
+    connect(&session, &Session::failed, this, &Notices::showFailure);
+    connect(&session, &Session::contactChanged, this, &Notices::showContact);
+    connect(&session, &Session::refreshed, this, &Notices::showDamage);
+    connect(&session, &Session::replaced, this, [this] {
+        for (Banner* banner : {m_failure, m_contact, m_damage, m_capture})
+            banner->clear();
+        showDamage();
+    });
+    connect(&session, &Session::captureLeft, this, [this](const QString& file) {
+        m_capture->setMessage("The live capture is kept among the recent sources, as "
+                              + QDir::toNativeSeparators(file));
+    });
+}
+
+void Notices::showError(const QString& message)
+{
+    m_failure->clear();
+    m_failure->setMessage(message);
+}
+
+void Notices::showLoading()
+{
+    if (!m_session.isLoading() || m_loadingDelay.isActive())
+        return;
+    const QString& location = m_session.loadingRequest().location;
+    m_loading->setMessage((isServerLocation(location) ? "Attaching to " : "Opening ") + shortSourceName(location) + "…"
+                          + m_progressText);
+}
+
+void Notices::showFailure(const SourceRequest& request, const QString& message, const QUrl& offeredAddress,
+                          Remedy remedy)
+{
+    showError(message);
+    if (!offeredAddress.isEmpty()) {
+        const SourceRequest redirected{.location = offeredAddress.toString(),
+                                       .caCertificateFile = request.caCertificateFile};
+        m_failure->offer("Attach to " + shortSourceName(redirected.location),
+                         [this, redirected] { m_session.open(redirected); });
+    } else if (remedy != Remedy::None) {
+        m_failure->offer(remedy == Remedy::Credentials ? "Give credentials…" : "Trust a CA…",
+                         [this, request, remedy] { Q_EMIT accessWanted(request, remedy); });
+    } else if (isServerLocation(request.location)) {
+        m_failure->offer("Try again", [this, request] { m_session.open(request); });
+    }
+}
+
+void Notices::showContact()
+{
+    const Contact& contact = m_session.contact();
+    QStringList sentences{contact.problem};
+    if (contact.state == Contact::State::Lost) {
+        sentences.prepend("Last contact " + formatTimestamp(contact.lastContact.toMSecsSinceEpoch()) + '.');
+        if (!contact.captureFile.isEmpty())
+            sentences.append("All that is shown is kept among the recent sources.");
+    }
+    m_contact->setMessage(sentences.join(' ').trimmed());
+}
+
+void Notices::showDamage()
+{
+    m_damage->setMessage(m_session.isOpen() ? m_session.profile()->application->warnings.join(' ') : QString());
+}
+
+} // namespace skewscope

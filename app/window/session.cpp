@@ -1,0 +1,111 @@
+#include "app/window/session.h"
+
+#include "model/source/location.h"
+
+namespace skewscope {
+
+void Session::open(SourceRequest request)
+{
+    drop(m_loading);
+    request.follow = true;
+    request.captureFolder = defaultCaptureFolder();
+    m_loading = {Source::open(request).release(), request};
+    m_loading.source->setParent(this);
+    listenTo(m_loading.source);
+    Q_EMIT loadingChanged();
+}
+
+void Session::cancelLoading()
+{
+    drop(m_loading);
+    Q_EMIT loadingChanged();
+}
+
+void Session::close()
+{
+    cancelLoading();
+    show({});
+}
+
+void Session::setFilter(Filter filter)
+{
+    m_filter = std::move(filter);
+    if (!isOpen())
+        return;
+    m_state.refresh(filtered());
+    Q_EMIT refreshed();
+}
+
+void Session::listenTo(Source* source)
+{
+    connect(source, &Source::published, this, [=, this](const auto& profile) { publish(source, profile); });
+    connect(source, &Source::stageRequested, this, [this](StageKey stage) { m_loading.stage = stage; });
+    connect(source, &Source::progressed, this, [=, this](qint64 done, qint64 total) {
+        Q_EMIT source == m_shown.source ? caughtUp(done, total) : progressed(done, total);
+    });
+    connect(source, &Source::contactChanged, this, [=, this](const Contact& contact) {
+        (source == m_shown.source ? m_shown : m_loading).contact = contact;
+        if (source == m_shown.source)
+            Q_EMIT contactChanged();
+        else
+            Q_EMIT waiting(contact.problem);
+    });
+    connect(source, &Source::failed, this, [this](const QString& message, const QUrl& offeredAddress, Remedy remedy) {
+        const SourceRequest request = m_loading.request;
+        cancelLoading();
+        Q_EMIT failed(request, message, offeredAddress, remedy);
+    });
+    connect(source, &Source::ambiguous, this, [this](const std::vector<ApplicationListing>& choices) {
+        const SourceRequest request = m_loading.request;
+        cancelLoading();
+        Q_EMIT ambiguous(request, choices);
+    });
+    connect(&m_state, &ViewState::changed, source, [=, this](ViewState::Aspects aspects) {
+        if (source == m_shown.source && aspects.testFlag(ViewState::StageAspect) && m_state.stageKey())
+            source->prefer(*m_state.stageKey());
+    });
+}
+
+void Session::publish(const Source* source, const std::shared_ptr<const Profile>& profile)
+{
+    if (source == m_shown.source) {
+        m_shown.profile = profile;
+        m_state.refresh(filtered());
+        Q_EMIT refreshed();
+        return;
+    }
+    m_loading.profile = profile;
+    show(std::exchange(m_loading, {}));
+    Q_EMIT loadingChanged();
+}
+
+void Session::show(Opened opened)
+{
+    const QString capture = m_shown.contact.captureFile;
+    drop(m_shown);
+    m_shown = std::move(opened);
+    m_state.open(filtered());
+    if (m_shown.stage)
+        m_state.setStage(*m_shown.stage);
+    Q_EMIT replaced();
+    Q_EMIT contactChanged();
+    if (!capture.isEmpty())
+        Q_EMIT captureLeft(capture);
+}
+
+void Session::drop(Opened& opened)
+{
+    // Later, since it may be the one that is signalling.
+    if (opened.source) {
+        opened.source->disconnect(this);
+        opened.source->deleteLater();
+    }
+    opened = {};
+}
+
+std::shared_ptr<const Profile> Session::filtered() const
+{
+    return m_filter && m_shown.profile ? m_filter(m_shown.profile) : m_shown.profile;
+}
+
+} // namespace skewscope

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "model/source/source.h"
+#include "widgets/viewstate.h"
+
+namespace skewscope {
+
+/// The source that is shown and the one that is loading. The first stays, and keeps following, until the second has
+/// something to show, so that a failure or a cancellation loses nothing.
+class Session : public QObject {
+    Q_OBJECT
+public:
+    using Filter = std::function<std::shared_ptr<const Profile>(const std::shared_ptr<const Profile>&)>;
+
+    /// Follows what still runs, and keeps a capture of a server.
+    void open(SourceRequest request);
+    void cancelLoading();
+    void close();
+
+    ViewState& state() { return m_state; }
+    bool isLoading() const { return m_loading.source != nullptr; }
+    bool isOpen() const { return m_shown.source != nullptr; }
+    const SourceRequest& loadingRequest() const { return m_loading.request; }
+    const SourceRequest& request() const { return m_shown.request; }
+    const Contact& contact() const { return m_shown.contact; }
+    /// As the source published it; null while nothing is open.
+    const std::shared_ptr<const Profile>& profile() const { return m_shown.profile; }
+    /// Whether the location named the stage to show.
+    bool hasRequestedStage() const { return m_shown.stage.has_value(); }
+    /// Stands between each published profile and the view state, as redaction does. Null for none.
+    void setFilter(Filter filter);
+
+Q_SIGNALS:
+    void loadingChanged();
+    void progressed(qint64 done, qint64 total);
+    /// Why the loading source has nothing to show yet.
+    void waiting(const QString& reason);
+    /// Of a source that is already shown, while it fetches the application's history.
+    void caughtUp(qint64 done, qint64 total);
+    void failed(const skewscope::SourceRequest& request, const QString& message, const QUrl& offeredAddress,
+                skewscope::Remedy remedy);
+    void ambiguous(const skewscope::SourceRequest& request, const std::vector<skewscope::ApplicationListing>& choices);
+    /// Another application is in the view state, or none.
+    void replaced();
+    void refreshed();
+    void contactChanged();
+    /// A capture's source was closed or replaced, and the file stays.
+    void captureLeft(const QString& file);
+
+private:
+    struct Opened {
+        Source* source = nullptr; ///< a child of the session
+        SourceRequest request;
+        Contact contact;
+        std::optional<StageKey> stage;
+        std::shared_ptr<const Profile> profile;
+    };
+
+    void listenTo(Source* source);
+    void publish(const Source* source, const std::shared_ptr<const Profile>& profile);
+    void show(Opened opened);
+    void drop(Opened& opened);
+    std::shared_ptr<const Profile> filtered() const;
+
+    ViewState m_state;
+    Opened m_shown;
+    Opened m_loading;
+    Filter m_filter;
+};
+
+} // namespace skewscope

@@ -1,0 +1,63 @@
+#include "app/window/stagefollower.h"
+
+#include "model/profile.h"
+
+#include <QScopedValueRollback>
+
+namespace skewscope {
+namespace {
+
+/// Of the running stages, the one with the worst finding, else the one that began first. Once the application has
+/// ended, the stage that a log of it would open on.
+const StageProfile* stageToFollow(const Profile& profile)
+{
+    if (profile.application->info.completed)
+        return profile.defaultStage();
+    const auto urgency = [&profile](const StageProfile& stage) {
+        const auto findings = profile.findingsOf(stage.stage->key);
+        return std::pair(findings.empty() ? Severity::Info : findings.front().severity, stage.stage->tasks.size() > 0);
+    };
+    const StageProfile* best = nullptr;
+    for (const auto& stage : profile.stages) {
+        if (stage->stage->isRunning() && (!best || urgency(*stage) > urgency(*best)))
+            best = stage.get();
+    }
+    return best;
+}
+
+} // namespace
+
+StageFollower::StageFollower(ViewState& state)
+    : m_state(state)
+{
+    connect(&state, &ViewState::changed, this, &StageFollower::observe);
+}
+
+void StageFollower::setFollowing(bool isFollowing)
+{
+    if (std::exchange(m_isFollowing, isFollowing) == isFollowing)
+        return;
+    follow();
+    Q_EMIT followingChanged(isFollowing);
+}
+
+void StageFollower::observe(ViewState::Aspects aspects)
+{
+    if (m_isMoving)
+        return;
+    if (aspects.testFlag(ViewState::ProfileAspect)) {
+        // Queued, so that every view has heard of the profile before the stage changes.
+        QMetaObject::invokeMethod(this, &StageFollower::follow, Qt::QueuedConnection);
+    } else if (aspects.testAnyFlags(ViewState::StageAspect | ViewState::SelectionAspect | ViewState::TimelineAspect)) {
+        setFollowing(false);
+    }
+}
+
+void StageFollower::follow()
+{
+    const QScopedValueRollback moving(m_isMoving, true);
+    if (const StageProfile* stage = m_isFollowing && m_state.profile() ? stageToFollow(*m_state.profile()) : nullptr)
+        m_state.setStage(stage->stage->key);
+}
+
+} // namespace skewscope

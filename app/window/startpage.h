@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QWidget>
+
+class QBoxLayout;
+
+namespace skewscope {
+
+/// What the window shows while nothing is open: the ways in, the recent sources, and where logs are found.
+class StartPage : public QWidget {
+    Q_OBJECT
+public:
+    StartPage();
+
+    void listRecentSources();
+
+Q_SIGNALS:
+    void fileWanted();
+    void folderWanted();
+    void attachWanted();
+    void locationChosen(const QString& location);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    QWidget* newDropZone();
+    QWidget* newRecentColumn();
+
+    QBoxLayout* m_recentList;
+    QWidget* m_lastButton = nullptr;
+};
+
+} // namespace skewscope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QMargins>
+#include <QString>
+
+#include <initializer_list>
+
+class QBoxLayout;
+class QLineEdit;
+class QScrollArea;
+class QToolButton;
+class QWidget;
+
+// Qt's own widgets, set up the way that every panel wants them.
+namespace skewscope {
+
+QBoxLayout* newRow(std::initializer_list<QWidget*> widgets, int spacing = 0, QMargins margins = {});
+QBoxLayout* newColumn(std::initializer_list<QWidget*> widgets, int spacing = 0, QMargins margins = {});
+QWidget* newPanel(QBoxLayout* layout);
+/// A horizontal hairline.
+QWidget* newRule();
+QLineEdit* newFilterBox(const QString& prompt);
+/// Its menu() is empty, and opens on a click.
+QToolButton* newMenuButton(const QString& text);
+/// Scrolls up and down only.
+QScrollArea* newScrollArea(QWidget* content);
+
+void fillWithPageColour(QWidget& widget);
+/// For a list or table with no rows: says why, in the middle of its viewport.
+void paintEmptyNote(QWidget& viewport, const QString& note);
+
+} // namespace skewscope

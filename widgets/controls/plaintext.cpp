@@ -1,0 +1,35 @@
+#include "widgets/controls/plaintext.h"
+
+namespace skewscope {
+
+QString plainToolTip(const QString& text)
+{
+    constexpr qsizetype unwrappedLength = 70;
+    if (text.isEmpty())
+        return {};
+    return QString("<p style='white-space:%1'>%2</p>")
+        .arg(text.size() > unwrappedLength ? "pre-wrap" : "pre", shortened(text, 1200).toHtmlEscaped());
+}
+
+QString menuText(const QString& text)
+{
+    return shortened(oneLine(text), 80).replace('&', "&&");
+}
+
+QString oneLine(const QString& text)
+{
+    return shortened(text, 400).simplified();
+}
+
+QString shortened(const QString& text, qsizetype maxLength)
+{
+    return text.size() > maxLength ? text.left(maxLength) + "…" : text;
+}
+
+QString dotted(QStringList parts)
+{
+    parts.removeAll(QString());
+    return parts.join(" · ");
+}
+
+} // namespace skewscope

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <QStringList>
+
+// Qt reads markup in tooltips and mnemonics in menus. These keep text from a log as it is.
+namespace skewscope {
+
+/// For any tooltip. Wraps, keeps line breaks, and cuts what is too long to read.
+QString plainToolTip(const QString& text);
+/// For a menu item or a button.
+QString menuText(const QString& text);
+/// Without line breaks, and short enough to measure in no time.
+QString oneLine(const QString& text);
+/// Ends in "…" where it was longer.
+QString shortened(const QString& text, qsizetype maxLength);
+/// "200 tasks · 7 min", without the parts that are empty.
+QString dotted(QStringList parts);
+
+} // namespace skewscope

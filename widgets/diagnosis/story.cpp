@@ -1,0 +1,24 @@
+#include "widgets/diagnosis/story.h"
+
+#include "model/profile.h"
+#include "widgets/viewstate.h"
+
+namespace skewscope {
+
+Story Story::of(const ViewState& state)
+{
+    Story story;
+    const Profile* profile = state.profile().get();
+    if (!profile)
+        return story;
+    const auto stage = state.stage();
+    if (stage)
+        story.stage = explainStage(*profile, *stage);
+    const bool blamesStage = !profile->findings.empty() && profile->findings.front().hasStage()
+        && profile->findings.front().severity > Severity::Info;
+    if (!stage || (!blamesStage && stage.get() == profile->defaultStage()))
+        story.run = explainApplication(*profile);
+    return story;
+}
+
+} // namespace skewscope

@@ -1,0 +1,114 @@
+#include "widgets/page/detailtabs.h"
+
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "widgets/charts/views.h"
+#include "widgets/charts/viewwidget.h"
+#include "widgets/controls/parts.h"
+#include "widgets/tables/executortab.h"
+#include "widgets/tables/failuretab.h"
+#include "widgets/tables/plantab.h"
+#include "widgets/tables/settingstab.h"
+#include "widgets/tables/tableview.h"
+#include "widgets/tables/tasktab.h"
+
+#include <QBoxLayout>
+#include <QScrollArea>
+#include <QStackedLayout>
+#include <QTabBar>
+
+namespace skewscope {
+namespace {
+
+TableTab* newTableTab(int tab, ViewState& state)
+{
+    switch (tab) {
+    case DetailTabs::Tasks:
+        return new TaskTab(state);
+    case DetailTabs::Executors:
+        return new ExecutorTab(state);
+    case DetailTabs::Plan:
+        return new PlanTab(state);
+    case DetailTabs::Failures:
+        return new FailureTab(state);
+    default:
+        return new SettingsTab(state);
+    }
+}
+
+} // namespace
+
+DetailTabs::DetailTabs(ViewState& state)
+    : m_state(state)
+    , m_bar(new QTabBar)
+    , m_barRow(newRow({m_bar}))
+    , m_stack(new QStackedLayout)
+{
+    m_bar->setAccessibleName("Details of the stage");
+    m_bar->setExpanding(false);
+    m_bar->setDrawBase(false);
+    m_bar->setUsesScrollButtons(false);
+    for (const char* title : titles)
+        m_bar->addTab(title);
+    m_barRow->addStretch();
+
+    QBoxLayout* layout = newColumn({newRule()});
+    layout->insertLayout(0, m_barRow);
+    layout->addLayout(m_stack, 1);
+    setLayout(layout);
+
+    auto* summary = new ViewWidget(makeView(ViewKind::Summary, state));
+    m_stack->addWidget(newScrollArea(summary));
+    m_stack->widget(Summary)->setFocusProxy(summary);
+
+    connect(m_bar, &QTabBar::currentChanged, this, &DetailTabs::showTab);
+    connect(&state, &ViewState::changed, this, [this](ViewState::Aspects aspects) {
+        if (aspects.testAnyFlags(ViewState::ProfileAspect | ViewState::StageAspect))
+            countFailures();
+    });
+    countFailures();
+}
+
+void DetailTabs::open(Tab tab)
+{
+    m_bar->setCurrentIndex(tab);
+    m_stack->currentWidget()->setFocus(Qt::ShortcutFocusReason);
+}
+
+TableView* DetailTabs::table() const
+{
+    const TableTab* tab = m_tables[m_bar->currentIndex()];
+    return tab ? &tab->table() : nullptr;
+}
+
+void DetailTabs::showTab(int tab)
+{
+    if (tab != Summary && !m_tables[tab]) {
+        TableTab* created = m_tables[tab] = newTableTab(tab, m_state);
+        m_stack->addWidget(created);
+        QWidget* previous = m_bar;
+        if (created->corner()) {
+            m_barRow->addWidget(created->corner());
+            setTabOrder(std::exchange(previous, created->corner()), created->corner());
+        }
+        for (QAbstractScrollArea* part : created->findChildren<QAbstractScrollArea*>()) {
+            if (part->focusPolicy() != Qt::NoFocus)
+                setTabOrder(std::exchange(previous, part), part);
+        }
+        connect(&created->table(), &TableView::menuOpening, this, &DetailTabs::tableMenuOpening);
+    }
+    for (const TableTab* other : m_tables) {
+        if (other && other->corner())
+            other->corner()->setVisible(other == m_tables[tab]);
+    }
+    m_stack->setCurrentWidget(tab == Summary ? m_stack->widget(Summary) : m_tables[tab]);
+}
+
+void DetailTabs::countFailures()
+{
+    const auto stage = m_state.stage();
+    const int count = stage ? stage->stage->numFailedTasks : 0;
+    m_bar->setTabText(Failures, count > 0 ? "Failures (" + formatCount(count) + ')' : "Failures");
+}
+
+} // namespace skewscope

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "widgets/viewstate.h"
+
+#include <QWidget>
+
+class QBoxLayout;
+class QMenu;
+class QStackedLayout;
+class QTabBar;
+
+namespace skewscope {
+
+class TableTab;
+class TableView;
+
+/// The summary and the tables below the charts. A table is built when it is first shown.
+class DetailTabs : public QWidget {
+    Q_OBJECT
+public:
+    enum Tab { Summary, Tasks, Executors, Plan, Failures, Settings, TabCount };
+    static constexpr std::array titles{"Summary", "Tasks", "Executors", "Plan", "Failures", "Settings"};
+
+    explicit DetailTabs(ViewState& state);
+
+    /// Also gives it the keyboard.
+    void open(Tab tab);
+    /// Null on the summary.
+    TableView* table() const;
+
+Q_SIGNALS:
+    void tableMenuOpening(QMenu* menu);
+
+private:
+    void showTab(int tab);
+    void countFailures();
+
+    ViewState& m_state;
+    QTabBar* m_bar;
+    QBoxLayout* m_barRow;
+    QStackedLayout* m_stack;
+    std::array<TableTab*, TabCount> m_tables{};
+};
+
+} // namespace skewscope

@@ -1,0 +1,77 @@
+#include "widgets/page/headlineview.h"
+
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "widgets/controls/plaintext.h"
+#include "widgets/diagnosis/sheet.h"
+#include "widgets/diagnosis/story.h"
+
+namespace skewscope {
+namespace {
+
+constexpr qsizetype maxHeadlineLines = 2;
+constexpr int subtitleHeight = 22;
+
+QString subtitleOf(const Application& application, const StageProfile& stage, bool namesStage)
+{
+    const StageLabel& label = stage.label;
+    const Job* job = application.findJob(stage.stage->jobId);
+    const QString description = job ? oneLine(application.text[job->description]) : QString();
+    return dotted({namesStage ? "Showing stage " + formatStageKey(stage.stage->key) : QString(),
+                   oneLine(label.subtitle.isEmpty() ? label.title : label.subtitle), oneLine(label.callSite),
+                   isKnown(stage.stage->queryId) ? QString("query %1").arg(stage.stage->queryId) : QString(),
+                   job ? QString("job %1").arg(job->id) : QString(),
+                   description.contains(label.callSite) && !label.callSite.isEmpty() ? QString() : description});
+}
+
+} // namespace
+
+const HeadlineView::Words& HeadlineView::words() const
+{
+    if (m_words.profile.lock() == state().profile() && m_words.stage == state().stageKey())
+        return m_words;
+    const Story story = Story::of(state());
+    m_words = {state().profile(), state().stageKey()};
+    if (story.run || story.stage)
+        m_words.headline = oneLine(story.run ? story.run->headline : story.stage->headline);
+    m_words.subtitle = story.stage
+        ? subtitleOf(*state().profile()->application, *state().stage(), story.run.has_value())
+        : reasonForNoTasks(state());
+    return m_words;
+}
+
+QStringList HeadlineView::headlineLines(double width) const
+{
+    QStringList lines = wrapLines(words().headline, FontRole::Headline, width);
+    if (lines.size() > maxHeadlineLines)
+        lines = lines.first(maxHeadlineLines - 1) << lines.sliced(maxHeadlineLines - 1).join(QString());
+    return lines;
+}
+
+void HeadlineView::paint(QPainter& painter, const Canvas& canvas)
+{
+    QRectF line(canvas.rect.topLeft(), QSizeF(canvas.rect.width(), lineHeight(FontRole::Headline)));
+    for (const QString& text : headlineLines(line.width())) {
+        drawText(painter, line, text, {FontRole::Headline, canvas.theme.text});
+        line.moveTop(line.bottom());
+    }
+    line.setHeight(subtitleHeight);
+    drawText(painter, line, words().subtitle, {FontRole::Body, canvas.theme.mutedText});
+}
+
+int HeadlineView::naturalHeight(int width) const
+{
+    return static_cast<int>(headlineLines(width).size() * lineHeight(FontRole::Headline)) + subtitleHeight;
+}
+
+QString HeadlineView::text() const
+{
+    return words().headline + '\n' + words().subtitle;
+}
+
+Hint HeadlineView::hintAt(QPointF /*position*/) const
+{
+    return {plainToolTip(text())};
+}
+
+} // namespace skewscope

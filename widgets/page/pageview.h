@@ -1,0 +1,22 @@
+#pragma once
+
+#include "widgets/charts/view.h"
+
+namespace skewscope {
+
+/// The whole profile page as one picture of any size, with no buttons or scroll bars. It has its own caption and
+/// margins. Where it is narrow it leaves out the stage list, then the diagnosis.
+class PageView : public View {
+public:
+    using View::View;
+
+    QString title() const override { return "Window"; }
+    void paint(QPainter& painter, const Canvas& canvas) override;
+
+private:
+    void paintCaption(QPainter& painter, const Canvas& canvas) const;
+    void paintStages(QPainter& painter, const Canvas& canvas) const;
+    void paintCharts(QPainter& painter, const Canvas& canvas) const;
+};
+
+} // namespace skewscope

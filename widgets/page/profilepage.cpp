@@ -1,0 +1,151 @@
+#include "widgets/page/profilepage.h"
+
+#include "widgets/charts/viewwidget.h"
+#include "widgets/controls/parts.h"
+#include "widgets/diagnosis/diagnosispanel.h"
+#include "widgets/page/detailtabs.h"
+#include "widgets/page/headlineview.h"
+#include "widgets/page/pagemetrics.h"
+#include "widgets/stages/stagepanel.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QKeyEvent>
+#include <QPainter>
+#include <QScrollArea>
+#include <QScrollBar>
+#include <QSplitter>
+
+namespace skewscope {
+namespace {
+
+/// A splitter whose handles are white space, with a grip while the pointer is there.
+class QuietSplitter : public QSplitter {
+public:
+    using QSplitter::QSplitter;
+
+protected:
+    class Handle : public QSplitterHandle {
+    public:
+        using QSplitterHandle::QSplitterHandle;
+
+    protected:
+        void paintEvent(QPaintEvent* /*event*/) override
+        {
+            if (underMouse())
+                QPainter(this).fillRect(0, height() / 2, width(), 1, Theme::of(palette()).accent.fill);
+        }
+    };
+
+    QSplitterHandle* createHandle() override { return new Handle(orientation(), this); }
+};
+
+} // namespace
+
+ProfilePage::ProfilePage(ViewState& state)
+    : m_state(state)
+    , m_rows(new QSplitter(Qt::Vertical))
+    , m_columns(new QSplitter(Qt::Horizontal))
+    , m_charts(new QuietSplitter(Qt::Vertical))
+    , m_stages(new StagePanel(state))
+    , m_timeline(new ViewWidget(makeView(ViewKind::Timeline, state)))
+    , m_tabs(new DetailTabs(state))
+    , m_diagnosis(new DiagnosisPanel(state))
+    , m_focusedView(&m_timeline->view())
+{
+    fillWithPageColour(*this);
+    QScrollArea* diagnosisArea = newScrollArea(m_diagnosis);
+    diagnosisArea->setMinimumWidth(300);
+    // The scroll bar is blank until it is needed, and text does not wrap anew when it is.
+    diagnosisArea->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
+    m_stages->setMinimumWidth(210);
+    m_columns->addWidget(m_stages);
+    m_columns->addWidget(newCentre());
+    m_columns->addWidget(diagnosisArea);
+    m_columns->setStretchFactor(1, 1);
+    m_columns->setCollapsible(1, false);
+
+    auto* overview = new ViewWidget(makeView(ViewKind::Overview, state));
+    overview->setMinimumHeight(page::overviewHeight);
+    m_rows->addWidget(overview);
+    m_rows->addWidget(m_columns);
+    m_rows->setStretchFactor(1, 1);
+    m_rows->setCollapsible(1, false);
+    setLayout(newColumn({m_rows}));
+    setFocusProxy(m_timeline);
+
+    for (const ViewWidget* widget : findChildren<ViewWidget*>())
+        connect(widget, &ViewWidget::menuOpening, this, &ProfilePage::viewMenuOpening);
+    connect(m_diagnosis, &DiagnosisPanel::menuOpening, this, &ProfilePage::viewMenuOpening);
+    connect(qApp, &QApplication::focusChanged, m_timeline, [this](QWidget*, QWidget* focus) { trackFocus(focus); });
+    connect(&state, &ViewState::changed, diagnosisArea, [diagnosisArea](ViewState::Aspects aspects) {
+        if (aspects.testFlag(ViewState::StageAspect))
+            diagnosisArea->verticalScrollBar()->setValue(0);
+    });
+}
+
+QWidget* ProfilePage::newCentre()
+{
+    QBoxLayout* distributions = newRow({}, page::margin);
+    for (const ViewKind kind : page::distributions)
+        distributions->addWidget(new ViewWidget(makeView(kind, m_state)), 1);
+    m_timeline->setMinimumHeight(110);
+    m_charts->setHandleWidth(page::gap);
+    m_charts->addWidget(m_timeline);
+    m_charts->addWidget(newPanel(distributions));
+    m_charts->addWidget(m_tabs);
+    m_charts->widget(1)->setMinimumHeight(100);
+    m_charts->setCollapsible(0, false);
+    m_charts->setCollapsible(2, false);
+
+    QBoxLayout* centre = newColumn({new ViewWidget(std::make_unique<HeadlineView>(m_state))}, page::gap - 2,
+                                   {page::margin, page::gap + 2, page::margin, 0});
+    centre->addWidget(m_charts, 1);
+    return newPanel(centre);
+}
+
+void ProfilePage::trackFocus(QWidget* focus)
+{
+    if (!isAncestorOf(focus))
+        return;
+    if (const auto* widget = qobject_cast<ViewWidget*>(focus))
+        m_focusedView = &widget->view();
+    else if (m_diagnosis->isAncestorOf(focus))
+        m_focusedView = &m_diagnosis->view();
+}
+
+void ProfilePage::focusDiagnosis()
+{
+    m_diagnosis->setFocus(Qt::ShortcutFocusReason);
+}
+
+QVariantMap ProfilePage::saveLayout() const
+{
+    return {{"rows", m_rows->saveState()}, {"columns", m_columns->saveState()}, {"charts", m_charts->saveState()}};
+}
+
+void ProfilePage::restoreLayout(const QVariantMap& layout)
+{
+    const QSize whole = window()->size();
+    const int diagnosisWidth = page::diagnosisWidth(whole.width());
+    const auto share = [&](double part) { return qRound(10 * whole.height() * part); };
+    if (!m_rows->restoreState(layout["rows"].toByteArray()))
+        m_rows->setSizes({page::overviewHeight, whole.height() / 2});
+    if (!m_columns->restoreState(layout["columns"].toByteArray()))
+        m_columns->setSizes(
+            {page::stagesWidth, whole.width() - page::stagesWidth - diagnosisWidth - 2, diagnosisWidth});
+    if (!m_charts->restoreState(layout["charts"].toByteArray())) {
+        m_charts->setSizes({share(1 - page::distributionsShare - page::tablesShare), share(page::distributionsShare),
+                            share(page::tablesShare)});
+    }
+}
+
+void ProfilePage::keyPressEvent(QKeyEvent* event)
+{
+    if (event->key() == Qt::Key_Escape)
+        m_state.select({});
+    else
+        QWidget::keyPressEvent(event);
+}
+
+} // namespace skewscope

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <QVariantMap>
+#include <QWidget>
+
+class QMenu;
+class QSplitter;
+
+namespace skewscope {
+
+class DetailTabs;
+class DiagnosisPanel;
+class StagePanel;
+class TableView;
+class View;
+class ViewState;
+class ViewWidget;
+
+/// Everything that the window shows of one profile. PageView paints the same as a picture.
+class ProfilePage : public QWidget {
+    Q_OBJECT
+public:
+    /// The state must outlive the page.
+    explicit ProfilePage(ViewState& state);
+
+    StagePanel& stages() const { return *m_stages; }
+    DetailTabs& tabs() const { return *m_tabs; }
+    /// The view that had the keyboard last, which a click gives it too; at first the timeline.
+    View& focusedView() const { return *m_focusedView; }
+    void focusDiagnosis();
+
+    /// The sizes of the panels. Restoring an empty map gives those that the page starts with.
+    QVariantMap saveLayout() const;
+    void restoreLayout(const QVariantMap& layout);
+
+Q_SIGNALS:
+    /// A context menu is about to open, and can take further actions. Its view is the focused one by then.
+    void viewMenuOpening(QMenu* menu);
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    QWidget* newCentre();
+    void trackFocus(QWidget* focus);
+
+    ViewState& m_state;
+    QSplitter* m_rows;
+    QSplitter* m_columns;
+    QSplitter* m_charts;
+    StagePanel* m_stages;
+    ViewWidget* m_timeline;
+    DetailTabs* m_tabs;
+    DiagnosisPanel* m_diagnosis;
+    View* m_focusedView;
+};
+
+} // namespace skewscope

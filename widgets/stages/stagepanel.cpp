@@ -1,0 +1,223 @@
+#include "widgets/stages/stagepanel.h"
+
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "widgets/charts/menus.h"
+#include "widgets/controls/parts.h"
+#include "widgets/controls/plaintext.h"
+#include "widgets/stages/stagelist.h"
+#include "widgets/stages/stagerow.h"
+
+#include <QBoxLayout>
+#include <QKeyEvent>
+#include <QLineEdit>
+#include <QMenu>
+#include <QToolButton>
+
+#include <map>
+
+namespace skewscope {
+namespace {
+
+constexpr std::size_t maxMenuChoices = 25;
+
+/// The keys whose stages took longest, with that time. The shown stage's key is always among them.
+template <typename Key, typename KeyOf>
+std::vector<std::pair<Key, std::int64_t>> costliestKeys(const ViewState& state, KeyOf keyOf)
+{
+    std::map<Key, std::int64_t> totalsMs;
+    for (const auto& stage : state.profile()->stages) {
+        if (const std::optional<Key> key = keyOf(*stage->stage))
+            totalsMs[*key] += stage->stage->span(state.profile()->application->nowMs).durationMs();
+    }
+    const std::optional<Key> shown = state.stage() ? keyOf(*state.stage()->stage) : std::nullopt;
+    std::vector<std::pair<Key, std::int64_t>> keys(totalsMs.begin(), totalsMs.end());
+    std::ranges::sort(keys, std::greater(), [&](const auto& key) { return std::pair(key.first == shown, key.second); });
+    keys.resize(std::min(keys.size(), maxMenuChoices));
+    std::ranges::sort(keys);
+    return keys;
+}
+
+QString scopeText(const StageFilter& filter, TimeMs startMs)
+{
+    QStringList parts;
+    if (filter.queryId)
+        parts.append(QString("query %1").arg(*filter.queryId));
+    if (filter.jobGroup)
+        parts.append(shortened(*filter.jobGroup, 24));
+    if (filter.timeRange) {
+        const auto since = [startMs](TimeMs ms) { return formatDuration(std::max<std::int64_t>(0, ms - startMs)); };
+        parts.append(since(filter.timeRange->startMs) + " to " + since(filter.timeRange->endMs));
+    }
+    return dotted(parts);
+}
+
+} // namespace
+
+StagePanel::StagePanel(ViewState& state)
+    : m_state(state)
+    , m_filterBox(newFilterBox("Filter stages"))
+    , m_scopeButton(newMenuButton({}))
+    , m_orderButton(newMenuButton({}))
+    , m_clearButton(new QToolButton)
+    , m_list(new StageList(state))
+{
+    m_filterBox->setToolTip("By number, name, table, call site, job description or cause");
+    m_scopeButton->setToolTip("Show one query, job group or time range");
+    m_orderButton->setToolTip("Sort the stages");
+    m_clearButton->setToolTip("Show all stages again");
+    m_clearButton->setCheckable(true);
+    m_clearButton->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+
+    QBoxLayout* buttons = newRow({m_scopeButton, m_orderButton}, 0, {5, 0, 4, 4});
+    buttons->insertStretch(1);
+    QBoxLayout* layout = newColumn({newRule(), m_list});
+    layout->insertLayout(0, newColumn({m_filterBox, m_clearButton}, 6, {12, 12, 12, 4}));
+    layout->insertLayout(1, buttons);
+    setLayout(layout);
+
+    m_typingPause.setSingleShot(true);
+    m_typingPause.setInterval(80);
+    connect(&m_typingPause, &QTimer::timeout, this, &StagePanel::applyFilter);
+    connect(m_filterBox, &QLineEdit::textEdited, &m_typingPause, qOverload<>(&QTimer::start));
+    connect(m_clearButton, &QToolButton::clicked, this, &StagePanel::clearFilter);
+    connect(m_scopeButton->menu(), &QMenu::aboutToShow, this, [this] { fillScopeMenu(*m_scopeButton->menu()); });
+    connect(m_orderButton->menu(), &QMenu::aboutToShow, this, [this] { fillOrderMenu(*m_orderButton->menu()); });
+    connect(&state, &ViewState::changed, this, [this](ViewState::Aspects aspects) {
+        if (aspects.testFlag(ViewState::TimeRangeAspect))
+            applyFilter();
+        else if (aspects.testFlag(ViewState::ProfileAspect))
+            relist();
+    });
+    relist();
+}
+
+void StagePanel::focusFilter()
+{
+    m_filterBox->setFocus(Qt::ShortcutFocusReason);
+    m_filterBox->selectAll();
+}
+
+void StagePanel::clearFilter()
+{
+    const bool narrowed = m_filter.narrows();
+    m_filterBox->clear();
+    m_filter = {.order = m_filter.order, .foldsRepeats = m_filter.foldsRepeats};
+    m_state.setTimeRange({});
+    if (narrowed)
+        applyFilter();
+}
+
+void StagePanel::keyPressEvent(QKeyEvent* event)
+{
+    const bool leavesBox = event->key() == Qt::Key_Down || event->key() == Qt::Key_Return;
+    if (event->key() == Qt::Key_Escape && m_filter.narrows()) {
+        clearFilter();
+    } else if (leavesBox && m_filterBox->hasFocus()) {
+        applyFilter();
+        m_list->step(0);
+        m_list->setFocus();
+    } else {
+        QWidget::keyPressEvent(event);
+    }
+}
+
+void StagePanel::applyFilter()
+{
+    m_typingPause.stop();
+    relist();
+    m_list->scrollToTop();
+}
+
+void StagePanel::relist()
+{
+    m_filter.text = m_filterBox->text();
+    m_filter.timeRange = m_state.timeRange();
+    m_list->list(m_filter);
+
+    const Profile* profile = m_state.profile().get();
+    const QString all = formatCounted(profile ? std::ssize(profile->stages) : 0, "stage");
+    const QString scope = profile ? scopeText(m_filter, profile->application->span().startMs) : QString();
+    m_scopeButton->setText(m_filter.narrows() ? formatCount(m_list->stageCount()) + " of " + all : all);
+    m_orderButton->setText(orderName(m_filter.order));
+    m_clearButton->setText(menuText(scope) + "  ×");
+    m_clearButton->setChecked(true);
+    m_clearButton->setVisible(!scope.isEmpty());
+}
+
+void StagePanel::fillScopeMenu(QMenu& menu)
+{
+    menu.clear();
+    qDeleteAll(menu.findChildren<QMenu*>());
+    menu.addAction("All stages", this, &StagePanel::clearFilter)->setEnabled(m_filter.narrows());
+    menu.addSeparator();
+    addQueryChoices(*menu.addMenu("Query"));
+    addJobGroupChoices(*menu.addMenu("Job group"));
+    QMenu* times = menu.addMenu("Time range");
+    if (const auto stage = m_state.stage()) {
+        const TimeSpan span = stage->stage->span(m_state.profile()->application->nowMs);
+        times->addAction("While stage " + formatStageKey(stage->stage->key) + " ran", this,
+                         [this, span] { m_state.setTimeRange(span); });
+    }
+    times->addAction("Or drag across the overview")->setEnabled(false);
+}
+
+void StagePanel::addQueryChoices(QMenu& menu)
+{
+    const Application& application = *m_state.profile()->application;
+    const auto queries = costliestKeys<std::int64_t>(m_state, [](const Stage& stage) {
+        return isKnown(stage.queryId) ? std::optional(stage.queryId) : std::nullopt;
+    });
+    for (const auto& [id, totalMs] : queries) {
+        const Query* query = application.findQuery(id);
+        const QString name = dotted({QString::number(id), query ? application.text[query->description] : QString()});
+        addChoice(menu, menuText(name) + '\t' + formatDuration(totalMs), m_filter.queryId == id, [this, chosen = id] {
+            m_filter.queryId = m_filter.queryId == chosen ? std::nullopt : std::optional(chosen);
+            applyFilter();
+        });
+    }
+    if (queries.empty())
+        menu.addAction("No stage belongs to a SQL query")->setEnabled(false);
+    else if (queries.size() == maxMenuChoices)
+        menu.addAction("These are the longest; type a description to find another")->setEnabled(false);
+}
+
+void StagePanel::addJobGroupChoices(QMenu& menu)
+{
+    const Application& application = *m_state.profile()->application;
+    const auto groups = costliestKeys<TextId>(m_state, [&](const Stage& stage) {
+        const Job* job = application.findJob(stage.jobId);
+        return job && job->group != TextId::None ? std::optional(job->group) : std::nullopt;
+    });
+    for (const auto& [id, totalMs] : groups) {
+        const QString name = application.text[id];
+        addChoice(menu, menuText(name) + '\t' + formatDuration(totalMs), m_filter.jobGroup == name, [this, name] {
+            m_filter.jobGroup = m_filter.jobGroup == name ? std::nullopt : std::optional(name);
+            applyFilter();
+        });
+    }
+    if (groups.empty())
+        menu.addAction("No job has a group")->setEnabled(false);
+    else if (groups.size() == maxMenuChoices)
+        menu.addAction("These are the longest; type a name to find another")->setEnabled(false);
+}
+
+void StagePanel::fillOrderMenu(QMenu& menu)
+{
+    menu.clear();
+    for (const StageOrder order : {StageOrder::TimeToWin, StageOrder::Duration, StageOrder::Tasks, StageOrder::DataRead,
+                                   StageOrder::Spill, StageOrder::Number}) {
+        addChoice(menu, orderName(order), order == m_filter.order, [this, order] {
+            m_filter.order = order;
+            applyFilter();
+        });
+    }
+    menu.addSeparator();
+    addChoice(menu, "Show repeats once", m_filter.foldsRepeats, [this] {
+        m_filter.foldsRepeats = !m_filter.foldsRepeats;
+        applyFilter();
+    });
+    menu.actions().constLast()->setEnabled(m_filter.order == StageOrder::TimeToWin);
+}
+
+} // namespace skewscope

@@ -1,0 +1,118 @@
+#include "widgets/stages/stagerow.h"
+
+#include "model/core/format.h"
+#include "model/diagnosis/explanation.h"
+#include "model/profile.h"
+#include "widgets/controls/plaintext.h"
+#include "widgets/controls/shapes.h"
+#include "widgets/theme.h"
+
+#include <QPainter>
+
+namespace skewscope {
+namespace {
+
+struct Pill {
+    QString label;
+    const Tone* tone = nullptr;
+};
+
+QString titleOf(const StageProfile& stage)
+{
+    return dotted({formatStageKey(stage.stage->key), oneLine(stage.label.title)});
+}
+
+QString figuresOf(const StageRow& row)
+{
+    const Stage& stage = *row.entry.stage->stage;
+    const QString done = stage.isRunning() ? formatCount(stage.numCompleteTasks) + " of " : QString();
+    return dotted({done + formatCounted(stage.numTasks, "task"),
+                   formatDuration(stage.span(row.profile.application->nowMs).durationMs())});
+}
+
+QString valueOf(const StageRow& row)
+{
+    if (row.entry.value <= 0)
+        return {};
+    if (row.order == StageOrder::Tasks)
+        return formatCount(row.entry.value);
+    const bool isSize = row.order == StageOrder::DataRead || row.order == StageOrder::Spill;
+    return isSize ? formatBytes(row.entry.value) : formatDuration(row.entry.value);
+}
+
+std::vector<Pill> pillsOf(const StageRow& row, const Theme& theme)
+{
+    const Stage& stage = *row.entry.stage->stage;
+    std::vector<Pill> pills;
+    if (stage.isRunning())
+        pills.push_back({"running", &theme.accent});
+    if (stage.status == StageStatus::Failed)
+        pills.push_back({"failed", &theme.failure});
+    for (const Tag& tag : tagsOf(row.profile, stage.key))
+        pills.push_back({tag.label, &severityTone(theme, tag.severity)});
+    if (row.entry.repeatCount > 1)
+        pills.insert(pills.begin() + std::min<std::ptrdiff_t>(1, std::ssize(pills)),
+                     {formatCounted(row.entry.repeatCount, "time"), &theme.neutral});
+    return pills;
+}
+
+/// The right text is whole; the left one gives way.
+void drawPair(QPainter& painter, const QRectF& line, const QString& left, FontRole leftFont, const QString& right,
+              FontRole rightFont)
+{
+    QRectF used;
+    painter.setFont(themeFont(rightFont));
+    painter.drawText(line, Qt::AlignRight | Qt::AlignVCenter, right, &used);
+    painter.setFont(themeFont(leftFont));
+    const double room = line.width() - (right.isEmpty() ? 0 : used.width() + 10);
+    painter.drawText(line, Qt::AlignVCenter, QFontMetricsF(painter.font()).elidedText(left, Qt::ElideRight, room));
+}
+
+} // namespace
+
+void StageRow::paint(QPainter& painter, const Theme& theme, const QRectF& rect, bool isCurrent) const
+{
+    painter.fillRect(QRectF(rect.left(), rect.bottom() - 1, rect.width(), 1), theme.grid);
+    if (isCurrent) {
+        painter.fillRect(rect, theme.accent.tint);
+        painter.fillRect(QRectF(rect.topLeft(), QSizeF(3, rect.height())), theme.accent.fill);
+    }
+
+    const QRectF line(rect.left() + 14, rect.top() + 9, rect.width() - 26, 18);
+    painter.setPen(theme.text);
+    drawPair(painter, line, titleOf(*entry.stage), FontRole::Strong, valueOf(*this), FontRole::Body);
+    painter.setPen(theme.mutedText);
+    const QString callSite = oneLine(entry.stage->label.callSite);
+    drawPair(painter, line.translated(0, 18), callSite.isEmpty() ? figuresOf(*this) : callSite, FontRole::Small,
+             callSite.isEmpty() ? QString() : figuresOf(*this), FontRole::Small);
+
+    QPointF corner(line.left(), line.top() + 39);
+    for (const Pill& pill : pillsOf(*this, theme)) {
+        if (corner.x() + pillWidth(pill.label) > line.right())
+            break;
+        drawPill(painter, corner, pill.label, *pill.tone);
+        corner.rx() += pillWidth(pill.label) + 4;
+    }
+}
+
+QString StageRow::text() const
+{
+    const StageLabel& label = entry.stage->label;
+    QStringList tags;
+    for (const Pill& pill : pillsOf(*this, Theme::light()))
+        tags.append(pill.label);
+    const QString value = valueOf(*this);
+    QStringList lines{"Stage " + titleOf(*entry.stage), oneLine(label.subtitle),
+                      dotted({oneLine(label.callSite), figuresOf(*this)}), dotted(tags),
+                      value.isEmpty() ? QString() : orderName(order) + ": " + value};
+    lines.removeAll(QString());
+    return lines.join('\n');
+}
+
+QString orderName(StageOrder order)
+{
+    constexpr std::array names{"Time to win", "Duration", "Tasks", "Data read", "Spill", "Number"};
+    return names.at(static_cast<std::size_t>(order));
+}
+
+} // namespace skewscope

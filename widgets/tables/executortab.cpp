@@ -1,0 +1,131 @@
+#include "widgets/tables/executortab.h"
+
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "widgets/charts/drawing.h"
+#include "widgets/controls/plaintext.h"
+#include "widgets/tables/tablemodel.h"
+#include "widgets/tables/tableview.h"
+
+namespace skewscope {
+namespace {
+
+constexpr std::array summedMetrics{Metric::ShuffleReadBytes, Metric::InputBytes, Metric::ShuffleWriteBytes,
+                                   Metric::DiskSpilled, Metric::GcTime};
+
+std::vector<Column> executorColumns()
+{
+    std::vector<Column> columns{
+        {"Executor", "Those that ran the stage's tasks, or were there and ran none.", Column::Kind::Text},
+        {"Host", "The machine that it ran on.", Column::Kind::Text},
+        {"State", "Whether the executor stayed to the application's end.", Column::Kind::Text},
+        {"Cores", "The cores that it offered to tasks."},
+        {"Tasks", "Its task attempts in this stage, failed and killed ones included."},
+        {"Stragglers", "Those of its tasks that held up the stage."},
+        {"Failed", "Those of its tasks that failed."},
+        {"Task time", "The wall time of its finished tasks, summed."},
+        {"Longest", "The wall time of its longest task."},
+    };
+    std::ranges::transform(summedMetrics, std::back_inserter(columns), Column::ofMetric);
+    columns.push_back({"Killed", "Those of its tasks that Spark stopped, such as a losing speculative copy."});
+    columns.push_back({"Reason for removal", "As Spark gave it.", Column::Kind::Text});
+    return columns;
+}
+
+Cell stateCell(const Executor& executor, TimeSpan stage)
+{
+    if (!isKnown(executor.removedMs))
+        return {"stayed", {}, Cell::Ink::Muted};
+    if (executor.removedMs > stage.endMs)
+        return {"left later", {}, Cell::Ink::Muted};
+    return {"left after " + formatDuration(std::max<std::int64_t>(0, executor.removedMs - stage.startMs)),
+            {},
+            Cell::Ink::Failure};
+}
+
+std::vector<Cell> executorCells(const Application& application, const Stage& stage, const ExecutorTotals& totals)
+{
+    const Executor& executor = application.executors[totals.executor];
+    std::vector<Cell> cells{
+        {application.text[executor.id]},
+        {application.text[executor.host]},
+        stateCell(executor, stage.span(application.nowMs)),
+        Cell::ofValue(executor.cores, Unit::Count),
+        Cell::ofCount(totals.tasks),
+        Cell::ofCount(totals.stragglers, Cell::Ink::Hot),
+        Cell::ofCount(totals.failedTasks, Cell::Ink::Failure),
+        Cell::ofValue(totals.sums[Metric::WallTime], Unit::Milliseconds),
+        Cell::ofValue(totals.longestMs, Unit::Milliseconds),
+    };
+    for (const Metric metric : summedMetrics)
+        cells.push_back(Cell::ofValue(totals.sums[metric], metricInfo(metric).unit));
+    cells.push_back(Cell::ofCount(totals.killedTasks));
+    cells.push_back({application.text[executor.removalReason]});
+    return cells;
+}
+
+} // namespace
+
+ExecutorTab::ExecutorTab(ViewState& state)
+    : TableTab(state, new CellTableModel(executorColumns(), nullptr), "Executors")
+{
+    table().sortByColumn(0, Qt::AscendingOrder);
+}
+
+CellTableModel& ExecutorTab::model() const
+{
+    return static_cast<CellTableModel&>(table().table());
+}
+
+void ExecutorTab::reload(bool isOtherStage)
+{
+    const auto stage = state().stage();
+    m_job.cancel();
+    if (isOtherStage || !stage)
+        model().setLines({});
+    table().setEmptyNote(stage ? QString() : reasonForNoTasks(state()));
+    if (!stage)
+        return;
+    m_job.run([application = state().profile()->application, stage] { return totalsByExecutor(*application, *stage); },
+              [this, stage](const std::vector<ExecutorTotals>& totals) {
+                  if (stage == state().stage())
+                      showTotals(totals);
+              });
+}
+
+void ExecutorTab::showTotals(const std::vector<ExecutorTotals>& totals)
+{
+    std::vector<CellTableModel::Line> lines;
+    lines.reserve(totals.size());
+    for (const ExecutorTotals& total : totals)
+        lines.push_back(
+            {total.executor, executorCells(*state().profile()->application, *state().stage()->stage, total)});
+    model().setLines(std::move(lines));
+    table().setEmptyNote("No executor was there while this stage ran.");
+    showSelection();
+}
+
+void ExecutorTab::showSelection()
+{
+    const auto stage = state().stage();
+    if (!stage)
+        return;
+    const TaskTable& tasks = stage->stage->tasks;
+    std::vector<char> ranSelected(state().profile()->application->executors.size());
+    state().selection().forEach([&](Row row) {
+        if (row < tasks.size())
+            ranSelected[tasks.executor[row]] = 1;
+    });
+    model().mark([&](std::size_t executor) { return ranSelected[executor] != 0; });
+}
+
+std::optional<TaskSelection> ExecutorTab::pickedTasks() const
+{
+    std::vector<char> isPicked(state().profile()->application->executors.size());
+    for (const int row : table().pickedRows())
+        isPicked[model().idAt(row)] = 1;
+    const TaskTable& tasks = state().stage()->stage->tasks;
+    return TaskSelection::where(tasks.size(), [&](Row row) { return isPicked[tasks.executor[row]] != 0; });
+}
+
+} // namespace skewscope

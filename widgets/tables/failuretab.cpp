@@ -1,0 +1,126 @@
+#include "widgets/tables/failuretab.h"
+
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "widgets/charts/drawing.h"
+#include "widgets/charts/tooltip.h"
+#include "widgets/tables/tablemodel.h"
+#include "widgets/tables/tableview.h"
+
+#include <QPlainTextEdit>
+
+namespace skewscope {
+namespace {
+
+std::vector<Column> failureColumns()
+{
+    return {
+        {"Failure", "The exception, or the reason that Spark gave.", Column::Kind::Text},
+        {"Tasks", "The task attempts that ended this way."},
+        {"Message", "That of the earliest; the others differ at most in their numbers.", Column::Kind::Text},
+    };
+}
+
+QString noteOnNoFailure(const Profile& profile, const Stage& shown)
+{
+    if (shown.numFailedTasks > 0)
+        return formatCounted(shown.numFailedTasks, "task") + " failed, but the source does not tell why.";
+    constexpr qsizetype maxNamed = 5;
+    QStringList others;
+    for (const auto& stage : profile.stages) {
+        if (stage->stage->numFailedTasks > 0 && others.size() <= maxNamed)
+            others.append(others.size() < maxNamed ? formatStageKey(stage->stage->key) : "…");
+    }
+    if (others.isEmpty())
+        return "No task failed, in this stage or any other.";
+    return QString("No task of this stage failed. Some did in %1 %2.")
+        .arg(others.size() == 1 ? "stage" : "stages", others.join(", "));
+}
+
+QString groupDetail(const Application& application, const StageProfile& stage, const FailureGroup& group)
+{
+    const TaskFailure& first = group.first;
+    const QString message = application.text[first.message];
+    const QString trace = application.text[first.stackTrace];
+    QStringList parts{
+        QString("First in %1, on %2.")
+            .arg(taskName(stage, first.row), executorName(application, stage.stage->tasks.executor[first.row])),
+        trace.contains(message) ? QString() : message, trace};
+    parts.removeAll(QString());
+    return parts.join("\n\n");
+}
+
+} // namespace
+
+FailureTab::FailureTab(ViewState& state)
+    : TableTab(state, new CellTableModel(failureColumns(), nullptr), "Failures")
+    , m_pane(addDetailPane("Stack trace"))
+{
+    table().stretchColumn(2, 80);
+    connect(&table(), &TableView::rowsPicked, this, &FailureTab::showCurrent);
+}
+
+CellTableModel& FailureTab::model() const
+{
+    return static_cast<CellTableModel&>(table().table());
+}
+
+void FailureTab::reload(bool /*isOtherStage*/)
+{
+    const auto stage = state().stage();
+    std::vector<CellTableModel::Line> lines;
+    m_groups.clear();
+    if (stage) {
+        const TextPool& text = state().profile()->application->text;
+        m_groups = groupFailures(*stage->stage, text);
+        for (const FailureGroup& group : m_groups) {
+            const Cell::Ink ink = group.isFailure() ? Cell::Ink::Failure : Cell::Ink::Muted;
+            lines.push_back({lines.size(),
+                             {{failureTitle(group.first, text), {}, ink},
+                              Cell::ofCount(std::ssize(group.rows)),
+                              {failureSummary(group.first, text)}}});
+        }
+        if (const QString reason = text[stage->stage->failureReason]; !reason.isEmpty()) {
+            lines.push_back({lines.size(),
+                             {{"Stage failed", {}, Cell::Ink::Failure}, {{}, unknown}, {reason.section('\n', 0, 0)}}});
+        }
+    }
+    model().setLines(std::move(lines));
+    table().setEmptyNote(stage ? noteOnNoFailure(*state().profile(), *stage->stage) : reasonForNoTasks(state()));
+    showSelection();
+    showCurrent();
+}
+
+void FailureTab::showSelection()
+{
+    const TaskSelection& selection = state().selection();
+    model().mark([&](std::size_t id) {
+        return id < m_groups.size()
+            && std::ranges::any_of(m_groups[id].rows, [&](Row row) { return selection.contains(row); });
+    });
+}
+
+std::optional<TaskSelection> FailureTab::pickedTasks() const
+{
+    std::vector<Row> tasks;
+    for (const int row : table().pickedRows()) {
+        if (const std::size_t id = model().idAt(row); id < m_groups.size())
+            tasks.insert(tasks.end(), m_groups[id].rows.begin(), m_groups[id].rows.end());
+    }
+    return TaskSelection(tasks);
+}
+
+void FailureTab::showCurrent()
+{
+    m_pane->setVisible(model().rowCount() > 0);
+    if (model().rowCount() == 0)
+        return;
+    const Application& application = *state().profile()->application;
+    const StageProfile& stage = *state().stage();
+    const std::size_t id = model().idAt(std::max(0, table().currentIndex().row()));
+    showDetail(*m_pane,
+               id < m_groups.size() ? groupDetail(application, stage, m_groups[id])
+                                    : application.text[stage.stage->failureReason]);
+}
+
+} // namespace skewscope

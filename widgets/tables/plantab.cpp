@@ -1,0 +1,171 @@
+#include "widgets/tables/plantab.h"
+
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "widgets/charts/drawing.h"
+#include "widgets/controls/plaintext.h"
+#include "widgets/tables/tablemodel.h"
+#include "widgets/tables/tableview.h"
+
+#include <QPlainTextEdit>
+
+#include <unordered_map>
+
+namespace skewscope {
+namespace {
+
+struct Operator {
+    QString name;
+    int depth = 0;
+    std::int64_t rowsOut = unknown;
+    QString summary;
+    QString detail;
+};
+
+std::vector<Column> planColumns()
+{
+    return {
+        {"Operator", "Rows flow upward: each operator reads those below it.", Column::Kind::Text},
+        {"Rows out", "The rows that the operator put out in this stage, over all task attempts."},
+        {"Details", "The operator's arguments. Pick a row for all of them, and its metrics.", Column::Kind::Text},
+    };
+}
+
+Unit unitOf(PlanMetricType type)
+{
+    if (type == PlanMetricType::Size)
+        return Unit::Bytes;
+    if (type == PlanMetricType::Timing)
+        return Unit::Milliseconds;
+    return type == PlanMetricType::NsTiming ? Unit::Nanoseconds : Unit::Count;
+}
+
+using DriverMetrics = std::unordered_map<std::int64_t, std::int64_t>;
+
+Operator describe(const TextPool& text, const StageProfile& stage, int node, const DriverMetrics& driverMetrics)
+{
+    const PlanNode& source = stage.plan.plan->nodes[node];
+    Operator result{oneLine(text[source.name])};
+    QString metrics;
+    for (const PlanMetric& metric : stage.plan.plan->metricsOf(node)) {
+        auto value = findAccumulable(stage.stage->accumulables, metric.accumulatorId);
+        if (const auto onDriver = driverMetrics.find(metric.accumulatorId); !value && onDriver != driverMetrics.end())
+            value = onDriver->second;
+        // The sum of the tasks' averages means nothing, and neither does that of a type that we do not know.
+        if (!value || !isKnown(*value) || metric.type == PlanMetricType::Average
+            || metric.type == PlanMetricType::Other)
+            continue;
+        const std::string_view name = text.view(metric.name);
+        if (name == "number of output rows" || (!isKnown(result.rowsOut) && name.ends_with("records written"))
+            || (!isKnown(result.rowsOut) && name == "records read"))
+            result.rowsOut = *value;
+        metrics += Cell::ofValue(*value, unitOf(metric.type)).text.rightJustified(11) + "  " + text[metric.name] + '\n';
+    }
+
+    const QString description = text[source.description];
+    result.summary = oneLine(description);
+    if (result.summary.startsWith(result.name))
+        result.summary = result.summary.mid(result.name.size()).trimmed();
+    if (metrics.isEmpty() && stage.stage->isRunning())
+        metrics = "Metrics arrive when the stage completes.\n";
+    QStringList parts{metrics.chopped(metrics.isEmpty() ? 0 : 1), shortened(description, 20'000),
+                      text[source.location]};
+    parts.removeAll(QString());
+    result.detail = parts.join("\n\n");
+    return result;
+}
+
+std::vector<Operator> planOperators(const TextPool& text, const StageProfile& stage)
+{
+    DriverMetrics driverMetrics;
+    for (const Accumulable& update : stage.plan.query->driverUpdates)
+        driverMetrics[update.id] = update.value;
+
+    // Only a fork indents, as a chain of operators would otherwise march off to the right.
+    const Plan& plan = *stage.plan.plan;
+    std::vector<int> depths(plan.nodes.size());
+    for (int node = 1; node < std::ssize(plan.nodes); ++node) {
+        const int parent = plan.nodes[node].parent;
+        const bool isOnlyChild = node == parent + 1 && plan.nodes[node].subtreeEnd == plan.nodes[parent].subtreeEnd;
+        depths[node] = parent < 0 ? 0 : depths[parent] + (isOnlyChild ? 0 : 1);
+    }
+
+    std::vector<Operator> operators;
+    for (const int node : stage.plan.nodes) {
+        Operator described = describe(text, stage, node, driverMetrics);
+        described.depth = std::max(0, depths[node] - depths[stage.plan.nodes.front()]);
+        const int parent = plan.nodes[node].parent;
+        if (!operators.empty() && depths[node] > depths[parent])
+            described.name.prepend("› ");
+        operators.push_back(std::move(described));
+    }
+    return operators;
+}
+
+std::vector<Operator> rddOperators(const TextPool& text, const Stage& stage)
+{
+    std::vector<RddInfo> rdds = stage.rdds;
+    std::ranges::sort(rdds, std::greater(), &RddInfo::id);
+    std::vector<Operator> operators;
+    for (const RddInfo& rdd : rdds) {
+        const QString summary = dotted({text[rdd.name], text[rdd.callSite]});
+        operators.push_back({oneLine(text[rdd.scope == TextId::None ? rdd.name : rdd.scope]), 0, unknown, summary,
+                             QString("RDD %1: %2\n\nThe source has no SQL plan for this stage.\n\n%3")
+                                 .arg(QString::number(rdd.id), summary, text[stage.details])});
+    }
+    return operators;
+}
+
+} // namespace
+
+PlanTab::PlanTab(ViewState& state)
+    : TableTab(state, new CellTableModel(planColumns(), nullptr), "Plan")
+    , m_pane(addDetailPane("Operator metrics"))
+{
+    table().setSelectionMode(TableView::SingleSelection);
+    table().stretchColumn(2, 80);
+    connect(&table(), &TableView::rowsPicked, this, &PlanTab::showCurrent);
+}
+
+CellTableModel& PlanTab::model() const
+{
+    return static_cast<CellTableModel&>(table().table());
+}
+
+void PlanTab::reload(bool /*isOtherStage*/)
+{
+    constexpr int maxIndent = 8;
+    const auto stage = state().stage();
+    std::vector<Operator> operators;
+    if (stage) {
+        const TextPool& text = state().profile()->application->text;
+        const bool hasPlan = stage->plan.plan && !stage->plan.nodes.empty();
+        operators = hasPlan ? planOperators(text, *stage) : rddOperators(text, *stage->stage);
+    }
+
+    std::vector<CellTableModel::Line> lines;
+    m_details.clear();
+    for (const Operator& entry : operators) {
+        lines.push_back({lines.size(),
+                         {{.text = entry.name, .indent = std::min(entry.depth, maxIndent)},
+                          isKnown(entry.rowsOut) ? Cell::ofCount(entry.rowsOut) : Cell{{}, unknown},
+                          {entry.summary, {}, Cell::Ink::Muted}}});
+        m_details.append(entry.detail);
+    }
+    model().setLines(std::move(lines));
+    table().setEmptyNote(stage ? "The source tells neither a plan nor RDDs for this stage."
+                               : reasonForNoTasks(state()));
+    showCurrent();
+}
+
+void PlanTab::showCurrent()
+{
+    m_pane->setVisible(!m_details.isEmpty());
+    if (m_details.isEmpty())
+        return;
+    const std::size_t current = model().idAt(std::max(0, table().currentIndex().row()));
+    model().mark([current](std::size_t id) { return id == current; });
+    showDetail(*m_pane, m_details[static_cast<qsizetype>(current)]);
+}
+
+} // namespace skewscope

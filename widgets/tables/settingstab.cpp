@@ -1,0 +1,66 @@
+#include "widgets/tables/settingstab.h"
+
+#include "model/profile.h"
+#include "widgets/controls/parts.h"
+#include "widgets/tables/tablemodel.h"
+#include "widgets/tables/tableview.h"
+
+#include <QLineEdit>
+
+namespace skewscope {
+namespace {
+
+std::vector<Column> settingColumns()
+{
+    return {
+        {"Setting", "Spark logs only those that were set. Any other has its default.", Column::Kind::Text},
+        {"Value", "Passwords, tokens and keys are masked.", Column::Kind::Text},
+        {"Set", "At the application's start, or at run time for this stage's query.", Column::Kind::Text},
+    };
+}
+
+} // namespace
+
+SettingsTab::SettingsTab(ViewState& state)
+    : TableTab(state, new CellTableModel(settingColumns(), nullptr), "Settings")
+    , m_filterBox(newFilterBox("Filter settings"))
+{
+    table().stretchColumn(1, 120);
+    m_filterBox->setFixedHeight(26);
+    m_filterBox->setMaximumWidth(200);
+    connect(m_filterBox, &QLineEdit::textChanged, this, [this] { reload(false); });
+}
+
+QWidget* SettingsTab::corner() const
+{
+    return m_filterBox;
+}
+
+void SettingsTab::reload(bool /*isOtherStage*/)
+{
+    std::vector<CellTableModel::Line> lines;
+    const QString wanted = m_filterBox->text().trimmed();
+    QSet<QString> seen;
+    const auto add = [&](const std::vector<Setting>& settings, const Cell& when) {
+        const TextPool& text = state().profile()->application->text;
+        for (const Setting& setting : settings) {
+            const QString key = text[setting.key];
+            const QString value = text[setting.value];
+            if (!seen.contains(key)
+                && (key.contains(wanted, Qt::CaseInsensitive) || value.contains(wanted, Qt::CaseInsensitive)))
+                lines.push_back({lines.size(), {{key}, {value}, when}});
+            seen.insert(key);
+        }
+    };
+    if (const auto stage = state().stage()) {
+        if (const Query* query = state().profile()->application->findQuery(stage->stage->queryId))
+            add(query->settings, {"at run time"});
+    }
+    if (state().profile())
+        add(state().profile()->application->settings, {"at the start", {}, Cell::Ink::Muted});
+    static_cast<CellTableModel&>(table().table()).setLines(std::move(lines));
+    table().setEmptyNote(seen.isEmpty() ? "The source tells no settings."
+                                        : "No setting matches. One that is not listed has Spark's default.");
+}
+
+} // namespace skewscope

@@ -1,0 +1,84 @@
+#include "widgets/tables/tabletab.h"
+
+#include "widgets/controls/parts.h"
+#include "widgets/controls/plaintext.h"
+#include "widgets/tables/tablemodel.h"
+#include "widgets/tables/tableview.h"
+#include "widgets/theme.h"
+
+#include <QBoxLayout>
+#include <QPlainTextEdit>
+#include <QScopedValueRollback>
+#include <QSplitter>
+
+namespace skewscope {
+
+TableTab::TableTab(ViewState& state, TableModel* model, const QString& name)
+    : m_state(state)
+    , m_table(new TableView(*model, name))
+{
+    model->setParent(m_table);
+    setLayout(newColumn({m_table}));
+    setFocusProxy(m_table);
+    connect(&state, &ViewState::changed, this, [this](ViewState::Aspects aspects) {
+        m_missed |= aspects;
+        if (isVisible())
+            catchUp();
+    });
+    connect(m_table, &TableView::rowsPicked, this, [this] {
+        const QScopedValueRollback picking(m_isPicking, true);
+        if (const auto tasks = pickedTasks())
+            m_state.select(*tasks);
+    });
+}
+
+QPlainTextEdit* TableTab::addDetailPane(const QString& name)
+{
+    auto* pane = new QPlainTextEdit;
+    pane->setAccessibleName(name);
+    pane->setReadOnly(true);
+    pane->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+    pane->setTabChangesFocus(true);
+    pane->setFrameShape(QFrame::NoFrame);
+    pane->setFont(themeFont(FontRole::Code));
+    pane->document()->setDocumentMargin(8);
+
+    auto* splitter = new QSplitter;
+    splitter->setChildrenCollapsible(false);
+    splitter->addWidget(m_table);
+    splitter->addWidget(pane);
+    splitter->setSizes({5500, 4500});
+    layout()->addWidget(splitter);
+    return pane;
+}
+
+void TableTab::showEvent(QShowEvent* /*event*/)
+{
+    catchUp();
+}
+
+void TableTab::catchUp()
+{
+    const ViewState::Aspects missed = std::exchange(m_missed, {});
+    const bool isOtherStage = missed.testFlag(ViewState::StageAspect);
+    if (isOtherStage) {
+        m_table->selectionModel()->reset();
+        m_table->scrollToTop();
+    }
+    if (isOtherStage || missed.testFlag(ViewState::ProfileAspect)) {
+        reload(isOtherStage);
+    } else if (missed.testFlag(ViewState::SelectionAspect)) {
+        if (!m_isPicking)
+            m_table->forgetPicks();
+        showSelection();
+    }
+}
+
+void showDetail(QPlainTextEdit& pane, const QString& text)
+{
+    const QString shown = shortened(text, 50'000).remove('\r').replace('\t', "  ");
+    if (shown != pane.toPlainText())
+        pane.setPlainText(shown);
+}
+
+} // namespace skewscope

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "widgets/viewstate.h"
+
+#include <QWidget>
+
+class QPlainTextEdit;
+
+namespace skewscope {
+
+class TableModel;
+class TableView;
+
+/// A tab that shows the view state in a table. It does no work while it is hidden.
+class TableTab : public QWidget {
+public:
+    TableView& table() const { return *m_table; }
+    /// What sits to the right of the tab bar while this tab is shown; may be null.
+    virtual QWidget* corner() const { return nullptr; }
+
+protected:
+    /// Takes over the model.
+    TableTab(ViewState& state, TableModel* model, const QString& name);
+
+    ViewState& state() const { return m_state; }
+    /// The profile or the stage has changed. There may be neither.
+    virtual void reload(bool isOtherStage) = 0;
+    virtual void showSelection() { }
+    /// The tasks that the rows which the user picked stand for; nothing in a table that is not about tasks.
+    virtual std::optional<TaskSelection> pickedTasks() const { return {}; }
+    /// Whether the selection is changing because of a pick in this table.
+    bool isPicking() const { return m_isPicking; }
+    /// Puts a pane for long text beside the table.
+    QPlainTextEdit* addDetailPane(const QString& name);
+
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void catchUp();
+
+    ViewState& m_state;
+    TableView* m_table;
+    ViewState::Aspects m_missed = ViewState::StageAspect;
+    bool m_isPicking = false;
+};
+
+/// Leaves the pane as it is scrolled where the text is the same. Cuts a text that is too long to lay out at once.
+void showDetail(QPlainTextEdit& pane, const QString& text);
+
+} // namespace skewscope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <QTableView>
+
+namespace skewscope {
+
+class TableModel;
+
+/// Shows a TableModel: sorts from its header or its menu, copies as text, and explains itself when empty.
+class TableView : public QTableView {
+    Q_OBJECT
+public:
+    TableView(TableModel& model, const QString& name);
+
+    TableModel& table() const { return m_model; }
+    void setEmptyNote(const QString& note);
+    /// Gives the column the width that the others leave, and at least this much.
+    void stretchColumn(int column, int leastWidth);
+    std::vector<int> pickedRows() const;
+    /// Drops the rows that the user picked, with no signal.
+    void forgetPicks();
+    /// Tab-separated, under the header: the highlighted rows, or all where there are none. A last line says how many
+    /// were left out of a very long table.
+    QString text() const;
+
+    void keyboardSearch(const QString& /*text*/) override { }
+
+Q_SIGNALS:
+    /// By the user.
+    void rowsPicked();
+    /// A context menu is about to open, and can take further actions.
+    void menuOpening(QMenu* menu);
+
+protected:
+    void selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) override;
+    bool viewportEvent(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
+
+private:
+    void fitColumns();
+    void fitStretchedColumn();
+
+    TableModel& m_model;
+    QString m_emptyNote;
+    QStringList m_fittedTitles;
+    int m_stretchedColumn = -1;
+    int m_leastStretchedWidth = 0;
+    int m_currentRow = -1;
+};
+
+} // namespace skewscope

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <QObject> // first: the moc of Qt 6.4 trips over <concepts> otherwise
-
 #include "model/core/metric.h"
 #include "widgets/taskselection.h"
+
+#include <QObject>
 
 #include <optional>
 

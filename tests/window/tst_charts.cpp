@@ -1,0 +1,252 @@
+#include "model/core/format.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/suite.h"
+#include "tests/window/chartrig.h"
+#include "widgets/charts/overviewview.h"
+#include "widgets/charts/scatterview.h"
+
+#include <QClipboard>
+#include <QPainter>
+#include <QSignalSpy>
+#include <QTest>
+#include <QTextDocument>
+
+using namespace skewscope;
+using namespace skewscope::test;
+
+class ChartsTest : public QObject {
+    Q_OBJECT
+
+    static constexpr std::array allViews{ViewKind::Overview, ViewKind::Timeline, ViewKind::Duration, ViewKind::ShuffleRead, ViewKind::Scatter, ViewKind::Summary};
+    static constexpr StageRecipe skewed{.tasks = 200, .hotTail = 4};
+    static inline const Row hotRow = SyntheticRun::hotRow(skewed.tasks);
+
+private Q_SLOTS:
+    void aSelectionIsItsRows()
+    {
+        std::mt19937 random(7);
+        for (const Row count : {0U, 1U, 63U, 64U, 65U, 1000U}) {
+            std::vector<Row> rows;
+            for (Row row = 0; row < count; ++row) {
+                if (random() % 3 == 0)
+                    rows.push_back(row);
+            }
+            const TaskSelection selection(rows);
+            QCOMPARE(selection.rows(), rows);
+            QCOMPARE(selection.count(), rows.size());
+            QVERIFY(!selection.contains(count + 5000));
+            QVERIFY(selection == TaskSelection::where(count + 200, [&](Row row) { return std::ranges::binary_search(rows, row); }));
+        }
+    }
+
+    void theStateSignalsOnlyChanges()
+    {
+        SyntheticRun run;
+        const StageKey other = run.addStage({});
+        run.addStage(skewed);
+        ViewState state;
+        state.open(makeProfile(run.publish()));
+        state.select(TaskSelection({&hotRow, 1}));
+        const QSignalSpy changes(&state, &ViewState::changed);
+        state.select(TaskSelection({&hotRow, 1}));
+        state.setStage(*state.stageKey());
+        QCOMPARE(changes.count(), 0);
+        state.setStage(other);
+        QCOMPARE(changes.count(), 1);
+        QVERIFY(state.selection().isEmpty());
+    }
+
+    void binsKeepEveryTaskInOrder()
+    {
+        for (const double hotTail : {0.0, 30.0}) {
+            const auto stage = profileOf({.tasks = 3001, .hotTail = hotTail})->stages.front();
+            for (const Metric metric : allMetrics) {
+                const MetricSeries series(stage, metric, 0);
+                const BinnedMetric binned(series, series.scale());
+                QCOMPARE(binned.sum(0, BinnedMetric::binCount).count, 3001U);
+                for (int split = 1; split < BinnedMetric::binCount; split += 37) {
+                    const std::int64_t lowerMax = binned.sum(0, split).max;
+                    QVERIFY(binned.tasksIn(0, split) == TaskSelection::where(3001, [&](Row row) { return series.value(row) <= lowerMax; }));
+                }
+            }
+        }
+    }
+
+    void everyScaleHasOrderedTicks()
+    {
+        std::mt19937_64 random(3);
+        for (int trial = 0; trial < 2000; ++trial) {
+            Extent extent;
+            std::int64_t median = 0;
+            for (int value = 0; value < 3; ++value)
+                extent.add(median = static_cast<std::int64_t>(random() >> (1 + random() % 63)));
+            const ValueScale scale(extent, median, static_cast<Unit>(trial % 4));
+            const std::vector<Tick> ticks = scale.ticks(0.2);
+            QVERIFY(std::ranges::is_sorted(ticks, {}, &Tick::position));
+            QVERIFY(ticks.size() <= 6);
+            QVERIFY(ticks.empty() || (ticks.front().position >= 0 && ticks.back().position <= 1));
+            QVERIFY(scale.position(static_cast<double>(extent.max)) <= 1);
+        }
+    }
+
+    void aLoneOutlierIsLabelledOnALogScale()
+    {
+        ViewState state;
+        state.open(profileOf(skewed));
+        const Percentiles& wall = state.stage()->summary.metrics[Metric::WallTime];
+        const QStringList texts = textsOf(ViewKind::Duration, state, {400, 160});
+        QVERIFY(texts.contains("1 task · " + formatRatio(static_cast<double>(wall.max) / wall.median)));
+        QVERIFY(texts.contains("median " + formatDuration(wall.median)));
+        QVERIFY(texts.contains("log scale"));
+
+        const auto before = state.stage();
+        state.open(profileOf({}));
+        QVERIFY(!textsOf(ViewKind::Duration, state).contains("log scale"));
+        state.setOverlay({before, "before", "after"});
+        QCOMPARE(textsOf(ViewKind::Duration, state).filter("before: 1 task").size(), 1);
+    }
+
+    void aBrushHighlightsTheSameTasksEverywhere()
+    {
+        ViewState state;
+        state.open(profileOf(skewed));
+        ChartRig histogram(ViewKind::Duration, state, {300, 160});
+        ChartRig scatter(ViewKind::Scatter, state, {300, 160});
+        ChartRig timeline(ViewKind::Timeline, state);
+        const Theme& theme = Theme::light();
+        histogram.drag({200, 100}, {298, 100});
+        QCOMPARE(state.selection().rows(), std::vector{hotRow});
+        const QPointF point = scatter.view<ScatterView>().pointOf(hotRow);
+        QCOMPARE(scatter.picture().pixelColor(point.toPoint()), theme.accent.fill);
+        QVERIFY(countPixels(timeline.picture(), theme.healthy.fill) < 200); // the legend
+
+        scatter.drag({2, 158}, point + QPointF(-20, 20));
+        QCOMPARE(state.selection().count(), 199U);
+        QVERIFY(!state.selection().contains(hotRow));
+        QVERIFY(countPixels(histogram.picture(), theme.accent.fill) > 500);
+        QVERIFY(countPixels(timeline.picture(), theme.healthy.fill) > 5000);
+
+        scatter.click(point);
+        QCOMPARE(state.selection().rows(), std::vector{hotRow});
+        histogram.press(Qt::Key_Left);
+        QVERIFY(!state.selection().isEmpty() && !state.selection().contains(hotRow));
+    }
+
+    void theSecondHistogramShowsAnyMetric()
+    {
+        ViewState state;
+        state.open(profileOf(skewed));
+        ChartRig rig(ViewKind::ShuffleRead, state, {300, 160});
+        rig.click({20, 10});
+        QVERIFY(rig.choose("GC time"));
+        rig.picture();
+        QCOMPARE(rig.widget().accessibleName(), "GC time");
+        state.setHistogramMetric(Metric::OutputBytes);
+        QVERIFY(textsOf(ViewKind::ShuffleRead, state).contains("Output size is 0 for every successful task."));
+    }
+
+    void theSummaryCopiesSparksFigures()
+    {
+        ViewState state;
+        state.open(makeProfile(loadLog(samplePath())));
+        ChartRig rig(ViewKind::Summary, state);
+        rig.press(Qt::Key_C, Qt::ControlModifier);
+        const QStringList lines = QApplication::clipboard()->text().split('\n');
+        QCOMPARE(lines.size(), metricCount + 1);
+        const QStringList cells = lines[1].split('\t');
+        const Percentiles& runTime = state.stage()->summary.metrics[Metric::RunTime];
+        QCOMPARE(cells[0], "Duration");
+        QCOMPARE(cells[3], formatLikeSpark(runTime.median, Unit::Milliseconds));
+        QCOMPARE(cells[6], formatLikeSpark(runTime.max, Unit::Milliseconds));
+        QCOMPARE(cells[8], formatRatio(static_cast<double>(runTime.max) / runTime.p75));
+        QVERIFY(rig.widget().view().hintAt({400, 30}).toolTip.contains(formatCount(runTime.max) + " ms"));
+
+        const QStringList painted = textsOf(ViewKind::Summary, state, {760, rig.widget().heightForWidth(760)});
+        for (const Metric metric : allMetrics)
+            QVERIFY2(painted.contains(metricInfo(metric).label), metricInfo(metric).label);
+    }
+
+    void theOverviewOpensStagesAndMarksTime()
+    {
+        SyntheticRun run;
+        const StageKey first = run.addStage({});
+        const StageKey second = run.addStage(skewed);
+        ViewState state;
+        state.open(makeProfile(run.publish()));
+        ChartRig rig(ViewKind::Overview, state, {900, 88});
+        auto& view = rig.view<OverviewView>();
+        rig.click(view.rectOf(first).center());
+        QVERIFY(state.stageKey() == first);
+        rig.press(Qt::Key_Right);
+        QVERIFY(state.stageKey() == second);
+
+        rig.drag({600, 50}, {400, 50});
+        QVERIFY(state.timeRange() == (TimeSpan{view.scale().timeAt(400), view.scale().timeAt(600)}));
+        rig.press(Qt::Key_F);
+        QVERIFY(view.rectOf(first).isEmpty());
+        rig.press(Qt::Key_Escape);
+        QVERIFY(!state.timeRange());
+    }
+
+    void markupFromALogStaysText()
+    {
+        const QString markup = "<img src=x>&amp;";
+        ViewState state;
+        state.open(profileOf(skewed, {.hostPrefix = markup.toStdString()}));
+        for (const ViewKind kind : {ViewKind::Overview, ViewKind::Timeline, ViewKind::Scatter}) {
+            ChartRig rig(kind, state);
+            int quoted = 0;
+            for (int point = 0; point < 800 * 300; point += 331) {
+                const QString html = rig.widget().view().hintAt(QPoint(point % 800, point / 800)).toolTip;
+                QVERIFY(!html.contains("<img"));
+                if (quoted == 0 && html.contains("img")) {
+                    QTextDocument document;
+                    document.setHtml(html);
+                    quoted += document.toPlainText().contains(markup) ? 1 : 0;
+                }
+            }
+            QCOMPARE(quoted, 1);
+        }
+    }
+
+    void anEmptyViewSaysWhy()
+    {
+        SyntheticRun run;
+        run.builder().stage({7}).status = StageStatus::Skipped;
+        ViewState state;
+        for (const ViewKind kind : allViews)
+            QVERIFY(textsOf(kind, state).contains("No application is open."));
+        state.open(makeProfile(run.publish()));
+        for (const ViewKind kind : allViews)
+            QVERIFY(textsOf(kind, state).contains("No stage has run."));
+        state.setStage({7});
+        for (const ViewKind kind : std::span(allViews).subspan(1))
+            QCOMPARE(textsOf(kind, state).filter("Stage 7 was skipped").size(), 1);
+    }
+
+    void viewsStayInsideTheirRectangles()
+    {
+        constexpr int border = 12;
+        constexpr int overhang = 3;
+        ViewState state;
+        state.open(makeProfile(loadLog(fixturePath("troubled.zstd"))));
+        std::mt19937 random(5);
+        for (const auto& stage : state.profile()->stages) {
+            state.setStage(stage->stage->key);
+            for (const ViewKind kind : allViews) {
+                const QRect rect(border, border, 200 + static_cast<int>(random() % 600), 70 + static_cast<int>(random() % 200));
+                state.setColouring({static_cast<Colouring::By>(random() % 3)});
+                QImage image(rect.size() + QSize(2, 2) * border, QImage::Format_RGB32);
+                image.fill(Qt::magenta);
+                QPainter painter(&image);
+                makeView(kind, state)->paint(painter, {Theme::dark(), rect, random() % 2 == 0 ? Medium::Screen : Medium::Picture});
+                QVERIFY(countPixels(image, Qt::magenta) < image.width() * image.height());
+                painter.fillRect(rect + QMargins(1, 1, 1, 1) * overhang, Qt::magenta);
+                QCOMPARE(countPixels(image, Qt::magenta), image.width() * image.height());
+            }
+        }
+    }
+};
+
+SKEWSCOPE_SUITE(ChartsTest)
+#include "tst_charts.moc"

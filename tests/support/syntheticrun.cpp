@@ -69,7 +69,8 @@ StageKey SyntheticRun::addStage(const StageRecipe& recipe)
                                 .finishMs = runsOn ? unknown : finishMs,
                                 .executorId = m_executorIds[core % m_cluster.executors],
                                 .state = {runsOn ? TaskStatus::Running : TaskStatus::Success}, .metrics = &metrics});
-        std::ranges::transform(totals.values, metrics.values, totals.values.begin(), std::plus());
+        for (const Metric metric : allMetrics)
+ totals[metric] += metrics[metric];
         cores.emplace(launchMs + durationMs, core);
         m_nowMs = std::max(m_nowMs, finishMs);
     }

@@ -35,6 +35,10 @@ private Q_SLOTS:
             QCOMPARE(selection.rows(), rows);
             QCOMPARE(selection.count(), rows.size());
             QVERIFY(!selection.contains(count + 5000));
+ std::vector<Row> inParts;
+ for (Row first = 0; first < count; first += 37)
+   selection.forEachIn(first, first + 37, [&](Row row) { inParts.push_back(row); });
+ QCOMPARE(inParts, rows);
             QVERIFY(selection == TaskSelection::where(count + 200, [&](Row row) { return std::ranges::binary_search(rows, row); }));
         }
     }

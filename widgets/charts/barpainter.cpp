@@ -28,7 +28,7 @@ void BarPainter::add(const QRectF& rect, const BarLook& look)
         rect);
     if (!hasRoom)
         return;
-    if (look.straggler)
+    if (look.straggler && rect.height() >= 6)
         m_outlines[shown(m_theme.isDark ? mix(m_theme.hot.text, m_theme.text, 0.6) : m_theme.hot.text)].push_back(rect);
     else if (isHollow && look.status == TaskStatus::Killed)
         m_outlines[shown(m_theme.neutral.text)].push_back(rect);

@@ -165,10 +165,13 @@ BinnedMetric::Bin BinnedMetric::sum(int first, int end) const
 BinnedMetric::Counts BinnedMetric::countsOf(const TaskSelection& selection) const
 {
     Counts counts{};
-    selection.forEach([&counts, bins = std::span(m_binOfRow)](Row row) {
-        if (row < bins.size())
-            ++counts[bins[row]];
-    });
+    std::mutex mutex;
+ forEachSlice(m_binOfRow.size(), selection.count(), [&](std::size_t first, std::size_t end) {
+   Counts own{};
+   selection.forEachIn(first, end, [&own, bins = m_binOfRow.data()](Row row) { ++own[bins[row]]; });
+   const std::scoped_lock lock(mutex);
+   std::ranges::transform(counts, own, counts.begin(), std::plus());
+ });
     return counts;
 }
 

@@ -202,14 +202,14 @@ double drawHeaderLegend(QPainter& painter, const Canvas& canvas, double titleRig
     }
     drawLegend(painter, {canvas.rect.left(), beside.bottom() - 1, canvas.rect.width(), smallLineHeight}, items,
                canvas.theme);
-    return smallLineHeight - 2;
+    return smallLineHeight;
 }
 
 void drawValueAxis(QPainter& painter, const Canvas& canvas, const QRectF& plot, const ValueScale& scale)
 {
     constexpr double padding = 3;
     LabelSpace space(canvas.rect.adjusted(-padding, 0, padding, 0));
-    for (const Tick& tick : scale.ticks(std::clamp(plot.width() / 7, 44.0, 80.0) / plot.width())) {
+    for (const Tick& tick : scale.ticks(std::clamp(plot.width() / 7, scale.isLogarithmic() ? 44.0 : 54.0, 80.0) / plot.width())) {
         const double x = plot.left() + tick.position * plot.width();
         const double width = textWidth(tick.label, FontRole::Small) + 2 * padding;
         drawVerticalLine(painter, x, plot.bottom(), plot.bottom() + 4, canvas.theme.border);

@@ -9,7 +9,7 @@ LaneLayout::LaneLayout(const LaneIndex& index, const TimeScale& scale, LaneRange
     const auto laneCount = static_cast<double>(index.lanes().size());
     const auto groupCount = static_cast<double>(index.groups().size());
     const double height = plot().height() / (range.bottom - range.top);
-    if (height / laneCount >= 2 && height / groupCount >= 8)
+    if (height / groupCount >= 8)
         m_groupGap = std::min(6.0, 0.12 * height / groupCount);
     m_laneHeight = std::min(tallestLane, (height - m_groupGap * groupCount) / laneCount);
     // Whole pixels make every bar equally tall; the gaps take up the rest.

@@ -2,8 +2,13 @@
 
 #include "widgets/charts/parallel.h"
 
+#include <cstring>
+
 namespace skewscope {
 namespace {
+
+/// What a single task in front takes of its pixel, however many are behind it.
+constexpr float leastFrontShare = 0.4F;
 
 /// Red, green, blue and a count of tasks, which the compiler adds as one vector.
 struct alignas(16) Ink {
@@ -33,6 +38,7 @@ struct Band {
 
 /// A shade's ink behind, and in front.
 using InkPair = std::array<Ink, 2>;
+constexpr InkPair noChange{};
 
 Ink inkOf(const QColor& colour)
 {
@@ -58,6 +64,7 @@ void addLane(const LaneLayout& layout, int lane, const std::uint8_t* shadeOfRow,
              InkPair* changes)
 {
     constexpr int fractionBits = 32;
+constexpr int prefetchedBars = 128;
     const TimeSpan span = layout.scale().span;
     const std::int64_t startMs = span.startMs - layout.index().span().startMs;
     const std::int64_t lastX = std::llround(layout.plot().width()) - 1;
@@ -65,8 +72,8 @@ void addLane(const LaneLayout& layout, int lane, const std::uint8_t* shadeOfRow,
     const std::int64_t pixelsPerMs = ((lastX + 1) << fractionBits) / durationMs;
     const std::int64_t narrowestWithGap = layout.laneHeight() >= 2 ? 3 : lastX + 2;
     for (const LaneIndex::Bar& bar : layout.index().barsIn(lane, span)) {
-        const std::int64_t left =
-            std::min(std::max<std::int64_t>(bar.startMs - startMs, 0) * pixelsPerMs >> fractionBits, lastX);
+        __builtin_prefetch(&bar + prefetchedBars);
+ const std::int64_t left = std::min(std::max<std::int64_t>(bar.startMs - startMs, 0) * pixelsPerMs >> fractionBits, lastX);
         const std::int64_t width = (std::min(bar.endMs - startMs, durationMs) * pixelsPerMs >> fractionBits) - left;
         const std::int64_t right =
             left + width + static_cast<int>(width == 0) - static_cast<int>(width >= narrowestWithGap);
@@ -78,18 +85,18 @@ void addLane(const LaneLayout& layout, int lane, const std::uint8_t* shadeOfRow,
     }
 }
 
-QRgb pixelOf(const InkPair& sums, int laneCount)
+QRgb pixelOf(const InkPair& sums, float sharePerLane)
 {
-    const bool isFront = sums[1].count() > 0;
-    const Ink& ink = sums[isFront ? 1 : 0];
-    if (ink.count() == 0)
+    const auto backCount = static_cast<float>(sums[0].count());
+    const auto frontCount = static_cast<float>(sums[1].count());
+    if (backCount + frontCount == 0)
         return 0;
-    const float busyShare =
-        isFront ? 1 : std::min(1.0F, static_cast<float>(ink.count()) / static_cast<float>(laneCount));
-    const float opacity = 0.4F + 0.6F * busyShare;
-    const float factor = opacity / static_cast<float>(ink.count());
+    const float opacity = frontCount > 0 ? 1 : 0.4F + 0.6F * std::min(1.0F, backCount * sharePerLane);
+    const float frontShare = frontCount > 0 ? leastFrontShare + (1 - leastFrontShare) * frontCount / (backCount + frontCount) : 0;
+    const float backFactor = opacity * (1 - frontShare) / std::max(1.0F, backCount);
+    const float frontFactor = frontShare / std::max(1.0F, frontCount);
     const auto channel = [&](std::size_t part) {
-        return static_cast<int>(static_cast<float>(ink.parts[part]) * factor);
+        return static_cast<int>(static_cast<float>(sums[0].parts[part]) * backFactor + static_cast<float>(sums[1].parts[part]) * frontFactor + 0.25F);
     };
     return qRgba(channel(0), channel(1), channel(2), static_cast<int>(opacity * 255 + 0.5F));
 }
@@ -97,7 +104,7 @@ QRgb pixelOf(const InkPair& sums, int laneCount)
 } // namespace
 
 QImage rasterizeLanes(const LaneLayout& layout, const TaskShades& shades, const TaskSelection& selection,
-                      const Theme& theme, std::size_t visibleTasks)
+                      const Theme& theme)
 {
     std::vector<InkPair> inks;
     std::vector<std::uint8_t> layerOfShade;
@@ -114,10 +121,10 @@ QImage rasterizeLanes(const LaneLayout& layout, const TaskShades& shades, const 
     image.fill(0);
     auto* const pixels = reinterpret_cast<QRgb*>(image.bits());
     const std::vector<Band> bands = bandsOf(layout);
-    forEachSlice(bands.size(), visibleTasks + bands.size() * width, [&](std::size_t first, std::size_t end) {
+    forEachSlice(bands.size(), shades.shadeOfRow().size() + bands.size() * width, [&](std::size_t first, std::size_t end) {
         std::vector<InkPair> changes(width + 1);
         for (const Band& band : std::span(bands).subspan(first, end - first)) {
-            std::ranges::fill(changes, InkPair{});
+            std::ranges::fill(changes, noChange);
             for (int lane = band.firstLane; lane < band.endLane; ++lane) {
                 if (selection.isEmpty())
                     addLane(layout, lane, shades.shadeOfRow().data(), inks.data(), byShade, changes.data());
@@ -125,12 +132,10 @@ QImage rasterizeLanes(const LaneLayout& layout, const TaskShades& shades, const 
                     addLane(layout, lane, shades.shadeOfRow().data(), inks.data(), bySelection, changes.data());
             }
             QRgb* const line = pixels + (band.rows.first - plot.top()) * width;
-            InkPair sums;
-            for (std::size_t x = 0; x < width; ++x) {
-                sums[0] += changes[x][0];
-                sums[1] += changes[x][1];
-                line[x] = pixelOf(sums, band.endLane - band.firstLane);
-            }
+            const float sharePerLane = 1 / static_cast<float>(band.endLane - band.firstLane);
+InkPair sums;
+QRgb pixel = 0;
+for (std::size_t x = 0; x < width; ++x) { if (std::memcmp(&changes[x], &noChange, sizeof noChange) != 0) { sums[0] += changes[x][0]; sums[1] += changes[x][1]; pixel = pixelOf(sums, sharePerLane); } line[x] = pixel; }
             for (int row = 1; row < band.rows.second - band.rows.first; ++row)
                 std::copy_n(line, width, line + row * width);
         }

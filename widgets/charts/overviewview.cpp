@@ -10,7 +10,7 @@
 namespace skewscope {
 namespace {
 
-constexpr double screenMargin = 12;
+constexpr double margin = 12;
 constexpr double gutterWidth = 78;
 constexpr double axisHeight = 17;
 constexpr double tallFromHeight = 170;
@@ -29,7 +29,7 @@ StageRank rankOf(const Profile& profile, const Stage& stage)
 
 std::array<QColor, Failed + 1> stageColours(const Theme& theme)
 {
-    return {theme.neutral.fill, theme.accent.fill, theme.notice.fill, theme.hot.fill, theme.failure.fill};
+    return {mix(theme.neutral.fill, theme.page, 0.25), theme.accent.fill, theme.notice.fill, theme.hot.fill, theme.failure.fill};
 }
 
 /// For what has a start, and perhaps an end.
@@ -112,7 +112,7 @@ void OverviewView::layOut(const QRectF& area, bool isTall)
 void OverviewView::paint(QPainter& painter, const Canvas& canvas)
 {
     clearPlot();
-    const double margin = canvas.medium == Medium::Screen ? screenMargin : 0;
+    
     Canvas inner{canvas.theme, canvas.rect.adjusted(margin, margin / 2, -margin, 0), canvas.medium};
     if (!state().profile() || state().profile()->stages.empty()) {
         drawReason(painter, inner, reasonForNoTasks(state()));
@@ -174,7 +174,7 @@ void OverviewView::drawTracks(QPainter& painter, const Canvas& canvas)
     if (m_jobs.area.isEmpty())
         return;
 
-    const QColor pale = mix(theme.neutral.fill, theme.page, 0.6);
+    const QColor pale = mix(theme.neutral.fill, theme.page, 0.68);
     drawName(m_jobs.area, "Jobs");
     m_jobs.spans.draw(painter, scaleOf(m_jobs.area), std::array{pale, theme.failure.fill},
                       [&](const SpanTrack::Item& item) {

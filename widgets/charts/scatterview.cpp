@@ -12,6 +12,9 @@ namespace {
 constexpr int cellsPerSide = BinnedMetric::binCount + 1;
 constexpr double axisHeight = 20;
 constexpr double hitRadius = 7;
+/// So few dots are drawn larger and stronger.
+constexpr Row fewTasks = 30;
+constexpr double largeRadius = 4.5;
 
 /// Dots of one colour. Those that would lie on top of each other are drawn once, and stronger.
 class DotLayer {
@@ -143,6 +146,8 @@ void ScatterView::paint(QPainter& painter, const Canvas& canvas)
         return;
     }
     std::vector<LegendItem> legend;
+if (m_times->scale().isLogarithmic() && m_sizes->scale().isLogarithmic())
+legend.push_back(LegendItem::words("log scales"));
     if (canvas.medium == Medium::Picture) {
         legend.push_back(LegendItem::square("tasks", canvas.theme.healthy.fill));
         if (m_slowest)
@@ -183,28 +188,28 @@ void ScatterView::drawDots(QPainter& painter, const Theme& theme) const
     const std::vector<Row>& stragglers = m_times->series().stage().stragglers;
     const Row rowCount = m_times->series().stage().stage->tasks.size();
     std::vector<std::uint8_t> isSelected(m_cells.size());
-    selection.forEach([&, marks = isSelected.data(), times = m_times->binOfRow().data(),
-                       sizes = m_sizes->binOfRow().data()](Row row) {
-        if (row < rowCount)
-            marks[times[row] * cellsPerSide + sizes[row]] = 1;
-    });
+selection.forEachIn(0, rowCount, [marks = isSelected.data(), times = m_times->binOfRow().data(), sizes = m_sizes->binOfRow().data()](Row row) {
+ marks[times[row] * cellsPerSide + sizes[row]] = 1; });
 
-    const double radius = rowCount <= 30 ? 3.5 : 2.5;
+    const double radius = rowCount <= fewTasks ? 3.5 : 2.5;
     DotLayer normal(m_plot, radius);
-    DotLayer slow(m_plot, stragglers.size() <= 30 ? 4.5 : radius);
-    DotLayer selected(m_plot, selection.count() <= 30 ? 4.5 : radius);
+    const double slowRadius = stragglers.size() <= fewTasks ? largeRadius : radius + 0.5;
+DotLayer slow(m_plot, slowRadius);
+DotLayer selectedSlow(m_plot, slowRadius);
+    DotLayer selected(m_plot, selection.count() <= fewTasks ? largeRadius : radius);
     for (const std::uint16_t index : m_filledCells) {
         const Cell& cell = m_cells[index];
         const QPointF point = pointOfCell(index);
         if (isSelected[index] != 0)
-            selected.add(point, cell.count);
+ (cell.hasStraggler ? selectedSlow : selected).add(point, cell.count);
         else
             (cell.hasStraggler ? slow : normal).add(point, cell.count);
     }
     const auto shown = [&](const QColor& colour) { return selection.isEmpty() ? colour : faded(colour, theme); };
-    normal.draw(painter, shown(theme.healthy.fill), rowCount <= 30 ? 0.8 : 0.5);
+    normal.draw(painter, shown(theme.healthy.fill), rowCount <= fewTasks ? 0.8 : 0.5);
     slow.draw(painter, shown(theme.hot.fill), 1);
-    selected.draw(painter, theme.accent.fill, selection.count() <= 30 ? 1 : 0.6);
+    selected.draw(painter, theme.accent.fill, selection.count() <= fewTasks ? 1 : 0.6);
+selectedSlow.draw(painter, theme.accent.fill, 1);
 }
 
 QString ScatterView::verdict() const

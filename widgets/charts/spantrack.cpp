@@ -8,6 +8,7 @@ namespace skewscope {
 namespace {
 
 constexpr double flattestLane = 3;
+constexpr double captionedLane = 13;
 constexpr double tallestLane = 20;
 constexpr double narrowestRoundedBar = 12;
 
@@ -34,9 +35,13 @@ SpanTrack::SpanTrack(std::vector<Item> items)
 
 SpanTrack::Lanes SpanTrack::lanesIn(const QRectF& area) const
 {
-    const int count = std::max(1, std::min(m_laneCount, static_cast<int>(area.height() / flattestLane)));
-    const double height = std::min(tallestLane, std::floor(area.height() / count));
-    return {count, height, std::round(area.center().y() - height * count / 2)};
+    if (const double height = std::min(tallestLane, std::floor(area.height() / m_laneCount)); height >= captionedLane)
+        return {m_laneCount, m_laneCount, height, 0, std::round(area.center().y() - height * m_laneCount / 2)};
+    const double flatRoom = std::min(area.height() * 0.45, 2 * flattestLane * (m_laneCount - 1));
+    const int tallCount = std::min(m_laneCount - 1, static_cast<int>((area.height() - flatRoom) / captionedLane));
+    const double room = area.height() - tallCount * captionedLane;
+    const int flatCount = std::clamp(static_cast<int>(room / flattestLane), 1, m_laneCount - tallCount);
+    return {tallCount + flatCount, tallCount, captionedLane, std::max(flattestLane, std::floor(room / flatCount)), area.top()};
 }
 
 QRectF SpanTrack::rectOf(const Item& item, const TimeScale& scale, const Lanes& lanes)
@@ -44,8 +49,10 @@ QRectF SpanTrack::rectOf(const Item& item, const TimeScale& scale, const Lanes& 
     constexpr double narrowest = 2;
     const double left = std::min(std::floor(scale.clampedX(item.span.startMs)), scale.plot.right() - narrowest);
     const double width = std::max(narrowest, std::floor(scale.clampedX(item.span.endMs)) - left - 1);
-    return {left, lanes.top + item.lane % lanes.count * lanes.height, width,
-            lanes.height - (lanes.height >= 12 ? 2 : 1)};
+    const int lane = lanes.folded(item.lane);
+ const int tallAbove = std::min(lane, lanes.tallCount);
+ return {left, lanes.top + tallAbove * lanes.tallHeight + (lane - tallAbove) * lanes.flatHeight, width,
+ lane < lanes.tallCount ? lanes.tallHeight - 2 : lanes.flatHeight - 1};
 }
 
 QRectF SpanTrack::rectOf(const Item& item, const TimeScale& scale) const
@@ -68,8 +75,8 @@ void SpanTrack::draw(QPainter& painter, const TimeScale& scale, std::span<const 
             continue;
         const QRectF rect = rectOf(item, scale, lanes);
         Layer& layer = layers[item.rank];
-        int& last = layer.lastRunOfLane[item.lane % lanes.count];
-        if (rect.width() >= narrowestRoundedBar && rect.height() >= 6 && lanes.count == m_laneCount) {
+        int& last = layer.lastRunOfLane[lanes.folded(item.lane)];
+        if (rect.width() >= narrowestRoundedBar && (item.lane < lanes.tallCount || lanes.count == m_laneCount)) {
             layer.wide.emplace_back(rect, &item);
         } else if (last >= 0 && layer.runs[last].right() >= rect.left()) {
             layer.runs[last].setRight(std::max(layer.runs[last].right(), rect.right()));

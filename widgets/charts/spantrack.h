@@ -22,7 +22,7 @@ public:
     const std::vector<Item>& items() const { return m_items; }
     int laneCount() const { return m_laneCount; }
 
-    /// The scale's plot is the track's area. Lanes that do not fit into it are folded onto those that do.
+    /// The scale's plot is the track's area. Lanes that do not fit into it are folded onto the flat ones.
     QRectF rectOf(const Item& item, const TimeScale& scale) const;
     /// O(items). Neighbours that are too close to tell apart become one bar.
     void draw(QPainter& painter, const TimeScale& scale, std::span<const QColor> colourOfRank,
@@ -31,11 +31,16 @@ public:
     const Item* itemAt(QPointF position, const TimeScale& scale) const;
 
 private:
-    struct Lanes {
-        int count = 1;
-        double height = 0;
-        double top = 0;
-    };
+    /// Where there is little room the first lanes, which hold most items, stay tall enough for a caption.
+struct Lanes {
+ int count = 1;
+ int tallCount = 0;
+ double tallHeight = 0;
+ double flatHeight = 0;
+ double top = 0;
+
+ int folded(int lane) const { return lane < count ? lane : tallCount + (lane - tallCount) % (count - tallCount); }
+};
     Lanes lanesIn(const QRectF& area) const;
     static QRectF rectOf(const Item& item, const TimeScale& scale, const Lanes& lanes);
 

@@ -114,13 +114,20 @@ Cells headerOf(const TaskSummary& summary)
             "Reading"};
 }
 
+/// Whether the summary leaves out a straggler, because that one has not succeeded.
+bool missesStraggler(const StageProfile& stage)
+{
+    return std::ranges::any_of(stage.stragglers, [&](Row row) { return stage.stage->tasks.status(row) != TaskStatus::Success; });
+}
+
 std::vector<Line> linesOf(const Profile& profile, const StageProfile& stage)
 {
     const auto findings = profile.findingsOf(stage.stage->key);
     const bool costTime = !stage.stragglers.empty()
         && std::ranges::any_of(findings, [](const Finding& finding) { return finding.severity != Severity::Info; });
-    std::vector<Line> lines;
-    for (const Metric metric : orderedMetrics(stage.summary)) {
+    const bool lacksStraggler = missesStraggler(stage);
+std::vector<Line> lines;
+ for (const Metric metric : orderedMetrics(stage.summary)) {
         const Percentiles& values = stage.summary.metrics[metric];
         Line line{metric, {metricInfo(metric).label}, values.max <= 0};
         std::ranges::transform(inOrder(values), line.cells.begin() + 1, [&](std::int64_t value) {
@@ -133,7 +140,7 @@ std::vector<Line> linesOf(const Profile& profile, const StageProfile& stage)
         const bool matters = costTime && isSubstantial(metric, stage.summary);
         const auto reading = readingOf(values);
         if (reading && (isDuration || matters))
-            line.cells[readingColumn] = readingWords.at(static_cast<std::size_t>(*reading));
+            line.cells[readingColumn] = lacksStraggler && reading == Reading::Healthy ? "partial" : readingWords.at(static_cast<std::size_t>(*reading));
         if (matters && reading != Reading::Healthy)
             line.tone = reading == Reading::Uneven ? &Theme::notice : &Theme::hot;
         lines.push_back(std::move(line));
@@ -196,7 +203,7 @@ void SummaryView::paint(QPainter& painter, const Canvas& canvas)
     // A narrow table takes the small font, and then shortens its labels.
     auto widths = columnWidths(header, lines, FontRole::Strong);
     const auto spareWidth = [&] { return area.width() - padding - std::accumulate(widths.begin(), widths.end(), 0.0); };
-    const bool isNarrow = spareWidth() < 0;
+    const bool isNarrow = spareWidth() < 4 * columnCount;
     if (isNarrow)
         widths = columnWidths(header, lines, FontRole::SmallStrong);
     widths[0] = std::max(std::min(widths[0], 90.0), widths[0] + std::min(0.0, spareWidth()));
@@ -267,7 +274,9 @@ Hint SummaryView::hintAt(QPointF position) const
     const auto values = inOrder(summary.metrics[metric]);
     for (std::size_t rank = 0; rank < values.size(); ++rank)
         tip.row(header.at(rank + 1), exactText(values.at(rank), metricInfo(metric).unit));
-    tip.note(metricInfo(metric).meaning).note(column > maxColumn ? readingRule : "Click for its histogram.");
+    if (missesStraggler(*state().stage()))
+ tip.note("These figures are partial: they leave out a straggler that has not succeeded.");
+ tip.note(metricInfo(metric).meaning).note(column > maxColumn ? readingRule : "Click for its histogram.");
     return {tip.html(), {}, Qt::PointingHandCursor};
 }
 

@@ -49,6 +49,11 @@ QColor rampColour(int step, const Theme& theme)
     return mix(theme.ramp.at(stop), theme.ramp.at(stop + 1), position - static_cast<double>(stop));
 }
 
+QColor unknownColour(const Theme& theme)
+{
+    return mix(theme.border, theme.neutral.fill, 0.2);
+}
+
 LegendItem barSwatch(const QString& label, const BarLook& look, const Theme& theme)
 {
     const auto draw = [look, &theme](QPainter& painter, const QRectF& rect) {
@@ -168,7 +173,7 @@ std::vector<Shade> TaskShades::palette(const Theme& theme) const
         for (int step = 0; step < rampSteps; ++step)
             shades.push_back({rampColour(step, theme), step >= rampSteps * 3 / 4});
     }
-    shades.push_back({theme.border});
+    shades.push_back({unknownColour(theme)});
     return shades;
 }
 
@@ -208,7 +213,7 @@ std::vector<LegendItem> TaskShades::statusLegend(const Theme& theme) const
 std::vector<LegendItem> TaskShades::metricLegend(const Theme& theme) const
 {
     if (m_extent.isEmpty())
-        return {LegendItem::square("not reported", theme.border)};
+        return {LegendItem::square("not reported", unknownColour(theme))};
     const Unit unit = metricInfo(m_colouring.metric).unit;
     const auto drawRamp = [&theme](QPainter& painter, const QRectF& rect) {
         const double width = rect.width() / rampSteps;

@@ -11,7 +11,7 @@ struct TaskTable;
 /// The shades of Colouring::By::Status.
 enum class StatusShade : std::uint8_t { Normal, Spilled, Running, NoEnd, Speculative, Killed, Straggler, Failed };
 
-/// A colour for a shade. Where tasks share a pixel, those in front hide the others.
+/// A colour for a shade. Where tasks share a pixel, those in front outweigh the others.
 struct Shade {
     QColor colour;
     bool isInFront = false;

@@ -18,6 +18,15 @@ constexpr Row mostRings = 12;
 constexpr double leastEnlargedSide = 4;
 constexpr double captionHeight = 15;
 
+/// A cluster's hosts differ at the end of their first label, so the domain goes first, and then the start.
+QString shortHost(const QString& host, double width)
+{
+    if (host.isEmpty() || textWidth(host, FontRole::Small) <= width)
+        return host;
+    const bool isAddress = host.front().isDigit() && host.back().isDigit();
+    return QFontMetricsF(themeFont(FontRole::Small)).elidedText(isAddress ? host : host.section('.', 0, 0), Qt::ElideLeft, width);
+}
+
 } // namespace
 
 TimelinePainter::TimelinePainter(QPainter& painter, const Canvas& canvas, const ViewState& state,
@@ -108,14 +117,14 @@ void TimelinePainter::drawExecutorName(const LaneIndex::Group& group, bool hasSt
     if (hasTwoLines) {
         drawText(m_painter, box->adjusted(0, 0, 0, -height / 2), executorName(m_application, group.executor),
                  nameStyle);
-        drawText(m_painter, box->adjusted(0, height / 2, 0, 0), host, {FontRole::Small, m_theme.mutedText});
+        drawText(m_painter, box->adjusted(0, height / 2, 0, 0), shortHost(host, box->width()), {FontRole::Small, m_theme.mutedText});
         return;
     }
     const QString id = m_application.text[executor.id];
     drawText(m_painter, *box, id, nameStyle);
     const double hostLeft = std::max(22.0, textWidth(id, nameStyle.role) + 6);
     if (hostLeft + 24 < box->width())
-        drawText(m_painter, box->adjusted(hostLeft, 0, 0, 0), host, {FontRole::Small, m_theme.mutedText});
+        drawText(m_painter, box->adjusted(hostLeft, 0, 0, 0), shortHost(host, box->width() - hostLeft), {FontRole::Small, m_theme.mutedText});
 }
 
 QRectF TimelinePainter::enlargedRect(Row row) const
@@ -159,20 +168,21 @@ std::vector<EnlargedBar> TimelinePainter::longestInSight(const std::vector<Row>&
 
     std::vector<EnlargedBar> bars;
     for (const auto& [elapsedMs, row] : longest) {
-        if (const QRectF rect = enlargedRect(row); !rect.isEmpty())
+        const QRectF rect = enlargedRect(row);
+        if (!rect.isEmpty() && std::ranges::none_of(bars, [&](const EnlargedBar& bar) { return bar.rect.intersects(rect); }))
             bars.push_back({rect, row});
     }
     return bars;
 }
 
-void TimelinePainter::addBar(BarPainter& bars, const QRectF& rect, Row row) const
+void TimelinePainter::addBar(BarPainter& bars, const QRectF& rect, Row row, bool isPaler) const
 {
     const TaskTable& tasks = m_stage.stage->tasks;
-    std::uint8_t shade = m_shades.shadeOfRow()[row];
+ std::uint8_t shade = m_shades.shadeOfRow()[row];
     if (m_shades.colouring().by == Colouring::By::Status && shade == static_cast<std::uint8_t>(StatusShade::Spilled)
         && rect.height() >= 4 && rect.width() >= 3)
         shade = static_cast<std::uint8_t>(StatusShade::Normal); // the underline says it
-    const BarLook look{.colour = m_palette[shade].colour,
+    const BarLook look{.colour = isPaler ? mix(m_palette[shade].colour, m_theme.page, 0.3) : m_palette[shade].colour,
                        .status = tasks.status(row),
                        .straggler = isStraggler(row),
                        .speculative = tasks.state[row].speculative,
@@ -210,17 +220,19 @@ std::vector<EnlargedBar> TimelinePainter::drawTasks()
     const int firstLane = m_layout.firstVisibleLane();
     const int endLane = m_layout.endVisibleLane();
     std::size_t visibleTasks = 0;
-    for (int lane = firstLane; lane < endLane; ++lane)
+ for (int lane = firstLane; lane < endLane && visibleTasks <= mostShapes; ++lane)
         visibleTasks += index.barsIn(lane, m_layout.scale().span).size();
 
     if (visibleTasks > mostShapes || m_layout.laneHeight() < 1) {
-        m_painter.drawImage(m_layout.plot(), rasterizeLanes(m_layout, m_shades, selection, m_theme, visibleTasks));
+        m_painter.drawImage(m_layout.plot(), rasterizeLanes(m_layout, m_shades, selection, m_theme));
     } else {
+        // Lanes with no room for a gap are told apart by their lightness.
+        const bool isFlat = m_layout.laneHeight() < 3;
         BarPainter bars(m_theme);
         for (int lane = firstLane; lane < endLane; ++lane) {
             for (const LaneIndex::Bar& bar : index.barsIn(lane, m_layout.scale().span)) {
                 if (const QRectF rect = m_layout.barRect(lane, bar); !rect.isEmpty())
-                    addBar(bars, rect, bar.row);
+                    addBar(bars, rect, bar.row, isFlat && lane % 2 == 1);
             }
         }
         bars.draw(m_painter);

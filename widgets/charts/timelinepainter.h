@@ -34,7 +34,7 @@ private:
     void drawExecutorName(const LaneIndex::Group& group, bool hasStraggler, LabelSpace& space);
     std::vector<EnlargedBar> longestInSight(const std::vector<Row>& rows) const;
     QRectF enlargedRect(Row row) const;
-    void addBar(BarPainter& bars, const QRectF& rect, Row row) const;
+    void addBar(BarPainter& bars, const QRectF& rect, Row row, bool isPaler = false) const;
     void addPhases(BarPainter& bars, const QRectF& rect, Row row, bool isFaded) const;
     void drawSelectionRings(const std::vector<EnlargedBar>& bars);
     bool drawCaptionInside(const EnlargedBar& bar, LabelSpace& space);

@@ -34,8 +34,9 @@ Colouring nextColouring(Colouring colouring, const StageProfile& stage)
 
 std::optional<Row> firstSelected(const TaskSelection& selection, Row rowCount)
 {
-    const std::vector<Row> rows = selection.rows();
-    return rows.empty() || rows.front() >= rowCount ? std::nullopt : std::optional(rows.front());
+    std::optional<Row> first;
+selection.forEachIn(0, rowCount, [&](Row row) { first = first.value_or(row); });
+return first;
 }
 
 } // namespace
@@ -349,9 +350,7 @@ std::optional<TimeSpan> TimelineView::selectedSpan() const
 {
     const TaskTable& tasks = m_stage->stage->tasks;
     std::optional<TimeSpan> span;
-    state().selection().forEach([&](Row row) {
-        if (row >= tasks.size())
-            return;
+    state().selection().forEachIn(0, tasks.size(), [&](Row row) {
         const TimeSpan own{tasks.launchMs[row], tasks.endMs(row, state().profile()->application->nowMs)};
         span = span ? TimeSpan{std::min(span->startMs, own.startMs), std::max(span->endMs, own.endMs)} : own;
     });

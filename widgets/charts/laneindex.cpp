@@ -167,6 +167,11 @@ std::uint32_t LaneIndex::offsetOf(TimeMs timeMs) const
         std::clamp<std::int64_t>(timeMs - m_span.startMs, 0, std::numeric_limits<std::uint32_t>::max()));
 }
 
+std::span<const Bar> LaneIndex::bars() const
+{
+return {m_bars.get(), m_stage.tasks.size()};
+}
+
 const LaneIndex::Group& LaneIndex::groupOf(Row row) const
 {
     return m_groups[m_groupOfExecutor[m_stage.tasks.executor[row]]];

@@ -7,8 +7,8 @@
 namespace skewscope {
 namespace {
 
-/// What a single task in front takes of its pixel, however many are behind it.
-constexpr float leastFrontShare = 0.4F;
+/// What a single selected task takes of its pixel, however many others are there.
+constexpr float leastSelectedShare = 0.35F;
 
 /// Red, green, blue and a count of tasks, which the compiler adds as one vector.
 struct alignas(16) Ink {
@@ -60,7 +60,7 @@ std::vector<Band> bandsOf(const LaneLayout& layout)
 
 /// Adds a task's ink where it starts and takes it away where it ends, so that its cost is the same at any width.
 template <typename LayerOf>
-void addLane(const LaneLayout& layout, int lane, const std::uint8_t* shadeOfRow, const InkPair* inks, LayerOf layerOf,
+void addLane(const LaneLayout& layout, int lane, const TaskShades& shades, const InkPair* inks, LayerOf layerOf,
              InkPair* changes)
 {
     constexpr int fractionBits = 32;
@@ -71,13 +71,16 @@ constexpr int prefetchedBars = 128;
     const std::int64_t durationMs = span.durationMs();
     const std::int64_t pixelsPerMs = ((lastX + 1) << fractionBits) / durationMs;
     const std::int64_t narrowestWithGap = layout.laneHeight() >= 2 ? 3 : lastX + 2;
-    for (const LaneIndex::Bar& bar : layout.index().barsIn(lane, span)) {
-        __builtin_prefetch(&bar + prefetchedBars);
+    const std::span<const LaneIndex::Bar> bars = layout.index().barsIn(lane, span);
+if (bars.empty()) return;
+const std::uint8_t* nextShade = &shades.shadeOfBar()[bars.data() - layout.index().bars().data()];
+for (const LaneIndex::Bar& bar : bars) {
+        __builtin_prefetch(&bar + prefetchedBars, 0, 0);
  const std::int64_t left = std::min(std::max<std::int64_t>(bar.startMs - startMs, 0) * pixelsPerMs >> fractionBits, lastX);
         const std::int64_t width = (std::min(bar.endMs - startMs, durationMs) * pixelsPerMs >> fractionBits) - left;
         const std::int64_t right =
             left + width + static_cast<int>(width == 0) - static_cast<int>(width >= narrowestWithGap);
-        const std::uint8_t shade = shadeOfRow[bar.row];
+        const std::uint8_t shade = *nextShade++;
         const std::size_t layer = layerOf(bar.row, shade);
         const Ink ink = inks[shade][layer];
         changes[left][layer] += ink;
@@ -85,7 +88,7 @@ constexpr int prefetchedBars = 128;
     }
 }
 
-QRgb pixelOf(const InkPair& sums, float sharePerLane)
+QRgb pixelOf(const InkPair& sums, float sharePerLane, float leastFrontShare)
 {
     const auto backCount = static_cast<float>(sums[0].count());
     const auto frontCount = static_cast<float>(sums[1].count());
@@ -113,9 +116,10 @@ QImage rasterizeLanes(const LaneLayout& layout, const TaskShades& shades, const 
         layerOfShade.push_back(shade.isInFront ? 1 : 0);
     }
     const auto byShade = [layers = layerOfShade.data()](Row, std::uint8_t shade) { return layers[shade]; };
-    const auto bySelection = [&selection](Row row, std::uint8_t) { return selection.contains(row) ? 1U : 0U; };
+    const auto bySelection = [selection](Row row, std::uint8_t) { return selection.contains(row) ? 1U : 0U; };
 
-    const QRect plot = layout.plot().toRect();
+    const float leastFrontShare = selection.isEmpty() ? 1 : leastSelectedShare;
+const QRect plot = layout.plot().toRect();
     const auto width = static_cast<std::size_t>(plot.width());
     QImage image(plot.size(), QImage::Format_ARGB32_Premultiplied);
     image.fill(0);
@@ -127,15 +131,15 @@ QImage rasterizeLanes(const LaneLayout& layout, const TaskShades& shades, const 
             std::ranges::fill(changes, noChange);
             for (int lane = band.firstLane; lane < band.endLane; ++lane) {
                 if (selection.isEmpty())
-                    addLane(layout, lane, shades.shadeOfRow().data(), inks.data(), byShade, changes.data());
+                    addLane(layout, lane, shades, inks.data(), byShade, changes.data());
                 else
-                    addLane(layout, lane, shades.shadeOfRow().data(), inks.data(), bySelection, changes.data());
+                    addLane(layout, lane, shades, inks.data(), bySelection, changes.data());
             }
             QRgb* const line = pixels + (band.rows.first - plot.top()) * width;
             const float sharePerLane = 1 / static_cast<float>(band.endLane - band.firstLane);
 InkPair sums;
 QRgb pixel = 0;
-for (std::size_t x = 0; x < width; ++x) { if (std::memcmp(&changes[x], &noChange, sizeof noChange) != 0) { sums[0] += changes[x][0]; sums[1] += changes[x][1]; pixel = pixelOf(sums, sharePerLane); } line[x] = pixel; }
+for (std::size_t x = 0; x < width; ++x) { if (std::memcmp(&changes[x], &noChange, sizeof noChange) != 0) { sums[0] += changes[x][0]; sums[1] += changes[x][1]; pixel = pixelOf(sums, sharePerLane, leastFrontShare); } line[x] = pixel; }
             for (int row = 1; row < band.rows.second - band.rows.first; ++row)
                 std::copy_n(line, width, line + row * width);
         }

@@ -4,6 +4,7 @@
 #include "model/profile.h"
 #include "widgets/charts/barpainter.h"
 #include "widgets/charts/binnedmetric.h"
+#include "widgets/charts/laneindex.h"
 #include "widgets/charts/parallel.h"
 
 #include <QPainter>
@@ -80,10 +81,11 @@ TaskTime phasesOf(const TaskTable& tasks, Row row)
                                                                                          : TaskTime{};
 }
 
-TaskShades::TaskShades(const std::shared_ptr<const StageProfile>& stage, Colouring colouring, TimeMs nowMs)
+TaskShades::TaskShades(const std::shared_ptr<const StageProfile>& stage, const LaneIndex& index, Colouring colouring, TimeMs nowMs)
     : m_colouring(colouring)
     , m_shadeOfRow(stage->stage->tasks.size())
-    , m_prominentRows(stage->stragglers)
+    , m_shadeOfBar(m_shadeOfRow.size())
+, m_prominentRows(stage->stragglers)
 {
     for (const TaskFailure& failure : stage->stage->failures) {
         if (stage->stage->tasks.status(failure.row) == TaskStatus::Failed)
@@ -95,7 +97,10 @@ TaskShades::TaskShades(const std::shared_ptr<const StageProfile>& stage, Colouri
         shadeByPhase(stage->stage->tasks);
     else
         shadeByMetric(stage, nowMs);
-    if (!std::ranges::is_sorted(m_prominentRows))
+    forEachSlice(m_shadeOfBar.size(), m_shadeOfBar.size(), [&](std::size_t first, std::size_t end) {
+std::ranges::transform(index.bars().subspan(first, end - first), m_shadeOfBar.data() + first, [shades = m_shadeOfRow.data()](const LaneIndex::Bar& bar) { return shades[bar.row]; });
+});
+if (!std::ranges::is_sorted(m_prominentRows))
         std::ranges::sort(m_prominentRows);
     m_prominentRows.erase(std::unique(m_prominentRows.begin(), m_prominentRows.end()), m_prominentRows.end());
 }

@@ -165,6 +165,9 @@ std::vector<EnlargedBar> TimelinePainter::longestInSight(const std::vector<Row>&
         }
     }
     std::ranges::sort_heap(longest, std::greater());
+// So many show by themselves, and enlarged they would hide hundreds of lanes.
+if (longest.size() == mostEnlarged && m_layout.laneHeight() < 1)
+longest.resize(1);
 
     std::vector<EnlargedBar> bars;
     for (const auto& [elapsedMs, row] : longest) {
@@ -280,12 +283,10 @@ void TimelinePainter::drawAnnotations(const std::vector<EnlargedBar>& prominent)
     std::size_t captions = 0;
     for (const EnlargedBar& bar : prominent) {
         const bool isPicked = m_state.selection().count() == 1 && m_state.selection().contains(bar.row);
-        if (!isPicked && !isStraggler(bar.row))
-            continue;
+        
         // Captions beside their bars hide other tasks, so only the first few get one.
-        if (drawCaptionInside(bar, space) || captions++ >= mostCaptionsBeside)
-            continue;
-        drawCaptionBeside(bar, space);
+        if (!drawCaptionInside(bar, space) && (isPicked || isStraggler(bar.row)) && captions++ < mostCaptionsBeside)
+drawCaptionBeside(bar, space);
     }
 }
 

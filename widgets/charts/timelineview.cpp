@@ -49,7 +49,7 @@ void TimelineView::updateIndex()
     if (!m_stage || m_stage->stage != stage->stage || m_indexedAtMs != nowMs)
         m_index.emplace(application, *stage->stage);
     if (m_stage != stage || m_indexedAtMs != nowMs || m_shades->colouring() != state().colouring())
-        m_shades.emplace(stage, state().colouring(), application.nowMs);
+        m_shades.emplace(stage, *m_index, state().colouring(), application.nowMs);
     m_stage = stage;
     m_indexedAtMs = nowMs;
 }

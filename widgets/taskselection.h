@@ -42,20 +42,24 @@ public:
     }
 
     /// Calls visit(row) in ascending order, for the rows from first to before end.
-template <typename Visit> void forEachIn(std::size_t first, std::size_t end, Visit visit) const {
- constexpr std::uint64_t all = ~std::uint64_t{0};
- end = std::min(end, m_words.size() * rowsPerWord);
- for (std::size_t base = first - first % rowsPerWord; base < end; base += rowsPerWord) {
-   std::uint64_t word = m_words[base / rowsPerWord];
-   word &= base < first ? all << (first - base) : all;
-   word &= end - base < rowsPerWord ? ~(all << (end - base)) : all;
-   for (; word != 0; word &= word - 1)
-     visit(static_cast<Row>(base + std::countr_zero(word)));
- }
-}
-template <typename Visit> void forEach(Visit visit) const {
- forEachIn(0, m_words.size() * rowsPerWord, visit);
-}
+    template <typename Visit>
+    void forEachIn(std::size_t first, std::size_t end, Visit visit) const
+    {
+        constexpr std::uint64_t all = ~std::uint64_t{0};
+        end = std::min(end, m_words.size() * rowsPerWord);
+        for (std::size_t base = first - first % rowsPerWord; base < end; base += rowsPerWord) {
+            std::uint64_t word = m_words[base / rowsPerWord];
+            word &= base < first ? all << (first - base) : all;
+            word &= end - base < rowsPerWord ? ~(all << (end - base)) : all;
+            for (; word != 0; word &= word - 1)
+                visit(static_cast<Row>(base + std::countr_zero(word)));
+        }
+    }
+    template <typename Visit>
+    void forEach(Visit visit) const
+    {
+        forEachIn(0, m_words.size() * rowsPerWord, visit);
+    }
     std::vector<Row> rows() const;
     TaskSelection intersected(const TaskSelection& other) const;
 

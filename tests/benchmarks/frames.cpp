@@ -1,16 +1,20 @@
 // Drives the real window with mouse events, and times each event until its frame is painted.
 // Usage: frames_benchmark [CASE...]. Exits with 1 where a budget is missed. QT_SCALE_FACTOR=2 gives a high-DPI screen.
 
+#include "app/window/mainwindow.h"
 #include "model/profile.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/syntheticrun.h"
-#include "widgets/charts/views.h"
+
 #include "widgets/charts/viewwidget.h"
 #include "widgets/theme.h"
 
 #include <QApplication>
 #include <QElapsedTimer>
-#include <QGridLayout>
 #include <QMouseEvent>
+#include <QSettings>
+#include <QTemporaryDir>
+#include <QTest>
 
 #include <cstdio>
 
@@ -78,7 +82,8 @@ public:
     {
         ViewWidget& chart = find(title);
         run(title, "hover", [&](int frame) {
-            mouse(chart, QEvent::MouseMove, at(chart, 0.1 + 0.8 * frame / framesPerGesture, 0.2 + 0.1 * (frame % 7)), Qt::NoButton);
+            mouse(chart, QEvent::MouseMove, at(chart, 0.1 + 0.8 * frame / framesPerGesture, 0.2 + 0.1 * (frame % 7)),
+                  Qt::NoButton);
         });
         drag(chart, "brush", Qt::LeftButton, at(chart, 0.12, 0.9), at(chart, 0.95, 0.15));
         timeFrame([&] {
@@ -92,14 +97,16 @@ private:
 
     static void mouse(QWidget& chart, QEvent::Type type, QPointF position, Qt::MouseButton button)
     {
-        QMouseEvent event(type, position, chart.mapToGlobal(position), type == QEvent::MouseMove ? Qt::NoButton : button,
+        QMouseEvent event(type, position, chart.mapToGlobal(position),
+                          type == QEvent::MouseMove ? Qt::NoButton : button,
                           type == QEvent::MouseButtonRelease ? Qt::NoButton : button, {});
         QCoreApplication::sendEvent(&chart, &event);
     }
 
     static void wheel(QWidget& chart, QPointF position, int notches)
     {
-        QWheelEvent event(position, chart.mapToGlobal(position), {}, {0, notches * QWheelEvent::DefaultDeltasPerStep}, {}, {}, Qt::NoScrollPhase, false);
+        QWheelEvent event(position, chart.mapToGlobal(position), {}, {0, notches * QWheelEvent::DefaultDeltasPerStep},
+                          {}, {}, Qt::NoScrollPhase, false);
         QCoreApplication::sendEvent(&chart, &event);
     }
 
@@ -134,7 +141,8 @@ private:
         std::ranges::sort(times);
         const double ms = times[static_cast<std::size_t>(std::ceil(quantile * static_cast<double>(times.size()))) - 1];
         m_isWithinBudget &= ms < budgetMs;
-        std::printf("  %-42s %6.1f ms  (median %5.1f)%s\n", qPrintable(name), ms, times[times.size() / 2], ms < budgetMs ? "" : "  OVER BUDGET");
+        std::printf("  %-42s %6.1f ms  (median %5.1f)%s\n", qPrintable(name), ms, times[times.size() / 2],
+                    ms < budgetMs ? "" : "  OVER BUDGET");
     }
 
     QWidget& m_window;
@@ -153,27 +161,25 @@ bool runCase(const Case& test)
     }
     const auto profile = makeProfile(run.publish());
 
-    ViewState state;
-    QWidget window;
-    auto* grid = new QGridLayout(&window);
-    const auto add = [&](ViewKind kind, int row, int column, int span, QSize size) { auto* w = new ViewWidget(makeView(kind, state)); w->setFixedSize(size); grid->addWidget(w, row, column, 1, span); };
-    add(ViewKind::Overview, 0, 0, 3, {1580, 92});
-    add(ViewKind::Timeline, 1, 0, 3, {960, 380});
-    add(ViewKind::Duration, 2, 0, 1, {310, 180});
-    add(ViewKind::ShuffleRead, 2, 1, 1, {310, 180});
-    add(ViewKind::Scatter, 2, 2, 1, {310, 180});
-    add(ViewKind::Summary, 3, 0, 3, {960, 575});
+    // The window opens the sample, and then the made-up run takes its place.
+    Session session;
+    MainWindow window(session);
     window.resize(1600, 1000);
-    timeFrame([&] { window.show(); });
+    window.show();
+    session.open({.location = samplePath()});
+    if (!QTest::qWaitFor([&] { return session.isOpen(); }))
+        qFatal("The sample did not load.");
+    ViewState& state = session.state();
     const double openMs = timeFrame([&] { state.open(profile); });
-    std::printf("%s: %d stages of %d tasks, on %d executors of %d cores; first drawn in %.1f ms\n", test.name, test.stages,
-                test.recipe.tasks, test.cluster.executors, test.cluster.cores, openMs);
+    std::printf("%s: %d stages of %d tasks, on %d executors of %d cores; first drawn in %.1f ms\n", test.name,
+                test.stages, test.recipe.tasks, test.cluster.executors, test.cluster.cores, openMs);
 
     Driver driver(window, state);
     driver.changeStages();
     for (const char* title : {"Application overview", "Task timeline"})
         driver.zoomAndPan(title);
-    for (const char* title : {"Application overview", "Task timeline", "Duration (wall time)", "Duration against data read"})
+    for (const char* title :
+         {"Application overview", "Task timeline", "Duration (wall time)", "Duration against data read"})
         driver.hoverAndBrush(title);
     return driver.isWithinBudget();
 }
@@ -186,6 +192,9 @@ int main(int argc, char** argv)
         qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
     applyTheme(Theme::light());
+    const QTemporaryDir settingsFolder;
+    QSettings::setDefaultFormat(QSettings::IniFormat);
+    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settingsFolder.path());
 
     const QStringList wanted = QApplication::arguments().mid(1);
     const std::array cases{

@@ -54,7 +54,8 @@ StageKey SyntheticRun::addStage(const StageRecipe& recipe)
     std::priority_queue<FreeCore, std::vector<FreeCore>, std::greater<>> cores;
     for (int core = 0; core < m_cluster.executors * m_cluster.cores; ++core)
         cores.emplace(submittedMs, core);
-    const double evenMs = static_cast<double>(recipe.typicalMs) * (1 + static_cast<double>(recipe.tasks) / static_cast<double>(cores.size()));
+    const double evenMs = static_cast<double>(recipe.typicalMs)
+        * (1 + static_cast<double>(recipe.tasks) / static_cast<double>(cores.size()));
     std::lognormal_distribution<double> spread(0, 0.25);
     MetricValues totals;
     for (int index = 0; index < recipe.tasks; ++index) {
@@ -62,15 +63,21 @@ StageKey SyntheticRun::addStage(const StageRecipe& recipe)
         cores.pop();
         const bool isHot = recipe.hotTail > 0 && static_cast<Row>(index) == hotRow(recipe.tasks);
         const bool runsOn = isHot && recipe.isRunning;
-        const std::int64_t durationMs = std::llround(isHot ? evenMs * (1 + recipe.hotTail) : static_cast<double>(recipe.typicalMs) * spread(m_random));
+        const std::int64_t durationMs = std::llround(isHot ? evenMs * (1 + recipe.hotTail)
+                                                           : static_cast<double>(recipe.typicalMs) * spread(m_random));
         const MetricValues metrics = metricsFor(durationMs, isHot);
         const TimeMs finishMs = launchMs + durationMs + finishLagMs;
-        m_builder.putTask(key, {.taskId = m_nextTaskId++, .index = index, .partition = index, .launchMs = launchMs,
-                                .finishMs = runsOn ? unknown : finishMs,
-                                .executorId = m_executorIds[core % m_cluster.executors],
-                                .state = {runsOn ? TaskStatus::Running : TaskStatus::Success}, .metrics = &metrics});
+        m_builder.putTask(key,
+                          {.taskId = m_nextTaskId++,
+                           .index = index,
+                           .partition = index,
+                           .launchMs = launchMs,
+                           .finishMs = runsOn ? unknown : finishMs,
+                           .executorId = m_executorIds[core % m_cluster.executors],
+                           .state = {runsOn ? TaskStatus::Running : TaskStatus::Success},
+                           .metrics = &metrics});
         for (const Metric metric : allMetrics)
- totals[metric] += metrics[metric];
+            totals[metric] += metrics[metric];
         cores.emplace(launchMs + durationMs, core);
         m_nowMs = std::max(m_nowMs, finishMs);
     }
@@ -87,8 +94,11 @@ StageKey SyntheticRun::addStage(const StageRecipe& recipe)
     stage.numTasks = recipe.tasks;
     stage.numCompleteTasks = recipe.tasks - (recipe.isRunning ? 1 : 0);
     stage.totals = totals;
-    m_builder.job(key.id) = {.id = key.id, .status = recipe.isRunning ? JobStatus::Running : JobStatus::Succeeded,
-                             .submittedMs = submittedMs, .completedMs = completedMs, .stageIds = {key.id}};
+    m_builder.job(key.id) = {.id = key.id,
+                             .status = recipe.isRunning ? JobStatus::Running : JobStatus::Succeeded,
+                             .submittedMs = submittedMs,
+                             .completedMs = completedMs,
+                             .stageIds = {key.id}};
     return key;
 }
 

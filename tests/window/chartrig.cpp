@@ -47,7 +47,8 @@ void ChartRig::drag(QPointF from, QPointF to, Qt::MouseButton button)
 
 void ChartRig::wheel(QPointF position, int notches)
 {
-    QWheelEvent event(position, m_widget.mapToGlobal(position), {}, {0, notches * QWheelEvent::DefaultDeltasPerStep}, {}, {}, Qt::NoScrollPhase, false);
+    QWheelEvent event(position, m_widget.mapToGlobal(position), {}, {0, notches * QWheelEvent::DefaultDeltasPerStep},
+                      {}, {}, Qt::NoScrollPhase, false);
     QCoreApplication::sendEvent(&m_widget, &event);
 }
 

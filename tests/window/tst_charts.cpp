@@ -17,7 +17,8 @@ using namespace skewscope::test;
 class ChartsTest : public QObject {
     Q_OBJECT
 
-    static constexpr std::array allViews{ViewKind::Overview, ViewKind::Timeline, ViewKind::Duration, ViewKind::ShuffleRead, ViewKind::Scatter, ViewKind::Summary};
+    static constexpr std::array allViews{ViewKind::Overview,    ViewKind::Timeline, ViewKind::Duration,
+                                         ViewKind::ShuffleRead, ViewKind::Scatter,  ViewKind::Summary};
     static constexpr StageRecipe skewed{.tasks = 200, .hotTail = 4};
     static inline const Row hotRow = SyntheticRun::hotRow(skewed.tasks);
 
@@ -35,11 +36,13 @@ private Q_SLOTS:
             QCOMPARE(selection.rows(), rows);
             QCOMPARE(selection.count(), rows.size());
             QVERIFY(!selection.contains(count + 5000));
- std::vector<Row> inParts;
- for (Row first = 0; first < count; first += 37)
-   selection.forEachIn(first, first + 37, [&](Row row) { inParts.push_back(row); });
- QCOMPARE(inParts, rows);
-            QVERIFY(selection == TaskSelection::where(count + 200, [&](Row row) { return std::ranges::binary_search(rows, row); }));
+            std::vector<Row> inParts;
+            for (Row first = 0; first < count; first += 37)
+                selection.forEachIn(first, first + 37, [&](Row row) { inParts.push_back(row); });
+            QCOMPARE(inParts, rows);
+            QVERIFY(selection == TaskSelection::where(count + 200, [&](Row row) {
+                        return std::ranges::binary_search(rows, row);
+                    }));
         }
     }
 
@@ -70,7 +73,8 @@ private Q_SLOTS:
                 QCOMPARE(binned.sum(0, BinnedMetric::binCount).count, 3001U);
                 for (int split = 1; split < BinnedMetric::binCount; split += 37) {
                     const std::int64_t lowerMax = binned.sum(0, split).max;
-                    QVERIFY(binned.tasksIn(0, split) == TaskSelection::where(3001, [&](Row row) { return series.value(row) <= lowerMax; }));
+                    QVERIFY(binned.tasksIn(0, split)
+                            == TaskSelection::where(3001, [&](Row row) { return series.value(row) <= lowerMax; }));
                 }
             }
         }
@@ -238,12 +242,14 @@ private Q_SLOTS:
         for (const auto& stage : state.profile()->stages) {
             state.setStage(stage->stage->key);
             for (const ViewKind kind : allViews) {
-                const QRect rect(border, border, 200 + static_cast<int>(random() % 600), 70 + static_cast<int>(random() % 200));
+                const QRect rect(border, border, 200 + static_cast<int>(random() % 600),
+                                 70 + static_cast<int>(random() % 200));
                 state.setColouring({static_cast<Colouring::By>(random() % 3)});
                 QImage image(rect.size() + QSize(2, 2) * border, QImage::Format_RGB32);
                 image.fill(Qt::magenta);
                 QPainter painter(&image);
-                makeView(kind, state)->paint(painter, {Theme::dark(), rect, random() % 2 == 0 ? Medium::Screen : Medium::Picture});
+                makeView(kind, state)
+                    ->paint(painter, {Theme::dark(), rect, random() % 2 == 0 ? Medium::Screen : Medium::Picture});
                 QVERIFY(countPixels(image, Qt::magenta) < image.width() * image.height());
                 painter.fillRect(rect + QMargins(1, 1, 1, 1) * overhang, Qt::magenta);
                 QCOMPARE(countPixels(image, Qt::magenta), image.width() * image.height());

@@ -81,7 +81,9 @@ private Q_SLOTS:
         ChartRig rig(ViewKind::Timeline, state);
         rig.click({20, rig.view<TimelineView>().rectOf(hotRow).center().y()});
         const TaskTable& tasks = state.stage()->stage->tasks;
-        QVERIFY(state.selection() == TaskSelection::where(tasks.size(), [&](Row row) { return tasks.executor[row] == tasks.executor[hotRow]; }));
+        QVERIFY(state.selection() == TaskSelection::where(tasks.size(), [&](Row row) {
+                    return tasks.executor[row] == tasks.executor[hotRow];
+                }));
     }
 
     void aFlatDragSelectsWhatRanThen()

@@ -166,12 +166,12 @@ BinnedMetric::Counts BinnedMetric::countsOf(const TaskSelection& selection) cons
 {
     Counts counts{};
     std::mutex mutex;
- forEachSlice(m_binOfRow.size(), selection.count(), [&](std::size_t first, std::size_t end) {
-   Counts own{};
-   selection.forEachIn(first, end, [&own, bins = m_binOfRow.data()](Row row) { ++own[bins[row]]; });
-   const std::scoped_lock lock(mutex);
-   std::ranges::transform(counts, own, counts.begin(), std::plus());
- });
+    forEachSlice(m_binOfRow.size(), selection.count(), [&](std::size_t first, std::size_t end) {
+        Counts own{};
+        selection.forEachIn(first, end, [&own, bins = m_binOfRow.data()](Row row) { ++own[bins[row]]; });
+        const std::scoped_lock lock(mutex);
+        std::ranges::transform(counts, own, counts.begin(), std::plus());
+    });
     return counts;
 }
 

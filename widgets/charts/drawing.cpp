@@ -3,13 +3,14 @@
 #include "model/core/format.h"
 #include "model/profile.h"
 #include "widgets/charts/valuescale.h"
+#include "widgets/controls/plaintext.h"
+#include "widgets/controls/shapes.h"
 
 #include <QPainter>
 
 namespace skewscope {
 namespace {
 
-constexpr qsizetype longestLine = 400;
 constexpr double chevronWidth = 14;
 constexpr double swatchGap = 5;
 constexpr double legendGap = 11;
@@ -19,13 +20,9 @@ double itemWidth(const LegendItem& item)
     return item.swatchWidth + swatchGap + textWidth(item.label, FontRole::Small);
 }
 
-void drawChevron(QPainter& painter, const QRectF& control, const QColor& colour)
+void drawChevronIn(QPainter& painter, const QRectF& control, const QColor& colour)
 {
-    const QPointF tip(control.right() - 5, control.center().y() + 2);
-    const std::array points{tip + QPointF(-3.2, -3.2), tip, tip + QPointF(3.2, -3.2)};
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(QPen(colour, 1.3, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
-    painter.drawPolyline(points.data(), points.size());
+    drawChevron(painter, {control.right() - 5, control.center().y() + 0.5}, Qt::DownArrow, colour);
 }
 
 } // namespace
@@ -39,7 +36,7 @@ void drawText(QPainter& painter, const QRectF& box, const QString& text, const T
 {
     const QFont font = themeFont(style.role);
     const QFontMetricsF metrics(font);
-    QString line = text.left(longestLine).simplified();
+    QString line = oneLine(text);
     double width = metrics.horizontalAdvance(line);
     if (width > box.width() + 0.5) {
         line = metrics.elidedText(line, Qt::ElideRight, box.width());
@@ -59,7 +56,7 @@ void drawText(QPainter& painter, const QRectF& box, const QString& text, const T
 void drawCaption(QPainter& painter, const QRectF& box, QString text, const QColor& background)
 {
     constexpr double shortestElidedPart = 70;
-    text.truncate(longestLine);
+    text = oneLine(text);
     while (textWidth(text, FontRole::SmallStrong) > box.width()) {
         const qsizetype lastPart = text.lastIndexOf(" · ");
         if (lastPart < 0)
@@ -139,7 +136,7 @@ QRectF drawTitle(QPainter& painter, const Canvas& canvas, const QString& title, 
     const QRectF box(canvas.rect.topLeft(), QSizeF(width, headerHeight - 4));
     drawText(painter, box.adjusted(0, 0, -chevron, 0), title, {FontRole::Strong, canvas.theme.text});
     if (chevron > 0)
-        drawChevron(painter, box, canvas.theme.mutedText);
+        drawChevronIn(painter, box, canvas.theme.mutedText);
     return box;
 }
 
@@ -148,7 +145,7 @@ QRectF drawDropDown(QPainter& painter, const Canvas& canvas, const QString& text
     const double width = textWidth(text, FontRole::Small) + chevronWidth;
     const QRectF box(canvas.rect.right() - width, canvas.rect.top(), width, headerHeight - 4);
     drawText(painter, box, text, {FontRole::Small, canvas.theme.accent.text});
-    drawChevron(painter, box, canvas.theme.accent.text);
+    drawChevronIn(painter, box, canvas.theme.accent.text);
     return box;
 }
 
@@ -209,7 +206,8 @@ void drawValueAxis(QPainter& painter, const Canvas& canvas, const QRectF& plot, 
 {
     constexpr double padding = 3;
     LabelSpace space(canvas.rect.adjusted(-padding, 0, padding, 0));
-    for (const Tick& tick : scale.ticks(std::clamp(plot.width() / 7, scale.isLogarithmic() ? 44.0 : 54.0, 80.0) / plot.width())) {
+    for (const Tick& tick :
+         scale.ticks(std::clamp(plot.width() / 7, scale.isLogarithmic() ? 44.0 : 54.0, 80.0) / plot.width())) {
         const double x = plot.left() + tick.position * plot.width();
         const double width = textWidth(tick.label, FontRole::Small) + 2 * padding;
         drawVerticalLine(painter, x, plot.bottom(), plot.bottom() + 4, canvas.theme.border);

@@ -169,7 +169,7 @@ std::uint32_t LaneIndex::offsetOf(TimeMs timeMs) const
 
 std::span<const Bar> LaneIndex::bars() const
 {
-return {m_bars.get(), m_stage.tasks.size()};
+    return {m_bars.get(), m_stage.tasks.size()};
 }
 
 const LaneIndex::Group& LaneIndex::groupOf(Row row) const
@@ -183,8 +183,13 @@ std::span<const Bar> LaneIndex::barsIn(int lane, TimeSpan span) const
         return {};
     const std::span<const Bar> bars = m_lanes[lane].bars;
     // With thousands of lanes the searches' cache misses add up, and the whole stage needs none.
- const auto first = span.startMs <= m_span.startMs ? bars.begin() : std::ranges::lower_bound(bars, offsetOf(span.startMs), {}, &Bar::endMs);
- return {first, span.endMs >= m_span.endMs ? bars.end() : std::ranges::upper_bound(first, bars.end(), offsetOf(span.endMs), {}, &Bar::startMs)};
+    const auto first = span.startMs <= m_span.startMs
+        ? bars.begin()
+        : std::ranges::lower_bound(bars, offsetOf(span.startMs), {}, &Bar::endMs);
+    return {first,
+            span.endMs >= m_span.endMs
+                ? bars.end()
+                : std::ranges::upper_bound(first, bars.end(), offsetOf(span.endMs), {}, &Bar::startMs)};
 }
 
 LaneIndex::Place LaneIndex::find(Row row) const
@@ -205,16 +210,16 @@ TaskSelection LaneIndex::tasksIn(int firstLane, int endLane, TimeSpan span) cons
     constexpr Row rowsPerWord = TaskSelection::rowsPerWord;
     std::vector<std::uint64_t> words(m_stage.tasks.size() / rowsPerWord + 1);
     std::mutex mutex;
- const auto laneCount = static_cast<std::size_t>(std::max(0, endLane - firstLane));
- forEachSlice(laneCount, m_stage.tasks.size() * laneCount / m_lanes.size(), [&](std::size_t first, std::size_t end) {
-   std::vector<std::uint64_t> own(words.size());
-   for (std::size_t lane = first; lane < end; ++lane) {
-     for (const Bar& bar : barsIn(firstLane + static_cast<int>(lane), span))
-        own[bar.row / rowsPerWord] |= std::uint64_t{1} << (bar.row % rowsPerWord);
-   }
-   const std::scoped_lock lock(mutex);
-   std::ranges::transform(words, own, words.begin(), std::bit_or());
- });
+    const auto laneCount = static_cast<std::size_t>(std::max(0, endLane - firstLane));
+    forEachSlice(laneCount, m_stage.tasks.size() * laneCount / m_lanes.size(), [&](std::size_t first, std::size_t end) {
+        std::vector<std::uint64_t> own(words.size());
+        for (std::size_t lane = first; lane < end; ++lane) {
+            for (const Bar& bar : barsIn(firstLane + static_cast<int>(lane), span))
+                own[bar.row / rowsPerWord] |= std::uint64_t{1} << (bar.row % rowsPerWord);
+        }
+        const std::scoped_lock lock(mutex);
+        std::ranges::transform(words, own, words.begin(), std::bit_or());
+    });
     return TaskSelection::fromWords(std::move(words));
 }
 

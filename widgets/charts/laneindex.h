@@ -36,8 +36,8 @@ public:
     /// The stage's own, widened to hold every task.
     TimeSpan span() const { return m_span; }
     /// All of them, lane after lane.
-std::span<const Bar> bars() const;
-const std::vector<Lane>& lanes() const { return m_lanes; }
+    std::span<const Bar> bars() const;
+    const std::vector<Lane>& lanes() const { return m_lanes; }
     const std::vector<Group>& groups() const { return m_groups; }
     const Group& groupOf(Row row) const;
 

@@ -64,7 +64,7 @@ void addLane(const LaneLayout& layout, int lane, const TaskShades& shades, const
              InkPair* changes)
 {
     constexpr int fractionBits = 32;
-constexpr int prefetchedBars = 128;
+    constexpr int prefetchedBars = 128;
     const TimeSpan span = layout.scale().span;
     const std::int64_t startMs = span.startMs - layout.index().span().startMs;
     const std::int64_t lastX = std::llround(layout.plot().width()) - 1;
@@ -72,11 +72,13 @@ constexpr int prefetchedBars = 128;
     const std::int64_t pixelsPerMs = ((lastX + 1) << fractionBits) / durationMs;
     const std::int64_t narrowestWithGap = layout.laneHeight() >= 2 ? 3 : lastX + 2;
     const std::span<const LaneIndex::Bar> bars = layout.index().barsIn(lane, span);
-if (bars.empty()) return;
-const std::uint8_t* nextShade = &shades.shadeOfBar()[bars.data() - layout.index().bars().data()];
-for (const LaneIndex::Bar& bar : bars) {
+    if (bars.empty())
+        return;
+    const std::uint8_t* nextShade = &shades.shadeOfBar()[bars.data() - layout.index().bars().data()];
+    for (const LaneIndex::Bar& bar : bars) {
         __builtin_prefetch(&bar + prefetchedBars, 0, 0);
- const std::int64_t left = std::min(std::max<std::int64_t>(bar.startMs - startMs, 0) * pixelsPerMs >> fractionBits, lastX);
+        const std::int64_t left =
+            std::min(std::max<std::int64_t>(bar.startMs - startMs, 0) * pixelsPerMs >> fractionBits, lastX);
         const std::int64_t width = (std::min(bar.endMs - startMs, durationMs) * pixelsPerMs >> fractionBits) - left;
         const std::int64_t right =
             left + width + static_cast<int>(width == 0) - static_cast<int>(width >= narrowestWithGap);
@@ -95,11 +97,13 @@ QRgb pixelOf(const InkPair& sums, float sharePerLane, float leastFrontShare)
     if (backCount + frontCount == 0)
         return 0;
     const float opacity = frontCount > 0 ? 1 : 0.4F + 0.6F * std::min(1.0F, backCount * sharePerLane);
-    const float frontShare = frontCount > 0 ? leastFrontShare + (1 - leastFrontShare) * frontCount / (backCount + frontCount) : 0;
+    const float frontShare =
+        frontCount > 0 ? leastFrontShare + (1 - leastFrontShare) * frontCount / (backCount + frontCount) : 0;
     const float backFactor = opacity * (1 - frontShare) / std::max(1.0F, backCount);
     const float frontFactor = frontShare / std::max(1.0F, frontCount);
     const auto channel = [&](std::size_t part) {
-        return static_cast<int>(static_cast<float>(sums[0].parts[part]) * backFactor + static_cast<float>(sums[1].parts[part]) * frontFactor + 0.25F);
+        return static_cast<int>(static_cast<float>(sums[0].parts[part]) * backFactor
+                                + static_cast<float>(sums[1].parts[part]) * frontFactor + 0.25F);
     };
     return qRgba(channel(0), channel(1), channel(2), static_cast<int>(opacity * 255 + 0.5F));
 }
@@ -119,31 +123,39 @@ QImage rasterizeLanes(const LaneLayout& layout, const TaskShades& shades, const 
     const auto bySelection = [selection](Row row, std::uint8_t) { return selection.contains(row) ? 1U : 0U; };
 
     const float leastFrontShare = selection.isEmpty() ? 1 : leastSelectedShare;
-const QRect plot = layout.plot().toRect();
+    const QRect plot = layout.plot().toRect();
     const auto width = static_cast<std::size_t>(plot.width());
     QImage image(plot.size(), QImage::Format_ARGB32_Premultiplied);
     image.fill(0);
     auto* const pixels = reinterpret_cast<QRgb*>(image.bits());
     const std::vector<Band> bands = bandsOf(layout);
-    forEachSlice(bands.size(), shades.shadeOfRow().size() + bands.size() * width, [&](std::size_t first, std::size_t end) {
-        std::vector<InkPair> changes(width + 1);
-        for (const Band& band : std::span(bands).subspan(first, end - first)) {
-            std::ranges::fill(changes, noChange);
-            for (int lane = band.firstLane; lane < band.endLane; ++lane) {
-                if (selection.isEmpty())
-                    addLane(layout, lane, shades, inks.data(), byShade, changes.data());
-                else
-                    addLane(layout, lane, shades, inks.data(), bySelection, changes.data());
-            }
-            QRgb* const line = pixels + (band.rows.first - plot.top()) * width;
-            const float sharePerLane = 1 / static_cast<float>(band.endLane - band.firstLane);
-InkPair sums;
-QRgb pixel = 0;
-for (std::size_t x = 0; x < width; ++x) { if (std::memcmp(&changes[x], &noChange, sizeof noChange) != 0) { sums[0] += changes[x][0]; sums[1] += changes[x][1]; pixel = pixelOf(sums, sharePerLane, leastFrontShare); } line[x] = pixel; }
-            for (int row = 1; row < band.rows.second - band.rows.first; ++row)
-                std::copy_n(line, width, line + row * width);
-        }
-    });
+    forEachSlice(bands.size(), shades.shadeOfRow().size() + bands.size() * width,
+                 [&](std::size_t first, std::size_t end) {
+                     std::vector<InkPair> changes(width + 1);
+                     for (const Band& band : std::span(bands).subspan(first, end - first)) {
+                         std::ranges::fill(changes, noChange);
+                         for (int lane = band.firstLane; lane < band.endLane; ++lane) {
+                             if (selection.isEmpty())
+                                 addLane(layout, lane, shades, inks.data(), byShade, changes.data());
+                             else
+                                 addLane(layout, lane, shades, inks.data(), bySelection, changes.data());
+                         }
+                         QRgb* const line = pixels + (band.rows.first - plot.top()) * width;
+                         const float sharePerLane = 1 / static_cast<float>(band.endLane - band.firstLane);
+                         InkPair sums;
+                         QRgb pixel = 0;
+                         for (std::size_t x = 0; x < width; ++x) {
+                             if (std::memcmp(&changes[x], &noChange, sizeof noChange) != 0) {
+                                 sums[0] += changes[x][0];
+                                 sums[1] += changes[x][1];
+                                 pixel = pixelOf(sums, sharePerLane, leastFrontShare);
+                             }
+                             line[x] = pixel;
+                         }
+                         for (int row = 1; row < band.rows.second - band.rows.first; ++row)
+                             std::copy_n(line, width, line + row * width);
+                     }
+                 });
     return image;
 }
 

@@ -2,6 +2,7 @@
 
 #include "model/profile.h"
 #include "widgets/charts/binnedmetric.h"
+#include "widgets/controls/plaintext.h"
 
 #include <QInputDialog>
 #include <QMenu>
@@ -61,8 +62,8 @@ void addNoteActions(QMenu& menu, ViewState& state, const Note& place)
     for (const Note& note : state.notes()) {
         if (note.stage != place.stage)
             continue;
-        const QString excerpt = menu.fontMetrics().elidedText(note.text, Qt::ElideRight, 200);
-        QMenu* actions = menu.addMenu("Note: " + QString(excerpt).replace('&', "&&"));
+
+        QMenu* actions = menu.addMenu("Note: " + menuText(note.text));
         actions->addAction("Edit…", &state, editor(note));
         actions->addAction("Remove", &state, [&state, note] { rewrite(state, note, {}); });
     }

@@ -3,6 +3,7 @@
 #include "model/core/format.h"
 #include "model/profile.h"
 #include "widgets/charts/tooltip.h"
+#include "widgets/controls/shapes.h"
 
 #include <QMenu>
 #include <QPainter>
@@ -15,21 +16,21 @@ constexpr double gutterWidth = 78;
 constexpr double axisHeight = 17;
 constexpr double tallFromHeight = 170;
 
-enum StageRank : std::uint8_t { Ordinary, Running, Warning, Critical, Failed };
+enum StageRank : std::uint8_t { Ordinary, Running, Warning, Critical };
 
 StageRank rankOf(const Profile& profile, const Stage& stage)
 {
     const auto findings = profile.findingsOf(stage.key);
-    if (stage.status == StageStatus::Failed && !findings.empty())
-        return Failed;
+
     if (findings.empty() || findings.front().severity == Severity::Info)
         return stage.isRunning() ? Running : Ordinary;
     return findings.front().severity == Severity::Critical ? Critical : Warning;
 }
 
-std::array<QColor, Failed + 1> stageColours(const Theme& theme)
+std::array<QColor, Critical + 1> stageColours(const Theme& theme)
 {
-    return {mix(theme.neutral.fill, theme.page, 0.25), theme.accent.fill, theme.notice.fill, theme.hot.fill, theme.failure.fill};
+    return {mix(theme.neutral.fill, theme.page, 0.25), theme.accent.fill, severityTone(theme, Severity::Warning).fill,
+            severityTone(theme, Severity::Critical).fill};
 }
 
 /// For what has a start, and perhaps an end.
@@ -112,7 +113,7 @@ void OverviewView::layOut(const QRectF& area, bool isTall)
 void OverviewView::paint(QPainter& painter, const Canvas& canvas)
 {
     clearPlot();
-    
+
     Canvas inner{canvas.theme, canvas.rect.adjusted(margin, margin / 2, -margin, 0), canvas.medium};
     if (!state().profile() || state().profile()->stages.empty()) {
         drawReason(painter, inner, reasonForNoTasks(state()));
@@ -127,11 +128,8 @@ void OverviewView::paint(QPainter& painter, const Canvas& canvas)
         const auto colours = stageColours(canvas.theme);
         std::vector legend{LegendItem::square("available cores", CoreChart::availableColour(canvas.theme)),
                            LegendItem::square("busy cores", CoreChart::busyColour(canvas.theme))};
-        for (const auto& [rank, label] : {std::pair(Ordinary, "stage"),
-                                          {Running, "running"},
-                                          {Warning, "warning"},
-                                          {Critical, "critical"},
-                                          {Failed, "failed"}}) {
+        for (const auto& [rank, label] :
+             {std::pair(Ordinary, "stage"), {Running, "running"}, {Warning, "warning"}, {Critical, "critical"}}) {
             if (std::ranges::count(m_stages.spans.items(), rank, &SpanTrack::Item::rank) > 0)
                 legend.push_back(LegendItem::square(label, colours.at(rank)));
         }

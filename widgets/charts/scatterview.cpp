@@ -146,8 +146,8 @@ void ScatterView::paint(QPainter& painter, const Canvas& canvas)
         return;
     }
     std::vector<LegendItem> legend;
-if (m_times->scale().isLogarithmic() && m_sizes->scale().isLogarithmic())
-legend.push_back(LegendItem::words("log scales"));
+    if (m_times->scale().isLogarithmic() && m_sizes->scale().isLogarithmic())
+        legend.push_back(LegendItem::words("log scales"));
     if (canvas.medium == Medium::Picture) {
         legend.push_back(LegendItem::square("tasks", canvas.theme.healthy.fill));
         if (m_slowest)
@@ -188,20 +188,23 @@ void ScatterView::drawDots(QPainter& painter, const Theme& theme) const
     const std::vector<Row>& stragglers = m_times->series().stage().stragglers;
     const Row rowCount = m_times->series().stage().stage->tasks.size();
     std::vector<std::uint8_t> isSelected(m_cells.size());
-selection.forEachIn(0, rowCount, [marks = isSelected.data(), times = m_times->binOfRow().data(), sizes = m_sizes->binOfRow().data()](Row row) {
- marks[times[row] * cellsPerSide + sizes[row]] = 1; });
+    selection.forEachIn(
+        0, rowCount,
+        [marks = isSelected.data(), times = m_times->binOfRow().data(), sizes = m_sizes->binOfRow().data()](Row row) {
+            marks[times[row] * cellsPerSide + sizes[row]] = 1;
+        });
 
     const double radius = rowCount <= fewTasks ? 3.5 : 2.5;
     DotLayer normal(m_plot, radius);
     const double slowRadius = stragglers.size() <= fewTasks ? largeRadius : radius + 0.5;
-DotLayer slow(m_plot, slowRadius);
-DotLayer selectedSlow(m_plot, slowRadius);
+    DotLayer slow(m_plot, slowRadius);
+    DotLayer selectedSlow(m_plot, slowRadius);
     DotLayer selected(m_plot, selection.count() <= fewTasks ? largeRadius : radius);
     for (const std::uint16_t index : m_filledCells) {
         const Cell& cell = m_cells[index];
         const QPointF point = pointOfCell(index);
         if (isSelected[index] != 0)
- (cell.hasStraggler ? selectedSlow : selected).add(point, cell.count);
+            (cell.hasStraggler ? selectedSlow : selected).add(point, cell.count);
         else
             (cell.hasStraggler ? slow : normal).add(point, cell.count);
     }
@@ -209,7 +212,7 @@ DotLayer selectedSlow(m_plot, slowRadius);
     normal.draw(painter, shown(theme.healthy.fill), rowCount <= fewTasks ? 0.8 : 0.5);
     slow.draw(painter, shown(theme.hot.fill), 1);
     selected.draw(painter, theme.accent.fill, selection.count() <= fewTasks ? 1 : 0.6);
-selectedSlow.draw(painter, theme.accent.fill, 1);
+    selectedSlow.draw(painter, theme.accent.fill, 1);
 }
 
 QString ScatterView::verdict() const

@@ -41,7 +41,8 @@ SpanTrack::Lanes SpanTrack::lanesIn(const QRectF& area) const
     const int tallCount = std::min(m_laneCount - 1, static_cast<int>((area.height() - flatRoom) / captionedLane));
     const double room = area.height() - tallCount * captionedLane;
     const int flatCount = std::clamp(static_cast<int>(room / flattestLane), 1, m_laneCount - tallCount);
-    return {tallCount + flatCount, tallCount, captionedLane, std::max(flattestLane, std::floor(room / flatCount)), area.top()};
+    return {tallCount + flatCount, tallCount, captionedLane, std::max(flattestLane, std::floor(room / flatCount)),
+            area.top()};
 }
 
 QRectF SpanTrack::rectOf(const Item& item, const TimeScale& scale, const Lanes& lanes)
@@ -50,9 +51,9 @@ QRectF SpanTrack::rectOf(const Item& item, const TimeScale& scale, const Lanes& 
     const double left = std::min(std::floor(scale.clampedX(item.span.startMs)), scale.plot.right() - narrowest);
     const double width = std::max(narrowest, std::floor(scale.clampedX(item.span.endMs)) - left - 1);
     const int lane = lanes.folded(item.lane);
- const int tallAbove = std::min(lane, lanes.tallCount);
- return {left, lanes.top + tallAbove * lanes.tallHeight + (lane - tallAbove) * lanes.flatHeight, width,
- lane < lanes.tallCount ? lanes.tallHeight - 2 : lanes.flatHeight - 1};
+    const int tallAbove = std::min(lane, lanes.tallCount);
+    return {left, lanes.top + tallAbove * lanes.tallHeight + (lane - tallAbove) * lanes.flatHeight, width,
+            lane < lanes.tallCount ? lanes.tallHeight - 2 : lanes.flatHeight - 1};
 }
 
 QRectF SpanTrack::rectOf(const Item& item, const TimeScale& scale) const

@@ -32,15 +32,18 @@ public:
 
 private:
     /// Where there is little room the first lanes, which hold most items, stay tall enough for a caption.
-struct Lanes {
- int count = 1;
- int tallCount = 0;
- double tallHeight = 0;
- double flatHeight = 0;
- double top = 0;
+    struct Lanes {
+        int count = 1;
+        int tallCount = 0;
+        double tallHeight = 0;
+        double flatHeight = 0;
+        double top = 0;
 
- int folded(int lane) const { return lane < count ? lane : tallCount + (lane - tallCount) % (count - tallCount); }
-};
+        int folded(int lane) const
+        {
+            return lane < count ? lane : tallCount + (lane - tallCount) % (count - tallCount);
+        }
+    };
     Lanes lanesIn(const QRectF& area) const;
     static QRectF rectOf(const Item& item, const TimeScale& scale, const Lanes& lanes);
 

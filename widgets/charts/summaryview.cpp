@@ -117,7 +117,8 @@ Cells headerOf(const TaskSummary& summary)
 /// Whether the summary leaves out a straggler, because that one has not succeeded.
 bool missesStraggler(const StageProfile& stage)
 {
-    return std::ranges::any_of(stage.stragglers, [&](Row row) { return stage.stage->tasks.status(row) != TaskStatus::Success; });
+    return std::ranges::any_of(stage.stragglers,
+                               [&](Row row) { return stage.stage->tasks.status(row) != TaskStatus::Success; });
 }
 
 std::vector<Line> linesOf(const Profile& profile, const StageProfile& stage)
@@ -126,8 +127,8 @@ std::vector<Line> linesOf(const Profile& profile, const StageProfile& stage)
     const bool costTime = !stage.stragglers.empty()
         && std::ranges::any_of(findings, [](const Finding& finding) { return finding.severity != Severity::Info; });
     const bool lacksStraggler = missesStraggler(stage);
-std::vector<Line> lines;
- for (const Metric metric : orderedMetrics(stage.summary)) {
+    std::vector<Line> lines;
+    for (const Metric metric : orderedMetrics(stage.summary)) {
         const Percentiles& values = stage.summary.metrics[metric];
         Line line{metric, {metricInfo(metric).label}, values.max <= 0};
         std::ranges::transform(inOrder(values), line.cells.begin() + 1, [&](std::int64_t value) {
@@ -140,7 +141,9 @@ std::vector<Line> lines;
         const bool matters = costTime && isSubstantial(metric, stage.summary);
         const auto reading = readingOf(values);
         if (reading && (isDuration || matters))
-            line.cells[readingColumn] = lacksStraggler && reading == Reading::Healthy ? "partial" : readingWords.at(static_cast<std::size_t>(*reading));
+            line.cells[readingColumn] = lacksStraggler && reading == Reading::Healthy
+                ? "partial"
+                : readingWords.at(static_cast<std::size_t>(*reading));
         if (matters && reading != Reading::Healthy)
             line.tone = reading == Reading::Uneven ? &Theme::notice : &Theme::hot;
         lines.push_back(std::move(line));
@@ -275,8 +278,8 @@ Hint SummaryView::hintAt(QPointF position) const
     for (std::size_t rank = 0; rank < values.size(); ++rank)
         tip.row(header.at(rank + 1), exactText(values.at(rank), metricInfo(metric).unit));
     if (missesStraggler(*state().stage()))
- tip.note("These figures are partial: they leave out a straggler that has not succeeded.");
- tip.note(metricInfo(metric).meaning).note(column > maxColumn ? readingRule : "Click for its histogram.");
+        tip.note("These figures are partial: they leave out a straggler that has not succeeded.");
+    tip.note(metricInfo(metric).meaning).note(column > maxColumn ? readingRule : "Click for its histogram.");
     return {tip.html(), {}, Qt::PointingHandCursor};
 }
 

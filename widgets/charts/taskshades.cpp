@@ -81,11 +81,12 @@ TaskTime phasesOf(const TaskTable& tasks, Row row)
                                                                                          : TaskTime{};
 }
 
-TaskShades::TaskShades(const std::shared_ptr<const StageProfile>& stage, const LaneIndex& index, Colouring colouring, TimeMs nowMs)
+TaskShades::TaskShades(const std::shared_ptr<const StageProfile>& stage, const LaneIndex& index, Colouring colouring,
+                       TimeMs nowMs)
     : m_colouring(colouring)
     , m_shadeOfRow(stage->stage->tasks.size())
     , m_shadeOfBar(m_shadeOfRow.size())
-, m_prominentRows(stage->stragglers)
+    , m_prominentRows(stage->stragglers)
 {
     for (const TaskFailure& failure : stage->stage->failures) {
         if (stage->stage->tasks.status(failure.row) == TaskStatus::Failed)
@@ -98,9 +99,10 @@ TaskShades::TaskShades(const std::shared_ptr<const StageProfile>& stage, const L
     else
         shadeByMetric(stage, nowMs);
     forEachSlice(m_shadeOfBar.size(), m_shadeOfBar.size(), [&](std::size_t first, std::size_t end) {
-std::ranges::transform(index.bars().subspan(first, end - first), m_shadeOfBar.data() + first, [shades = m_shadeOfRow.data()](const LaneIndex::Bar& bar) { return shades[bar.row]; });
-});
-if (!std::ranges::is_sorted(m_prominentRows))
+        std::ranges::transform(index.bars().subspan(first, end - first), m_shadeOfBar.data() + first,
+                               [shades = m_shadeOfRow.data()](const LaneIndex::Bar& bar) { return shades[bar.row]; });
+    });
+    if (!std::ranges::is_sorted(m_prominentRows))
         std::ranges::sort(m_prominentRows);
     m_prominentRows.erase(std::unique(m_prominentRows.begin(), m_prominentRows.end()), m_prominentRows.end());
 }

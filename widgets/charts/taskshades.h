@@ -21,13 +21,14 @@ struct Shade {
 /// Each task's place in the palette of one colouring, at two bytes a task. O(tasks) to build, on all cores.
 class TaskShades {
 public:
-    TaskShades(const std::shared_ptr<const StageProfile>& stage, const LaneIndex& index, Colouring colouring, TimeMs nowMs);
+    TaskShades(const std::shared_ptr<const StageProfile>& stage, const LaneIndex& index, Colouring colouring,
+               TimeMs nowMs);
 
     Colouring colouring() const { return m_colouring; }
     const std::vector<std::uint8_t>& shadeOfRow() const { return m_shadeOfRow; }
     /// The same in the order of LaneIndex::bars(), in which a frame reads them.
-const std::vector<std::uint8_t>& shadeOfBar() const { return m_shadeOfBar; }
-std::vector<Shade> palette(const Theme& theme) const;
+    const std::vector<std::uint8_t>& shadeOfBar() const { return m_shadeOfBar; }
+    std::vector<Shade> palette(const Theme& theme) const;
     /// It lists only the statuses that occur.
     std::vector<LegendItem> legend(const Theme& theme) const;
     /// The tasks that must not get lost among the others: stragglers, failures and a metric's largest.
@@ -43,7 +44,7 @@ private:
     Colouring m_colouring;
     std::vector<std::uint8_t> m_shadeOfRow;
     std::vector<std::uint8_t> m_shadeOfBar;
-std::vector<Row> m_prominentRows;
+    std::vector<Row> m_prominentRows;
     unsigned m_statusesSeen = 0; ///< a bit for each StatusShade
     Extent m_extent;
     bool m_isLogarithmic = false;

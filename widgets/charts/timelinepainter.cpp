@@ -24,7 +24,8 @@ QString shortHost(const QString& host, double width)
     if (host.isEmpty() || textWidth(host, FontRole::Small) <= width)
         return host;
     const bool isAddress = host.front().isDigit() && host.back().isDigit();
-    return QFontMetricsF(themeFont(FontRole::Small)).elidedText(isAddress ? host : host.section('.', 0, 0), Qt::ElideLeft, width);
+    return QFontMetricsF(themeFont(FontRole::Small))
+        .elidedText(isAddress ? host : host.section('.', 0, 0), Qt::ElideLeft, width);
 }
 
 } // namespace
@@ -117,14 +118,16 @@ void TimelinePainter::drawExecutorName(const LaneIndex::Group& group, bool hasSt
     if (hasTwoLines) {
         drawText(m_painter, box->adjusted(0, 0, 0, -height / 2), executorName(m_application, group.executor),
                  nameStyle);
-        drawText(m_painter, box->adjusted(0, height / 2, 0, 0), shortHost(host, box->width()), {FontRole::Small, m_theme.mutedText});
+        drawText(m_painter, box->adjusted(0, height / 2, 0, 0), shortHost(host, box->width()),
+                 {FontRole::Small, m_theme.mutedText});
         return;
     }
     const QString id = m_application.text[executor.id];
     drawText(m_painter, *box, id, nameStyle);
     const double hostLeft = std::max(22.0, textWidth(id, nameStyle.role) + 6);
     if (hostLeft + 24 < box->width())
-        drawText(m_painter, box->adjusted(hostLeft, 0, 0, 0), shortHost(host, box->width() - hostLeft), {FontRole::Small, m_theme.mutedText});
+        drawText(m_painter, box->adjusted(hostLeft, 0, 0, 0), shortHost(host, box->width() - hostLeft),
+                 {FontRole::Small, m_theme.mutedText});
 }
 
 QRectF TimelinePainter::enlargedRect(Row row) const
@@ -165,14 +168,15 @@ std::vector<EnlargedBar> TimelinePainter::longestInSight(const std::vector<Row>&
         }
     }
     std::ranges::sort_heap(longest, std::greater());
-// So many show by themselves, and enlarged they would hide hundreds of lanes.
-if (longest.size() == mostEnlarged && m_layout.laneHeight() < 1)
-longest.resize(1);
+    // So many show by themselves, and enlarged they would hide hundreds of lanes.
+    if (longest.size() == mostEnlarged && m_layout.laneHeight() < 1)
+        longest.resize(1);
 
     std::vector<EnlargedBar> bars;
     for (const auto& [elapsedMs, row] : longest) {
         const QRectF rect = enlargedRect(row);
-        if (!rect.isEmpty() && std::ranges::none_of(bars, [&](const EnlargedBar& bar) { return bar.rect.intersects(rect); }))
+        if (!rect.isEmpty()
+            && std::ranges::none_of(bars, [&](const EnlargedBar& bar) { return bar.rect.intersects(rect); }))
             bars.push_back({rect, row});
     }
     return bars;
@@ -181,7 +185,7 @@ longest.resize(1);
 void TimelinePainter::addBar(BarPainter& bars, const QRectF& rect, Row row, bool isPaler) const
 {
     const TaskTable& tasks = m_stage.stage->tasks;
- std::uint8_t shade = m_shades.shadeOfRow()[row];
+    std::uint8_t shade = m_shades.shadeOfRow()[row];
     if (m_shades.colouring().by == Colouring::By::Status && shade == static_cast<std::uint8_t>(StatusShade::Spilled)
         && rect.height() >= 4 && rect.width() >= 3)
         shade = static_cast<std::uint8_t>(StatusShade::Normal); // the underline says it
@@ -223,7 +227,7 @@ std::vector<EnlargedBar> TimelinePainter::drawTasks()
     const int firstLane = m_layout.firstVisibleLane();
     const int endLane = m_layout.endVisibleLane();
     std::size_t visibleTasks = 0;
- for (int lane = firstLane; lane < endLane && visibleTasks <= mostShapes; ++lane)
+    for (int lane = firstLane; lane < endLane && visibleTasks <= mostShapes; ++lane)
         visibleTasks += index.barsIn(lane, m_layout.scale().span).size();
 
     if (visibleTasks > mostShapes || m_layout.laneHeight() < 1) {
@@ -283,10 +287,10 @@ void TimelinePainter::drawAnnotations(const std::vector<EnlargedBar>& prominent)
     std::size_t captions = 0;
     for (const EnlargedBar& bar : prominent) {
         const bool isPicked = m_state.selection().count() == 1 && m_state.selection().contains(bar.row);
-        
+
         // Captions beside their bars hide other tasks, so only the first few get one.
         if (!drawCaptionInside(bar, space) && (isPicked || isStraggler(bar.row)) && captions++ < mostCaptionsBeside)
-drawCaptionBeside(bar, space);
+            drawCaptionBeside(bar, space);
     }
 }
 

@@ -35,8 +35,8 @@ Colouring nextColouring(Colouring colouring, const StageProfile& stage)
 std::optional<Row> firstSelected(const TaskSelection& selection, Row rowCount)
 {
     std::optional<Row> first;
-selection.forEachIn(0, rowCount, [&](Row row) { first = first.value_or(row); });
-return first;
+    selection.forEachIn(0, rowCount, [&](Row row) { first = first.value_or(row); });
+    return first;
 }
 
 } // namespace

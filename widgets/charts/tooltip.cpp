@@ -3,13 +3,14 @@
 #include "model/core/format.h"
 #include "model/profile.h"
 #include "widgets/charts/timescale.h"
+#include "widgets/controls/plaintext.h"
 
 namespace skewscope {
 namespace {
 
 QString escaped(const QString& text, qsizetype longest)
 {
-    return (text.size() > longest ? text.left(longest) + "…" : text).toHtmlEscaped();
+    return shortened(text, longest).toHtmlEscaped();
 }
 
 QString statusWord(TaskStatus status)

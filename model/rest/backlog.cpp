@@ -10,7 +10,7 @@ namespace {
 constexpr ListPager::Limits queryPaging{.firstPage = 1000, .page = 1000, .gap = 100, .lookBehind = 10};
 
 /// One page that the server cannot produce must not hold up all others.
-constexpr int maxServerErrors = 3;
+constexpr int maxFailures = 3;
 
 QString pageParameters(const ListPager& pager)
 {
@@ -79,9 +79,12 @@ bool Backlog::isEmpty() const
 
 Backlog::Request Backlog::taskRequest(StageKey key)
 {
-    const auto giveUp = [this, key] {
+    const auto giveUp = [this, key](const Fault& fault) {
+        m_wereTasksWithheld |= fault.kind != FaultKind::NotFound;
         if (!m_recorder.findStage(key)->isRunning())
             return dropStage(key);
+        if (fault.mayPass())
+            throw Fault(fault); // its tasks would seem to run on
         m_stages.at(key).pager.abandonSweep();
         endSweep(key, false);
     };
@@ -92,7 +95,7 @@ Backlog::Request Backlog::taskRequest(StageKey key)
 Backlog::Request Backlog::queryListRequest()
 {
     return {"/sql?details=false&planDescription=false&" + pageParameters(m_queryList),
-            [this](const Reply& reply) { takeQueryList(reply); }, [this] { m_queryList.abandonSweep(); }};
+            [this](const Reply& reply) { takeQueryList(reply); }, [this](const Fault&) { m_queryList.abandonSweep(); }};
 }
 
 Backlog::Request Backlog::planRequest(std::int64_t queryId)
@@ -102,7 +105,7 @@ Backlog::Request Backlog::planRequest(std::int64_t queryId)
             m_recorder.putQuery(query);
         m_wantedPlans.erase(queryId);
     };
-    return {QString("/sql/%1").arg(queryId), take, [this, queryId] { m_wantedPlans.erase(queryId); }};
+    return {QString("/sql/%1").arg(queryId), take, [this, queryId](const Fault&) { m_wantedPlans.erase(queryId); }};
 }
 
 std::vector<Backlog::Request> Backlog::chooseRequests(int maxRequests, std::optional<StageKey> preferred)
@@ -134,6 +137,19 @@ std::vector<Backlog::Request> Backlog::chooseRequests(int maxRequests, std::opti
     return requests;
 }
 
+void Backlog::deliver(const Request& request, const Reply& reply)
+{
+    try {
+        request.take(reply);
+    } catch (const Fault& fault) {
+        if (!reply.isRefused() && !(fault.mayPass() && ++m_failures[request.path] >= maxFailures))
+            throw;
+        m_api.refreshAttempt(); // a gateway says the same of every page once the driver has gone
+        request.giveUp(fault);
+    }
+    m_failures.erase(request.path);
+}
+
 void Backlog::fetchSome(int maxRequests, std::optional<StageKey> preferred)
 {
     const std::vector<Request> requests = chooseRequests(maxRequests, preferred);
@@ -145,16 +161,7 @@ void Backlog::fetchSome(int maxRequests, std::optional<StageKey> preferred)
     std::optional<Fault> firstFault;
     for (std::size_t i = 0; i < requests.size(); ++i) {
         try {
-            const std::optional<Fault>& fault = replies[i].fault;
-            const bool keepsFailing =
-                fault && fault->kind == FaultKind::ServerError && ++m_serverErrors[paths[i]] >= maxServerErrors;
-            if (replies[i].isRefused() || keepsFailing) {
-                m_api.refreshAttempt(); // a gateway says the same of every page once the driver has gone
-                requests[i].giveUp();
-            } else {
-                requests[i].take(replies[i]);
-            }
-            m_serverErrors.erase(paths[i]);
+            deliver(requests[i], replies[i]);
         } catch (const Fault& fault) {
             firstFault = firstFault.value_or(fault);
         }
@@ -222,9 +229,9 @@ QStringList Backlog::warnings() const
             missing += count;
         const QString where = m_missingTasks.size() == 1 ? "stage " + formatStageKey(m_missingTasks.begin()->first)
                                                          : formatCounted(std::ssize(m_missingTasks), "stage");
-        warnings.append(QString("Spark's UI no longer had %1 of %2 (spark.ui.retainedTasks). Totals are whole; charts "
-                                "and percentiles cover the other tasks.")
-                            .arg(formatCounted(missing, "task"), where));
+        const QString cause = m_wereTasksWithheld ? "The server did not send %1 of %2."
+                                                  : "Spark's UI no longer had %1 of %2 (spark.ui.retainedTasks).";
+        warnings.append(cause.arg(formatCounted(missing, "task"), where) + " Totals are whole; charts and percentiles cover the other tasks.");
     }
     if (const std::int64_t waiting = waitingTasks(); waiting > 0)
         warnings.append("Not fetched yet: " + formatCounted(waiting, "task") + '.');

@@ -6,6 +6,7 @@
 namespace skewscope::rest {
 
 class Api;
+struct Fault;
 struct Reply;
 
 /// Spark sorts the whole stage for each page, which favours long ones; a page of 5,000 tasks is about 10 MB of JSON.
@@ -44,13 +45,14 @@ private:
     struct Request {
         QString path;
         std::function<void(const Reply&)> take;
-        std::function<void()> giveUp;
+        std::function<void(const Fault&)> giveUp;
     };
 
     std::vector<Request> chooseRequests(int maxRequests, std::optional<StageKey> preferred);
     Request taskRequest(StageKey key);
     Request queryListRequest();
     Request planRequest(std::int64_t queryId);
+    void deliver(const Request& request, const Reply& reply);
     void takeTasks(StageKey key, const Reply& reply);
     void takeQueryList(const Reply& reply);
     void endSweep(StageKey key, bool isLast);
@@ -62,11 +64,12 @@ private:
     int m_staleStages = 0;
     std::int64_t m_fetchedTasks = 0;
     std::map<StageKey, int> m_missingTasks;
+    bool m_wereTasksWithheld = false;
 
     ListPager m_queryList;
     std::set<std::int64_t> m_endedQueries;
     std::set<std::int64_t> m_wantedPlans;
-    std::map<QString, int> m_serverErrors; ///< by path
+    std::map<QString, int> m_failures; ///< by path
 };
 
 } // namespace skewscope::rest

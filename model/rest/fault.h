@@ -28,6 +28,9 @@ struct Fault {
     FaultKind kind = FaultKind::Cancelled;
     QString message; ///< what happened and what to do; holds no credential
     QUrl offeredAddress;
+
+    /// Whether asking again at once could help.
+    bool mayPass() const { return kind == FaultKind::CutReply || kind == FaultKind::ServerError; }
 };
 
 /// The detail completes the message of the kinds that have one: a network error, a status code, an address.

@@ -8,7 +8,6 @@ using namespace std::chrono_literals;
 
 Pace::Duration Pace::afterPoll(Duration took)
 {
-    m_faults = 0;
     return std::clamp<Duration>(4 * took, 1s, 1min);
 }
 

@@ -10,11 +10,12 @@ public:
     using Duration = std::chrono::milliseconds;
 
     /// Polls take at most a fifth of the time.
-    Duration afterPoll(Duration took);
+    static Duration afterPoll(Duration took);
     /// Slow replies are followed by as long a rest, and then asked for one at a time.
     Duration afterRound(Duration took);
     /// Doubles with each fault in a row.
     Duration afterFault();
+    void afterSuccess() { m_faults = 0; }
     int requestsInFlight() const;
 
 private:

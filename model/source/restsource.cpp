@@ -22,11 +22,6 @@ constexpr int manyTasks = 5000;
 /// While a backlog is being fetched.
 constexpr auto publicationInterval = 400ms;
 
-bool isWorthRetrying(const Fault& fault)
-{
-    return fault.kind == FaultKind::CutReply || fault.kind == FaultKind::ServerError;
-}
-
 class RestSource {
 public:
     RestSource(const SourceRequest& request, Api& api, SourceWorker& worker)
@@ -61,13 +56,16 @@ public:
             milliseconds wait{};
             try {
                 wait = pollAndCatchUp(isPolled);
+                m_pace.afterSuccess();
             } catch (const Fault& fault) {
                 if (fault.kind != FaultKind::Cancelled)
                     loseContact(fault);
                 wait = m_pace.afterFault();
             }
-            if (m_api.attempt().completed && m_contact.state == Contact::State::Live && m_crawler.backlog().isEmpty())
-                return m_worker.setContact({.captureFile = m_contact.captureFile});
+            if (m_api.attempt().completed && m_contact.state == Contact::State::Live && m_crawler.backlog().isEmpty()) {
+                m_worker.setContact({.captureFile = m_contact.captureFile});
+                break;
+            }
             m_worker.sleep(wait);
         }
         m_capture.keep(*m_crawler.publish());
@@ -80,7 +78,7 @@ private:
             try {
                 return step();
             } catch (const Fault& fault) {
-                if (!isWorthRetrying(fault) || retries == maxRetries || !m_worker.sleep(100ms * (1 << retries)))
+                if (!fault.mayPass() || retries == maxRetries || !m_worker.sleep(100ms * (1 << retries)))
                     throw;
             }
         }
@@ -111,7 +109,7 @@ private:
         while (backlog.hasStaleTasks())
             fetchSome();
 
-        const QDeadlineTimer nextPoll(m_pace.afterPoll(milliseconds(poll.elapsed())));
+        const QDeadlineTimer nextPoll(Pace::afterPoll(milliseconds(poll.elapsed())));
         do {
             const QDeadlineTimer nextPublication(publicationInterval);
             while (!backlog.isEmpty() && !nextPublication.hasExpired())

@@ -198,8 +198,8 @@ private Q_SLOTS:
     void backsOff()
     {
         Pace pace;
-        QCOMPARE(pace.afterPoll(20ms), 1s);
-        QCOMPARE(pace.afterPoll(3s), 12s);
+        QCOMPARE(Pace::afterPoll(20ms), 1s);
+        QCOMPARE(Pace::afterPoll(3s), 12s);
         QCOMPARE(pace.afterRound(300ms), 0s);
         QCOMPARE(pace.afterRound(8s), 8s);
         QCOMPARE(pace.requestsInFlight(), 1);

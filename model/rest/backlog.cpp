@@ -12,9 +12,13 @@ constexpr ListPager::Limits queryPaging{.firstPage = 1000, .page = 1000, .gap = 
 /// One page that the server cannot produce must not hold up all others.
 constexpr int maxFailures = 3;
 
-QString pageParameters(const ListPager& pager)
+std::int64_t endedTasks(const Stage& stage)
 {
-    const ListPager::Page page = pager.nextPage().value();
+    return std::int64_t{stage.numCompleteTasks} + stage.numFailedTasks + stage.numKilledTasks;
+}
+
+QString pageParameters(ListPager::Page page)
+{
     return QString("offset=%1&length=%2").arg(page.offset).arg(page.length);
 }
 
@@ -77,7 +81,7 @@ bool Backlog::isEmpty() const
     return m_queue.empty() && !m_queryList.nextPage() && m_wantedPlans.empty();
 }
 
-Backlog::Request Backlog::taskRequest(StageKey key)
+Backlog::Request Backlog::taskRequest(StageKey key, ListPager::Page page)
 {
     const auto giveUp = [this, key](const Fault& fault) {
         m_wereTasksWithheld |= fault.kind != FaultKind::NotFound;
@@ -88,13 +92,22 @@ Backlog::Request Backlog::taskRequest(StageKey key)
         m_stages.at(key).pager.abandonSweep();
         endSweep(key, false);
     };
-    return {QString("/stages/%1/%2/taskList?").arg(key.id).arg(key.attempt) + pageParameters(m_stages.at(key).pager),
-            [this, key](const Reply& reply) { takeTasks(key, reply); }, giveUp};
+    const auto take = [this, key, page](const Reply& reply) {
+        if (nextPageOf(key) == page) // one that was asked for ahead of time may have been the wrong one
+            takeTasks(key, reply);
+    };
+    return {QString("/stages/%1/%2/taskList?").arg(key.id).arg(key.attempt) + pageParameters(page), take, giveUp};
+}
+
+std::optional<ListPager::Page> Backlog::nextPageOf(StageKey key) const
+{
+    const auto watch = m_stages.find(key);
+    return watch != m_stages.end() && watch->second.rank ? watch->second.pager.nextPage() : std::nullopt;
 }
 
 Backlog::Request Backlog::queryListRequest()
 {
-    return {"/sql?details=false&planDescription=false&" + pageParameters(m_queryList),
+    return {"/sql?details=false&planDescription=false&" + pageParameters(*m_queryList.nextPage()),
             [this](const Reply& reply) { takeQueryList(reply); }, [this](const Fault&) { m_queryList.abandonSweep(); }};
 }
 
@@ -119,19 +132,24 @@ std::vector<Backlog::Request> Backlog::chooseRequests(int maxRequests, std::opti
 
     if (!preferred && !m_queue.empty())
         preferred = m_queue.begin()->second;
-    if (const auto watch = preferred ? m_stages.find(*preferred) : m_stages.end();
-        watch != m_stages.end() && watch->second.rank)
-        add(taskRequest(*preferred));
+    const std::optional<ListPager::Page> page = preferred ? nextPageOf(*preferred) : std::nullopt;
+    if (page)
+        add(taskRequest(*preferred, *page));
     if (m_queryList.nextPage())
         add(queryListRequest());
     if (const std::int64_t queryId = preferred ? m_recorder.queryOf(preferred->id) : unknown;
         m_wantedPlans.contains(queryId))
         add(planRequest(queryId));
+    if (page && page->length == taskPaging.page) {
+        const Stage& stage = *m_recorder.findStage(*preferred);
+        if (endedTasks(stage) - stage.tasks.size() > page->length && !m_missingTasks.contains(*preferred))
+            add(taskRequest(*preferred, m_stages.at(*preferred).pager.pageAfter(*page)));
+    }
     // Plans take turns with task lists, the newest first.
     if (maxRequests > 1 && !m_wantedPlans.empty())
         add(planRequest(*m_wantedPlans.rbegin()));
     for (auto next = m_queue.begin(); next != m_queue.end() && hasRoom(); ++next)
-        add(taskRequest(next->second));
+        add(taskRequest(next->second, *nextPageOf(next->second)));
     for (auto next = m_wantedPlans.rbegin(); next != m_wantedPlans.rend() && hasRoom(); ++next)
         add(planRequest(*next));
     return requests;
@@ -214,8 +232,7 @@ std::int64_t Backlog::waitingTasks() const
     std::int64_t waiting = 0;
     for (const auto& [order, key] : m_queue) {
         const Stage& stage = *m_recorder.findStage(key);
-        const std::int64_t ended = std::int64_t{stage.numCompleteTasks} + stage.numFailedTasks + stage.numKilledTasks;
-        waiting += std::max<std::int64_t>(0, ended - stage.tasks.size());
+        waiting += std::max<std::int64_t>(0, endedTasks(stage) - stage.tasks.size());
     }
     return waiting;
 }

@@ -49,7 +49,8 @@ private:
     };
 
     std::vector<Request> chooseRequests(int maxRequests, std::optional<StageKey> preferred);
-    Request taskRequest(StageKey key);
+    std::optional<ListPager::Page> nextPageOf(StageKey key) const;
+    Request taskRequest(StageKey key, ListPager::Page page);
     Request queryListRequest();
     Request planRequest(std::int64_t queryId);
     void deliver(const Request& request, const Reply& reply);

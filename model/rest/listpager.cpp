@@ -109,7 +109,7 @@ std::optional<std::vector<std::int64_t>> ListPager::accept(std::span<const Entry
         aimAtNextWatched();
     } else {
         m_targetId = std::max(m_targetId, upToId);
-        m_page = Page{page.offset + std::ssize(entries) - 1, m_limits.page};
+        m_page = pageAfter(page);
     }
     return vanished;
 }

@@ -22,6 +22,8 @@ public:
     struct Page {
         std::int64_t offset = 0;
         std::int64_t length = 0;
+
+        bool operator==(const Page&) const = default;
     };
     struct Entry {
         std::int64_t id = 0;
@@ -35,6 +37,8 @@ public:
     void abandonSweep();
     /// Nothing between sweeps.
     std::optional<Page> nextPage() const { return m_page; }
+    /// What follows a page that came back full, unless the list has moved or open entries lie further on.
+    Page pageAfter(Page page) const { return {page.offset + page.length - 1, m_limits.page}; }
     /// Takes the entries of nextPage(). Gives the open ones that were evicted before their end was seen, or nothing
     /// where the page missed its place and is to be ignored.
     std::optional<std::vector<std::int64_t>> accept(std::span<const Entry> entries);

@@ -18,7 +18,7 @@ std::optional<std::vector<Reply>> parseObjects(QByteArrayView bytes, Read read)
 {
     std::vector<Reply> replies;
     try {
-        json::Parser parser;
+        thread_local json::Parser parser; // fresh buffers for each page would cost a third of the time
         json::Value root = parser.parse({bytes.data(), static_cast<std::size_t>(bytes.size())});
         if (root.type() == json::Type::array)
             json::forEachElement(root, [&](json::Value object) { read(object, replies); });

@@ -120,13 +120,13 @@ private Q_SLOTS:
     void pagesAndKeepsEvictedTasks()
     {
         Attachment attachment("3.5/straggling");
-        attachment.addFinishedTasks(7000);
-        QCOMPARE(attachment.poll()->stages.back()->tasks.size(), 7050);
+        attachment.addFinishedTasks(12000);
+        QCOMPARE(attachment.poll()->stages.back()->tasks.size(), 12050);
 
         attachment.evictFinishedTasks(3000);
         attachment.addFinishedTasks(100);
         const auto application = attachment.poll();
-        QCOMPARE(application->stages.back()->tasks.size(), 7150);
+        QCOMPARE(application->stages.back()->tasks.size(), 12150);
         QCOMPARE(application->stages.back()->tasks.status(42), TaskStatus::Running);
         QCOMPARE(application->warnings, QStringList());
     }

@@ -248,7 +248,8 @@ QStringList Backlog::warnings() const
                                                          : formatCounted(std::ssize(m_missingTasks), "stage");
         const QString cause = m_wereTasksWithheld ? "The server did not send %1 of %2."
                                                   : "Spark's UI no longer had %1 of %2 (spark.ui.retainedTasks).";
-        warnings.append(cause.arg(formatCounted(missing, "task"), where) + " Totals are whole; charts and percentiles cover the other tasks.");
+        warnings.append(cause.arg(formatCounted(missing, "task"), where)
+                        + " Totals are whole; charts and percentiles cover the other tasks.");
     }
     if (const std::int64_t waiting = waitingTasks(); waiting > 0)
         warnings.append("Not fetched yet: " + formatCounted(waiting, "task") + '.');

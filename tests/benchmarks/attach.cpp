@@ -66,7 +66,7 @@ void compareWithCurl(const QString& url)
         const qint64 curlMs = timeCurl(attaching.pages);
         qInfo("first tasks %lld ms, all %lld ms, curl %lld ms: %.2fx%s", attaching.firstMs, attaching.completeMs,
               curlMs, static_cast<double>(attaching.completeMs) / static_cast<double>(curlMs),
-              round == 0 ? " (cold driver)" : "");
+              round == 0 ? " (warms the driver up)" : "");
     }
 }
 

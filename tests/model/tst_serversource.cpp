@@ -165,7 +165,9 @@ private Q_SLOTS:
     void getsPastAPageThatKeepsFailing()
     {
         ReplayServer server("3.5/idle");
-        server.intercept = [](const HttpRequest& request) { return request.path.contains("/stages/0/") ? HttpResponse{500} : Answer(); };
+        server.intercept = [](const HttpRequest& request) {
+            return request.path.contains("/stages/0/") ? HttpResponse{500} : Answer();
+        };
         OpenedSource opened({.location = server.url()});
         QCOMPARE(opened.waitForEnd().application().warnings.size(), 1);
         QVERIFY(opened.application().warnings.first().startsWith("The server did not send 12 tasks of stage 0."));

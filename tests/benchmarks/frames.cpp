@@ -56,7 +56,7 @@ public:
     bool isWithinBudget() const { return m_isWithinBudget; }
 
     /// From the small stage to one that has not been shown, and on among all of them.
-    void changeStages()
+    void changeStages(const QString& colouring)
     {
         const auto& stages = m_state.profile()->stages;
         std::vector<double> times;
@@ -65,7 +65,7 @@ public:
             const StageKey key = stages[stages.size() - 1 - step * (stages.size() - 1) / 5]->stage->key;
             times.push_back(timeFrame([&] { m_state.setStage(key); }));
         }
-        report("change of stage, slowest", times, 1, stageBudgetMs);
+        report("change of stage, by " + colouring + ", slowest", times, 1, stageBudgetMs);
     }
 
     void zoomAndPan(const char* title)
@@ -175,7 +175,12 @@ bool runCase(const Case& test)
                 test.stages, test.recipe.tasks, test.cluster.executors, test.cluster.cores, openMs);
 
     Driver driver(window, state);
-    driver.changeStages();
+    state.setColouring({Colouring::By::Phase});
+    driver.changeStages("phase");
+    state.setColouring({Colouring::By::Metric, Metric::GcTime});
+    driver.changeStages("metric");
+    state.setColouring({});
+    driver.changeStages("status");
     for (const char* title : {"Application overview", "Task timeline"})
         driver.zoomAndPan(title);
     for (const char* title :

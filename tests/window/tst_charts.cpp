@@ -232,6 +232,57 @@ private Q_SLOTS:
             QCOMPARE(textsOf(kind, state).filter("Stage 7 was skipped").size(), 1);
     }
 
+    void randomInputOnOddTasksKeepsTheStateSound()
+    {
+        std::mt19937_64 random(11);
+        const auto anySize = [&](int bits) {
+            return static_cast<std::int64_t>(random() >> (64 - bits + random() % bits));
+        };
+        for (int trial = 0; trial < 12; ++trial) {
+            SyntheticRun run({.executors = 1 + trial * trial * 3});
+            const StageKey key = run.addStage({.tasks = 1 + trial * 40,
+                                               .typicalMs = trial % 3 * 500,
+                                               .hotTail = trial % 2 * 3.0,
+                                               .isRunning = trial % 4 == 1});
+            for (int task = 0; task < trial * 3; ++task) {
+                MetricValues metrics;
+                std::ranges::generate(metrics.values, [&] { return anySize(50) - 1; });
+                const TimeMs launchMs = 1'800'000'000'000 + anySize(3 * trial + 3);
+                run.builder().putTask(key,
+                                      {.taskId = 100'000 + task,
+                                       .launchMs = launchMs,
+                                       .finishMs = launchMs + anySize(3 * trial + 3),
+                                       .executorId = "odd",
+                                       .state = {static_cast<TaskStatus>(task % 5), {}, task % 7 == 0},
+                                       .metrics = &metrics});
+            }
+            ViewState state;
+            state.open(makeProfile(run.publish()));
+            for (const ViewKind kind : allViews) {
+                const QSize size(130 + static_cast<int>(random() % 500), 40 + static_cast<int>(random() % 250));
+                ChartRig rig(kind, state, size);
+                const auto anywhere = [&] {
+                    return QPointF(static_cast<int>(random() % size.width()),
+                                   25 + static_cast<int>(random() % size.height()));
+                };
+                constexpr std::array keys{Qt::Key_F,     Qt::Key_C,    Qt::Key_N,    Qt::Key_P, Qt::Key_Left,
+                                          Qt::Key_Right, Qt::Key_Plus, Qt::Key_Down, Qt::Key_D};
+                for (int step = 0; step < 8; ++step) {
+                    rig.wheel(anywhere(), static_cast<int>(random() % 30) - 12);
+                    rig.drag(anywhere(), anywhere(), step % 2 == 0 ? Qt::LeftButton : Qt::MiddleButton);
+                    rig.press(keys.at(random() % keys.size()));
+                    rig.picture();
+                    rig.click(anywhere());
+                    QVERIFY(state.selection().isEmpty()
+                            || state.selection().rows().back() < state.stage()->stage->tasks.size());
+                    QVERIFY(!state.timelineZoom() || state.timelineZoom()->durationMs() > 0);
+                    QVERIFY(state.lanes().top >= 0 && state.lanes().top < state.lanes().bottom
+                            && state.lanes().bottom <= 1.000001);
+                }
+            }
+        }
+    }
+
     void viewsStayInsideTheirRectangles()
     {
         constexpr int border = 12;

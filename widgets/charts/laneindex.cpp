@@ -141,7 +141,7 @@ LaneIndex::LaneIndex(const Application& application, const Stage& stage)
         *nextBar[tasks.executor[row]]++ = bar;
         lastMs = std::max(lastMs, bar.endMs);
     }
-    m_span.endMs = std::max(m_span.endMs, startMs + lastMs);
+    m_span.endMs = startMs + std::max(offsetOf(m_span.endMs), lastMs);
 
     const int taskCpus = std::max(1, application.taskCpus(stage));
     std::vector<std::vector<std::size_t>> laneSizes(m_groups.size());
@@ -179,7 +179,7 @@ const LaneIndex::Group& LaneIndex::groupOf(Row row) const
 
 std::span<const Bar> LaneIndex::barsIn(int lane, TimeSpan span) const
 {
-    if (span.endMs < m_span.startMs)
+    if (!span.overlaps(m_span))
         return {};
     const std::span<const Bar> bars = m_lanes[lane].bars;
     // With thousands of lanes the searches' cache misses add up, and the whole stage needs none.
@@ -195,7 +195,7 @@ std::span<const Bar> LaneIndex::barsIn(int lane, TimeSpan span) const
 LaneIndex::Place LaneIndex::find(Row row) const
 {
     const Group& group = groupOf(row);
-    const TimeMs launchMs = m_stage.tasks.launchMs[row];
+    const TimeMs launchMs = m_span.startMs + offsetOf(m_stage.tasks.launchMs[row]);
     for (int lane = group.firstLane; lane < group.endLane; ++lane) {
         for (const Bar& bar : barsIn(lane, {launchMs, launchMs})) {
             if (bar.row == row)

@@ -33,7 +33,7 @@ public:
 
     LaneIndex(const Application& application, const Stage& stage);
 
-    /// The stage's own, widened to hold every task.
+    /// The stage's own, widened to hold every task, and cut after the 49 days that an offset can hold.
     TimeSpan span() const { return m_span; }
     /// All of them, lane after lane.
     std::span<const Bar> bars() const;

@@ -62,4 +62,33 @@ QRectF LaneLayout::barRect(int lane, const LaneIndex::Bar& bar) const
             static_cast<double>(bottom - top)};
 }
 
+std::optional<TaskHit> LaneLayout::taskAt(QPointF position) const
+{
+    // First the very pixel, then its surroundings.
+    const QPointF pixel(std::floor(position.x()), std::floor(position.y()));
+    const int firstLane = m_laneHeight < 1 ? endLaneAt(pixel.y()) : laneAt(pixel.y() + 0.999);
+    const int endLane = endLaneAt(pixel.y() + 1);
+    for (const double reach : {0.0, clickTolerance}) {
+        const TimeSpan span = m_scale.spanBetween(pixel.x() - reach, pixel.x() + 1 + reach);
+        TaskHit hit;
+        std::int64_t longestMs = -1;
+        for (int lane = firstLane; lane < endLane; ++lane) {
+            for (const LaneIndex::Bar& bar : m_index.barsIn(lane, span)) {
+                ++hit.taskCount;
+                if (bar.endMs - bar.startMs <= longestMs)
+                    continue;
+                const QRectF rect = barRect(lane, bar);
+                if (m_laneHeight >= 1 && rect.width() >= 2 && rect.contains(pixel + QPointF(0.5, 0.5)))
+                    return TaskHit{bar.row, rect, 1};
+                longestMs = bar.endMs - bar.startMs;
+                hit.row = bar.row;
+                hit.rect = rect;
+            }
+        }
+        if (hit.taskCount > 0)
+            return hit;
+    }
+    return {};
+}
+
 } // namespace skewscope

@@ -6,6 +6,16 @@
 
 namespace skewscope {
 
+/// How far beside a thin bar the pointer may be.
+inline constexpr double clickTolerance = 2;
+
+/// The longest of the tasks that share the place under the pointer.
+struct TaskHit {
+    Row row = 0;
+    QRectF rect;
+    std::size_t taskCount = 0;
+};
+
 /// Where lanes and bars fall in a plot, at one zoom. Painting and hit testing share it.
 class LaneLayout {
 public:
@@ -33,6 +43,7 @@ public:
     std::pair<int, int> pixelRows(int lane) const;
     /// In whole pixels, cut to the plot. Empty where it is out of sight.
     QRectF barRect(int lane, const LaneIndex::Bar& bar) const;
+    std::optional<TaskHit> taskAt(QPointF position) const;
 
 private:
     const LaneIndex& m_index;

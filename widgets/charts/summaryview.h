@@ -1,8 +1,7 @@
 #pragma once
 
+#include "model/analysis/summarytable.h"
 #include "widgets/charts/drawing.h"
-
-#include <array>
 
 namespace skewscope {
 
@@ -19,15 +18,12 @@ public:
     Hint hintAt(QPointF position) const override;
     void click(QPointF position) override;
 
-    /// A label, six percentiles, two ratios and their reading.
-    static constexpr std::size_t columnCount = 10;
-
 private:
     /// The metric and the column.
     std::optional<std::pair<Metric, std::size_t>> cellAt(QPointF position) const;
 
     std::vector<Metric> m_metrics; ///< those that were painted
-    std::array<double, columnCount> m_columnRights{};
+    std::array<double, summaryColumnCount> m_columnRights{};
     QRectF m_body;
 };
 

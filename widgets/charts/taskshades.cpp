@@ -74,11 +74,12 @@ bool hasSpilled(const TaskTable& tasks, Row row)
 
 TaskTime phasesOf(const TaskTable& tasks, Row row)
 {
+    using enum Metric;
     MetricValues metrics;
-    for (const Metric metric : allMetrics)
+    for (const Metric metric : {SchedulerDelay, DeserializeTime, RunTime, FetchWaitTime, GcTime, ShuffleWriteTime,
+                                ResultSerializationTime, GettingResultTime})
         metrics[metric] = tasks.value(metric, row);
-    return isKnown(metrics[Metric::RunTime]) && tasks.status(row) != TaskStatus::Running ? taskTimeOf(metrics)
-                                                                                         : TaskTime{};
+    return isKnown(metrics[RunTime]) && tasks.status(row) != TaskStatus::Running ? taskTimeOf(metrics) : TaskTime{};
 }
 
 TaskShades::TaskShades(const std::shared_ptr<const StageProfile>& stage, const LaneIndex& index, Colouring colouring,

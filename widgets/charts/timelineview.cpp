@@ -13,7 +13,6 @@ namespace {
 
 constexpr double axisHeight = 17;
 constexpr double scrollBarWidth = 7;
-constexpr double clickTolerance = 2;
 constexpr double lanesZoomPerStep = 1.5;
 /// A drag that stays flatter than this takes the tasks of all lanes.
 constexpr double flatDragHeight = 10;
@@ -154,7 +153,7 @@ QRectF TimelineView::rectOf(Row row) const
     return layout().barRect(place.lane, *place.bar);
 }
 
-std::optional<TimelineView::Hit> TimelineView::taskAt(QPointF position) const
+std::optional<TaskHit> TimelineView::taskAt(QPointF position) const
 {
     if (!hasPlot() || !plot().adjusted(-clickTolerance, 0, clickTolerance, 0).contains(position))
         return {};
@@ -162,34 +161,10 @@ std::optional<TimelineView::Hit> TimelineView::taskAt(QPointF position) const
     const double slack = lanes.laneHeight() < 4 ? clickTolerance : 0;
     for (const EnlargedBar& bar : m_prominent) {
         if (bar.rect.adjusted(-slack, -slack, slack, slack).contains(position))
-            return Hit{bar.row, bar.rect, 1};
+            return TaskHit{bar.row, bar.rect, 1};
     }
 
-    // First the very pixel, then its surroundings.
-    const QPointF pixel(std::floor(position.x()), std::floor(position.y()));
-    const int firstLane = lanes.laneHeight() < 1 ? lanes.endLaneAt(pixel.y()) : lanes.laneAt(pixel.y() + 0.999);
-    const int endLane = lanes.endLaneAt(pixel.y() + 1);
-    for (const double reach : {0.0, clickTolerance}) {
-        const TimeSpan span = scale().spanBetween(pixel.x() - reach, pixel.x() + 1 + reach);
-        Hit hit;
-        std::int64_t longestMs = -1;
-        for (int lane = firstLane; lane < endLane; ++lane) {
-            for (const LaneIndex::Bar& bar : m_index->barsIn(lane, span)) {
-                ++hit.taskCount;
-                if (bar.endMs - bar.startMs <= longestMs)
-                    continue;
-                const QRectF rect = lanes.barRect(lane, bar);
-                if (lanes.laneHeight() >= 1 && rect.width() >= 2 && rect.contains(pixel + QPointF(0.5, 0.5)))
-                    return Hit{bar.row, rect, 1};
-                longestMs = bar.endMs - bar.startMs;
-                hit.row = bar.row;
-                hit.rect = rect;
-            }
-        }
-        if (hit.taskCount > 0)
-            return hit;
-    }
-    return {};
+    return lanes.taskAt(position);
 }
 
 const LaneIndex::Group* TimelineView::executorAt(QPointF position) const

@@ -28,13 +28,6 @@ public:
     QRectF rectOf(Row row) const;
 
 private:
-    /// The longest of the tasks that share the place under the pointer.
-    struct Hit {
-        Row row = 0;
-        QRectF rect;
-        std::size_t taskCount = 0;
-    };
-
     std::optional<TimeSpan> zoom() const override { return state().timelineZoom(); }
     void setZoom(std::optional<TimeSpan> span) override { state().setTimelineZoom(span); }
     std::optional<TimeSpan> selectedSpan() const override;
@@ -45,7 +38,7 @@ private:
     LaneLayout layout() const { return {*m_index, scale(), state().lanes()}; }
     QRectF scrollThumb() const;
 
-    std::optional<Hit> taskAt(QPointF position) const;
+    std::optional<TaskHit> taskAt(QPointF position) const;
     const LaneIndex::Group* executorAt(QPointF position) const;
     void zoomLanes(double y, double factor);
     void scrollLanes(double pixels);

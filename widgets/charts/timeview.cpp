@@ -13,7 +13,9 @@ constexpr double panPerStep = 0.1;
 
 TimeScale TimeView::scale() const
 {
-    return {zoom().value_or(m_whole.span), m_whole.plot};
+    TimeSpan span = zoom().value_or(m_whole.span);
+    span.endMs = std::max(span.endMs, span.startMs + 1);
+    return {span, m_whole.plot};
 }
 
 void TimeView::setPlot(const QRectF& plot, TimeSpan whole)

@@ -1,32 +1,86 @@
 #include "app/cli/commands.h"
 
+#include "model/core/format.h"
 #include "model/profile.h"
+#include "model/redaction/redactor.h"
 #include "model/report/jsonreport.h"
 #include "model/report/textreport.h"
+#include "model/snapshot/snapshot.h"
+#include "widgets/export/subject.h"
+#include "widgets/theme.h"
 
 namespace skewscope {
+namespace {
 
-static ExitStatus report(const Options& options, const Profile& profile)
+ExitStatus statusOf(const Options& options, const std::optional<Error>& error, std::optional<Severity> worst = {})
 {
-    const QByteArray bytes =
-        options.format == ReportFormat::Json ? jsonReport(profile) : withoutControls(textReport(profile)).toUtf8();
-    if (const auto error = writeOutput(options.output, bytes))
+    if (error)
         return refuse(*error);
-    const auto trips = [&](const Finding& finding) { return options.failOn && finding.severity >= *options.failOn; };
-    return std::ranges::any_of(profile.findings, trips) ? FindingTripped : Done;
+    return options.failOn && worst >= options.failOn ? FindingTripped : Done;
 }
+
+std::optional<Error> writeText(const Options& options, const QString& text)
+{
+    return writeOutput(options.output, withoutControls(text).toUtf8());
+}
+
+ExitStatus report(const Options& options, const std::shared_ptr<const Profile>& profile)
+{
+    std::optional<Severity> worst;
+    for (const Finding& finding : profile->findings)
+        worst = std::max(worst.value_or(finding.severity), finding.severity);
+    if (options.format == ReportFormat::Json)
+        return statusOf(options, writeOutput(options.output, jsonReport(*profile)), worst);
+    if (options.format == ReportFormat::Text)
+        return statusOf(options, writeText(options, textReport(*profile)), worst);
+    return refuse({"This is not built yet."});
+}
+
+Error explainMissingStage(const Profile& profile, StageKey key)
+{
+    const QString name = "Stage " + formatStageKey(key);
+    if (profile.application->findStage(key))
+        return {name + " did not run, so there is nothing to draw."};
+    if (profile.stages.empty())
+        return {name + " is not in this application, which ran no stage."};
+    return {name + " is not in this application, whose stages go from "
+            + formatStageKey(profile.stages.front()->stage->key) + " to "
+            + formatStageKey(profile.stages.back()->stage->key) + '.'};
+}
+
+ExitStatus shot(const Options& options, const std::shared_ptr<const Profile>& profile)
+{
+    ViewState state;
+    state.open(profile);
+    if (options.stage && !profile->findStage(*options.stage))
+        return refuse(explainMissingStage(*profile, *options.stage));
+    if (options.stage)
+        state.setStage(*options.stage);
+    const auto subject = static_cast<Subject>(subjectNames().indexOf(options.view));
+    return statusOf(options,
+                    savePicture(pictureOf(subject, state, options.size),
+                                options.darkTheme ? Theme::dark() : Theme::light(), options.output));
+}
+
+} // namespace
 
 ExitStatus runCommand(const Options& options, const Profiles& profiles)
 {
-    if (options.command != Command::Report || drawsPictures(options) || options.redact)
+    if (options.command == Command::Compare)
         return refuse({"This is not built yet."});
-    return report(options, *profiles.front());
+    const auto profile = options.redact ? Redactor().redact(*profiles.front()) : profiles.front();
+    if (options.command == Command::Save)
+        return statusOf(options, saveSnapshot(*profile->application, options.output));
+    return options.command == Command::Shot ? shot(options, profile) : report(options, profile);
 }
 
 bool drawsPictures(const Options& options)
 {
-    return options.command == Command::Shot || options.format == ReportFormat::Markdown
-        || options.format == ReportFormat::Html;
+    if (options.command == Command::Shot || options.command == Command::Save)
+        return options.command == Command::Shot;
+    // On standard output, Markdown's pictures would have nothing to lie beside.
+    return options.format == ReportFormat::Html
+        || (options.format == ReportFormat::Markdown && !options.output.isEmpty());
 }
 
 } // namespace skewscope

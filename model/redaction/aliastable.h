@@ -1,0 +1,39 @@
+#pragma once
+
+#include "model/redaction/words.h"
+
+#include <array>
+#include <unordered_map>
+
+namespace skewscope {
+
+enum class AliasKind : std::uint8_t { Host, User, Table, Path, Value, Name };
+
+/// Gives each private word one alias, in order of first mention, so an alias tells nothing about its word. Words that
+/// differ only in their numbers get aliases that do too ("table_a_1", "table_a_2"), since the diagnosis takes those
+/// for repeats. Hosts and users are only numbered.
+class AliasTable {
+public:
+    /// A word keeps the kind under which it came first.
+    const std::string& aliasOf(std::string_view word, AliasKind kind);
+    /// Null for a word that has none yet.
+    const std::string* find(std::string_view word) const;
+
+    /// Aliases each dotted part by itself, so that "sales.orders" ends as "orders" does. File extensions stay.
+    std::string aliasOfParts(std::string_view word, AliasKind kind);
+    /// For a word of a path or a URL. Empty for one that can stay: a scheme, a port or a line number.
+    std::string aliasInPath(const Word& word);
+
+private:
+    struct Family {
+        std::string prefix;
+        int numbered = 0;
+    };
+    template <typename T>
+    using ByText = std::unordered_map<std::string, T, TextHash, std::equal_to<>>;
+
+    ByText<std::string> m_aliases;
+    std::array<ByText<Family>, static_cast<std::size_t>(AliasKind::Name) + 1> m_families;
+};
+
+} // namespace skewscope

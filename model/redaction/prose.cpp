@@ -1,0 +1,150 @@
+#include "model/redaction/prose.h"
+
+#include "model/redaction/vocabulary.h"
+
+namespace skewscope {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+/// "spark.executor.memoryOverhead"
+bool isSparkKey(std::string_view word)
+{
+    if (!word.starts_with("spark."))
+        return false;
+    std::string hyphenated(word);
+    std::ranges::replace(hyphenated, '.', '-');
+    return isCommonWord(hyphenated);
+}
+
+bool isMailbox(const Word& word)
+{
+    return word.rest.size() > 1 && word.rest[0] == '@' && isWordByte(word.rest[1]);
+}
+
+/// Decides on the words of one text, in order.
+class ProseRedactor {
+public:
+    ProseRedactor(AliasTable& aliases, bool keepsNumbers)
+        : m_aliases(aliases)
+        , m_keepsNumbers(keepsNumbers)
+    {
+    }
+
+    std::string operator()(const Word& word)
+    {
+        followQuotes(word);
+        const bool isFramesFile = m_wasPublicClass && word.gap == "(" && word.text != withoutExtensions(word.text);
+        m_wasPublicClass = isPublicClass(word.text) && !m_aliases.find(word.text);
+        if (m_wasPublicClass || isFramesFile)
+            return {};
+        if (word.isInPath || word.rest.starts_with(":/"))
+            return m_aliases.aliasInPath(word);
+        if (word.isAddress() || word.gap == "@")
+            return m_aliases.aliasOf(word.text, AliasKind::Host);
+        if (isMailbox(word))
+            return m_aliases.aliasOf(word.text, AliasKind::User);
+        if (word.isNumber())
+            return countsSomething(word) ? std::string() : m_aliases.aliasOf(word.text, AliasKind::Value);
+        if (m_quote != 0)
+            return m_aliases.aliasOfParts(word.text, AliasKind::Value);
+        return plainWord(word);
+    }
+
+private:
+    /// A quotation opens before a word, so the apostrophe of "can't" opens none. It ends with its line at the latest.
+    void followQuotes(const Word& word)
+    {
+        for (std::size_t i = 0; i < word.gap.size(); ++i) {
+            const char c = word.gap[i];
+            const bool isApostrophe = c == '\'' && word.gap.size() == 1 && !word.previous.empty();
+            if (c == '\n' || (c == m_quote && !isApostrophe))
+                m_quote = 0;
+            else if (m_quote == 0 && (c == '"' || c == '`' || (c == '\'' && (i > 0 || word.previous.empty()))))
+                m_quote = c;
+        }
+    }
+
+    bool countsSomething(const Word& word) const
+    {
+        if (m_keepsNumbers)
+            return true;
+        if (m_quote != 0)
+            return false;
+        const bool isLineOrPort = word.gap == ":" || word.gap == ">:";
+        const bool isCompared = word.gap.find_first_of("=<>") != npos;
+        return isLineOrPort || !isNumeral(word.text.back()) || isListed(WordList::Units, word.next())
+            || (!isCompared && (word.text.size() == 1 || isListed(WordList::Counters, word.previous)));
+    }
+
+    std::string plainWord(const Word& word)
+    {
+        // A table may be called "output" or a user "spark". Among Spark's own words that gives nothing away.
+        if (word.text.size() == 1 || isListed(WordList::Prose, word.text))
+            return {};
+        if (const std::string* alias = m_aliases.find(word.text))
+            return *alias;
+        const std::string_view name = withoutExtensions(word.text);
+        if (name == word.text && word.rest.size() > 1 && word.rest[0] == ':' && isNumeral(word.rest[1]))
+            return m_aliases.aliasOf(word.text, AliasKind::Host);
+        if ((isCommonWord(name) && !m_aliases.find(name)) || isSparkKey(word.text))
+            return {};
+
+        const std::size_t dot = word.text.rfind('.');
+        const std::string_view className = word.text.substr(dot + 1);
+        if (!className.ends_with("Exception") && !className.ends_with("Error"))
+            return m_aliases.aliasOfParts(word.text, AliasKind::Name);
+        return dot == npos
+            ? std::string()
+            : m_aliases.aliasOf(word.text.substr(0, dot), AliasKind::Name) + '.' + std::string(className);
+    }
+
+    AliasTable& m_aliases;
+    bool m_keepsNumbers;
+    bool m_wasPublicClass = false;
+    char m_quote = 0;
+};
+
+/// Replaces the longest known words that start and end at a dot, hyphen or underscore, or at an end of the word.
+std::string withKnownPartsReplaced(std::string_view word, const AliasTable& aliases)
+{
+    constexpr std::string_view separators = ".-_";
+    constexpr std::size_t longestKnownWord = 253;
+    std::string result;
+    while (!word.empty()) {
+        const std::string* alias = nullptr;
+        std::string_view part = word.substr(0, longestKnownWord);
+        for (std::size_t end = part.size(); end != npos && !alias; end = part.find_last_of(separators)) {
+            part = part.substr(0, end);
+            if (!isListed(WordList::Prose, part) && !std::ranges::all_of(part, isNumeral))
+                alias = aliases.find(part);
+        }
+        result.append(alias ? std::string_view(*alias) : part).append(word.substr(part.size(), 1));
+        word.remove_prefix(std::min(word.size(), part.size() + 1));
+    }
+    return result;
+}
+
+} // namespace
+
+QByteArray redactProse(std::string_view text, AliasTable& aliases)
+{
+    return rewriteWords(text, ProseRedactor(aliases, false));
+}
+
+QByteArray redactSettingValue(std::string_view text, AliasTable& aliases)
+{
+    return rewriteWords(text, ProseRedactor(aliases, true));
+}
+
+QByteArray redactKnownWords(std::string_view text, AliasTable& aliases)
+{
+    return rewriteWords(text, [&](const Word& word) {
+        if (word.isInPath || isMailbox(word) || word.gap == "@")
+            return aliases.aliasInPath(word);
+        return word.isAddress() ? aliases.aliasOf(word.text, AliasKind::Host)
+                                : withKnownPartsReplaced(word.text, aliases);
+    });
+}
+
+} // namespace skewscope

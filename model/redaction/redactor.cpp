@@ -1,0 +1,135 @@
+#include "model/redaction/redactor.h"
+
+#include "model/plan/lineage.h"
+#include "model/profile.h"
+#include "model/redaction/plantext.h"
+#include "model/redaction/prose.h"
+#include "model/redaction/vocabulary.h"
+
+#include <QRegularExpression>
+
+#include <mutex>
+
+namespace skewscope {
+
+struct Redactor::State {
+    /// First learns the names whose kind the source tells, so that they read alike wherever else they occur.
+    void survey(const Application& application);
+    void surveyTables(const Application& application);
+    QByteArray rewrite(std::string_view text, TextKind kind, std::string_view applicationName);
+    std::shared_ptr<const Application> redacted(const Application& original);
+
+    std::mutex mutex;
+    AliasTable aliases;
+    ColumnNames columns;
+    std::weak_ptr<const Profile> last;
+};
+
+void Redactor::State::survey(const Application& application)
+{
+    const TextPool& pool = application.text;
+    for (std::uint32_t position = 1; position < pool.size(); ++position) {
+        const TextId id{position};
+        if (pool.kind(id) == TextKind::Host || pool.kind(id) == TextKind::User)
+            aliases.aliasOf(pool.view(id), pool.kind(id) == TextKind::Host ? AliasKind::Host : AliasKind::User);
+        else if (pool.kind(id) == TextKind::Plan)
+            collectColumns(pool.view(id), columns);
+    }
+    surveyTables(application);
+
+    // Hadoop's keys for one bucket or storage account hold its name.
+    static const QRegularExpression storage(R"(\.bucket\.([^.]+)\.|\.([^.]+)\.(?:dfs|blob)\.core\.)");
+    for (std::uint32_t position = 1; position < pool.size(); ++position) {
+        const TextId id{position};
+        if (pool.kind(id) != TextKind::Label || !contains(pool.view(id), "fs."))
+            continue;
+        if (const auto match = storage.match(pool[id]); match.hasMatch())
+            aliases.aliasOf(match.captured(match.lastCapturedIndex()).toStdString(), AliasKind::Host);
+    }
+}
+
+void Redactor::State::surveyTables(const Application& application)
+{
+    std::vector<bool> isSeen(application.text.size());
+    const auto surveyPlan = [&](const Plan& plan) {
+        const PlanReader reader(plan, application.text);
+        for (int node = 0; node < std::ssize(plan.nodes); ++node) {
+            auto seen = isSeen[static_cast<std::size_t>(plan.nodes[node].description)];
+            const OperatorKind kind = seen ? OperatorKind::Other : reader.kind(node);
+            seen = true;
+            if (kind != OperatorKind::Scan && kind != OperatorKind::Write)
+                continue;
+            const std::string table = tableOf(reader, node).toStdString();
+            if (!table.empty())
+                aliases.aliasOf(withoutExtensions(table), AliasKind::Table);
+        }
+    };
+    for (const auto& query : application.queries) {
+        surveyPlan(query->plan);
+        std::ranges::for_each(query->earlierPlans, surveyPlan);
+    }
+}
+
+QByteArray Redactor::State::rewrite(std::string_view text, TextKind kind, std::string_view applicationName)
+{
+    switch (kind) {
+    case TextKind::Host:
+    case TextKind::User:
+        return QByteArray::fromStdString(*aliases.find(text));
+    case TextKind::Label:
+        return redactKnownWords(text, aliases);
+    case TextKind::Plan:
+        return redactPlanText(text, columns, aliases);
+    case TextKind::Path:
+        // A scan's location reads "InMemoryFileIndex(1 paths)[file:/…]". A plain path may have spaces.
+        return rewriteWords(text, [&, isInList = !contains(text, "[")](const Word& word) mutable {
+            isInList = isInList || contains(word.gap, "[");
+            return isInList || word.isInPath || !(word.isNumber() || isCommonWord(word.text))
+                ? aliases.aliasInPath(word)
+                : std::string();
+        });
+    case TextKind::Name:
+    case TextKind::Setting:
+    case TextKind::Message:
+        break;
+    }
+    if (text == applicationName)
+        return redactKnownWords(text, aliases);
+    return kind == TextKind::Setting ? redactSettingValue(text, aliases) : redactProse(text, aliases);
+}
+
+std::shared_ptr<const Application> Redactor::State::redacted(const Application& original)
+{
+    auto application = std::make_shared<Application>(original);
+    application->text = original.text.mapped([&](const QByteArray& bytes, TextKind kind) {
+        return rewrite({bytes.constData(), static_cast<std::size_t>(bytes.size())}, kind,
+                       original.text.view(original.info.name));
+    });
+    std::ranges::stable_sort(application->settings, {},
+                             [&](const Setting& setting) { return application->text.view(setting.key); });
+    return application;
+}
+
+Redactor::Redactor()
+    : m_state(std::make_shared<State>())
+{
+}
+
+std::shared_ptr<const Profile> Redactor::redact(const Profile& profile) const
+{
+    const std::scoped_lock lock(m_state->mutex);
+    m_state->survey(*profile.application);
+    auto redacted = makeProfile(m_state->redacted(*profile.application), m_state->last.lock().get());
+    m_state->last = redacted;
+    return redacted;
+}
+
+std::array<std::shared_ptr<const Profile>, 2> Redactor::redact(const Profile& first, const Profile& second) const
+{
+    const std::scoped_lock lock(m_state->mutex);
+    m_state->survey(*first.application);
+    m_state->survey(*second.application);
+    return {makeProfile(m_state->redacted(*first.application)), makeProfile(m_state->redacted(*second.application))};
+}
+
+} // namespace skewscope

@@ -1,0 +1,90 @@
+#include "model/redaction/vocabulary.h"
+
+#include "model/redaction/words.h"
+
+#include <QFile>
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+
+namespace skewscope {
+namespace {
+
+using Words = std::unordered_set<std::string, TextHash, std::equal_to<>>;
+
+const Words& wordsOf(WordList list)
+{
+    static const auto lists = [] {
+        const QByteArrayList headings{"[prose]", "[plan]", "[counters]", "[units]", "[packages]", "[extensions]"};
+        std::array<Words, static_cast<std::size_t>(WordList::Extensions) + 1> result;
+        QFile file(":/vocabulary.txt");
+        qsizetype section = 0;
+        for (const QByteArray& line : (file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray()).split('\n')) {
+            if (line.startsWith('[')) {
+                section = headings.indexOf(line.trimmed());
+            } else if (!line.startsWith('#') && !line.trimmed().isEmpty()) {
+                for (const QByteArray& word : line.simplified().split(' '))
+                    result.at(section).insert(word.toStdString());
+            }
+        }
+        return result;
+    }();
+    return lists.at(static_cast<std::size_t>(list));
+}
+
+/// "JDBCRelation" has the parts "JDBC" and "Relation".
+std::size_t firstPartLength(std::string_view word)
+{
+    const std::size_t capitals = countWhile(word, isUpper);
+    if (capitals > 1)
+        return capitals < word.size() && isLower(word[capitals]) ? capitals - 1 : capitals;
+    return capitals + countWhile(word.substr(capitals), isLower);
+}
+
+} // namespace
+
+bool isListed(WordList list, std::string_view word)
+{
+    if (list == WordList::Plan || std::ranges::none_of(word, isUpper))
+        return wordsOf(list).contains(word);
+    return wordsOf(list).contains(lowerCase(word));
+}
+
+bool isCommonWord(std::string_view word)
+{
+    if (isListed(WordList::Prose, word))
+        return true;
+    // Tables and users are named in lower snake case far more often than anything of Spark's.
+    if (word.find('_') != std::string_view::npos && std::ranges::any_of(word, isLower))
+        return false;
+    while (!word.empty()) {
+        const bool isSeparator = word.front() == '_' || word.front() == '-' || word.front() == '$';
+        const std::size_t length = isSeparator ? 1 : firstPartLength(word);
+        if (length == 0 || (length > 1 && !isListed(WordList::Prose, word.substr(0, length))))
+            return false;
+        word.remove_prefix(length);
+    }
+    return true;
+}
+
+bool isPublicClass(std::string_view word)
+{
+    const std::size_t firstDot = word.find('.');
+    if (firstDot == std::string_view::npos)
+        return false;
+    const Words& packages = wordsOf(WordList::Packages);
+    const std::size_t secondDot = word.find('.', firstDot + 1);
+    return packages.contains(word.substr(0, firstDot + 1))
+        || packages.contains(secondDot == std::string_view::npos ? word : word.substr(0, secondDot + 1));
+}
+
+std::string_view withoutExtensions(std::string_view word)
+{
+    for (std::size_t dot = word.rfind('.');
+         dot != std::string_view::npos && isListed(WordList::Extensions, word.substr(dot + 1)); dot = word.rfind('.'))
+        word = word.substr(0, dot);
+    return word;
+}
+
+} // namespace skewscope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <QByteArray>
+
+#include <algorithm>
+#include <functional>
+#include <string>
+#include <string_view>
+
+// Redaction works word by word, and never touches what lies between words. So brackets, commas and #ids survive it.
+namespace skewscope {
+
+struct TextHash {
+    using is_transparent = void; // NOLINT(readability-identifier-naming): the standard library's name
+    std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
+};
+
+inline constexpr auto isNumeral = [](char c) { return c >= '0' && c <= '9'; };
+inline constexpr auto isUpper = [](char c) { return c >= 'A' && c <= 'Z'; };
+inline constexpr auto isLower = [](char c) { return c >= 'a' && c <= 'z'; };
+inline constexpr auto isWordByte = [](char c) {
+    return isLower(c) || isUpper(c) || isNumeral(c) || c == '_' || c == '$' || static_cast<unsigned char>(c) >= 0x80;
+};
+
+template <typename Test>
+std::size_t countWhile(std::string_view text, Test test)
+{
+    return static_cast<std::size_t>(std::ranges::find_if_not(text, test) - text.begin());
+}
+
+std::string lowerCase(std::string_view text);
+
+/// Letters and digits, with the dots and hyphens between them, or an IPv6 address.
+struct Word {
+    std::string_view text;
+    std::string_view previous; ///< the word before
+    std::string_view gap;      ///< what lies between that and this one
+    std::string_view rest;     ///< all that follows
+    bool isInPath = false;     ///< of a file or a URL
+
+    bool isAddress() const;
+    /// "12", "0.75" or "256m"
+    bool isNumber() const;
+    /// The next word, where a single space leads to it.
+    std::string_view next() const;
+};
+
+/// The text with each word replaced by what the function gives; an empty result keeps the word. Takes linear time.
+QByteArray rewriteWords(std::string_view text, const std::function<std::string(const Word&)>& rewrite);
+
+} // namespace skewscope

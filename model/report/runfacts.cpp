@@ -1,0 +1,142 @@
+#include "model/report/runfacts.h"
+
+#include "model/analysis/slots.h"
+#include "model/analysis/volume.h"
+#include "model/core/format.h"
+#include "model/profile.h"
+
+#include <map>
+
+namespace skewscope {
+namespace {
+
+/// Saturates, since a damaged log can hold any figure.
+std::int64_t sumOfKnown(std::int64_t first, std::int64_t second)
+{
+    if (!isKnown(first) || !isKnown(second))
+        return std::max(first, second);
+    return first + std::min(second, std::numeric_limits<std::int64_t>::max() - first);
+}
+
+} // namespace
+
+Workload workloadOf(const Profile& profile, const StageProfile& stage)
+{
+    const Stage& facts = *stage.stage;
+    const std::int64_t endedCount = std::int64_t{facts.numCompleteTasks} + facts.numFailedTasks + facts.numKilledTasks;
+    return {.durationMs = facts.span(profile.application->nowMs).durationMs(),
+            .taskCount = facts.tasks.size() >= static_cast<Row>(facts.numTasks)
+                ? facts.tasks.size()
+                : std::max<std::int64_t>(facts.tasks.size(), endedCount),
+            .failedTaskCount = facts.numFailedTasks,
+            .slowestTaskMs = stage.summary.metrics[Metric::WallTime].max,
+            .totals = facts.totals};
+}
+
+Workload workloadOf(const Profile& profile)
+{
+    Workload sum{.durationMs = profile.application->span().durationMs()};
+    for (const auto& stage : profile.stages) {
+        const Workload part = workloadOf(profile, *stage);
+        sum.taskCount += part.taskCount;
+        sum.failedTaskCount += part.failedTaskCount;
+        sum.slowestTaskMs = std::max(sum.slowestTaskMs, part.slowestTaskMs);
+        for (const Metric metric : allMetrics)
+            sum.totals[metric] = sumOfKnown(sum.totals[metric], part.totals[metric]);
+    }
+    return sum;
+}
+
+Outcome outcomeOf(const Profile& profile)
+{
+    if (std::ranges::any_of(profile.findings, &Finding::failedJob))
+        return Outcome::Failed;
+    return profile.application->info.completed ? Outcome::Finished : Outcome::Unfinished;
+}
+
+const char* outcomeName(Outcome outcome)
+{
+    constexpr std::array names{"finished", "a job failed", "unfinished"};
+    return names.at(static_cast<std::size_t>(outcome));
+}
+
+QString applicationName(const Application& application)
+{
+    for (const TextId id : {application.info.name, application.info.id}) {
+        if (const QString name = application.text[id].simplified(); !name.isEmpty())
+            return name;
+    }
+    return "Unnamed application";
+}
+
+QString applicationOrigin(const Application& application)
+{
+    const ApplicationInfo& info = application.info;
+    QStringList parts;
+    if (info.id != TextId::None)
+        parts += application.text[info.id];
+    if (info.sparkVersion != TextId::None)
+        parts += "Spark " + application.text[info.sparkVersion];
+    if (isKnown(application.firstEventMs))
+        parts += "started " + formatTimestamp(application.span().startMs);
+    return parts.join(" · ");
+}
+
+QString stageTitle(const StageProfile& stage)
+{
+    return formatStageKey(stage.stage->key) + " · " + stage.label.title;
+}
+
+QString findingName(const Finding& finding)
+{
+    return causeLabel(finding.cause) + (finding.hasStage() ? " in stage " + formatStageKey(finding.stage) : QString());
+}
+
+Loss lossOf(const Profile& profile)
+{
+    std::vector<const Finding*> costly;
+    std::map<StageKey, const Finding*> largestOfStage;
+    for (const Finding& finding : profile.findings) {
+        if (!finding.hasStage() && finding.severity != Severity::Info)
+            costly.push_back(&finding);
+    }
+    for (const Finding& finding : profile.stageFindings) {
+        if (finding.severity == Severity::Info)
+            continue;
+        const Finding*& largest = largestOfStage[finding.stage];
+        if (!largest || finding.recoverableMs > largest->recoverableMs)
+            largest = &finding;
+    }
+    for (const auto& [stage, finding] : largestOfStage)
+        costly.push_back(finding);
+
+    const Cluster cluster(*profile.application);
+    Loss loss{.isMeasured = costly.empty()};
+    for (const Finding* finding : costly) {
+        if (!isKnown(finding->recoverableMs))
+            continue;
+        loss.isMeasured = true;
+        loss.timeMs = sumOfKnown(loss.timeMs, finding->recoverableMs);
+        loss.coreMs =
+            sumOfKnown(loss.coreMs, scaled(finding->recoverableMs, std::max(0, cluster.mostCores(finding->span))));
+    }
+    // Stages that ran side by side each claim the same minutes.
+    loss.timeMs = std::min(loss.timeMs, profile.application->span().durationMs());
+    loss.coreMs = std::min(loss.coreMs, heldCoreMs(*profile.application));
+    return loss;
+}
+
+std::int64_t heldCoreMs(const Application& application)
+{
+    std::int64_t coreMs = unknown;
+    const TimeSpan run = application.span();
+    for (const Executor& executor : application.executors) {
+        const TimeSpan life = lifetimeOf(executor);
+        const std::int64_t livedMs = std::min(life.endMs, run.endMs) - std::max(life.startMs, run.startMs);
+        if (executor.cores > 0)
+            coreMs = sumOfKnown(coreMs, scaled(std::max<std::int64_t>(livedMs, 0), executor.cores));
+    }
+    return coreMs;
+}
+
+} // namespace skewscope

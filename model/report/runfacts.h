@@ -1,0 +1,54 @@
+#pragma once
+
+#include "model/core/metric.h"
+
+#include <QString>
+
+// What reports, captions and comparisons say of a run as a whole.
+namespace skewscope {
+
+struct Application;
+struct Finding;
+struct Profile;
+struct Stage;
+struct StageProfile;
+
+/// The figures of one stage, or their sums over a run. A metric is unknown where no stage tells it.
+struct Workload {
+    std::int64_t durationMs = 0;
+    std::int64_t taskCount = 0; ///< attempts that ended or are running
+    std::int64_t failedTaskCount = 0;
+    std::int64_t slowestTaskMs = unknown;
+    MetricValues totals = unknownMetrics;
+};
+
+Workload workloadOf(const Profile& profile, const StageProfile& stage);
+Workload workloadOf(const Profile& profile);
+
+enum class Outcome : std::uint8_t { Finished, Failed, Unfinished };
+
+/// Failed where any job failed; a cancelled one is no failure.
+Outcome outcomeOf(const Profile& profile);
+const char* outcomeName(Outcome outcome); ///< "finished"
+
+/// Its name, else its id.
+QString applicationName(const Application& application);
+/// "app-0042 · Spark 3.5.5 · started 2027-01-02 02:39:25 UTC"
+QString applicationOrigin(const Application& application);
+/// "4 · Left join on user_id"
+QString stageTitle(const StageProfile& stage);
+/// "hot key in stage 4"
+QString findingName(const Finding& finding);
+
+/// What the warnings and critical findings cost. A stage counts with its largest win only.
+struct Loss {
+    std::int64_t timeMs = 0;
+    std::int64_t coreMs = 0; ///< that time on all the cores that were held; unknown where the source has no cores
+    bool isMeasured = true;  ///< false where there are such findings, and none has a known win
+};
+Loss lossOf(const Profile& profile);
+
+/// Each executor's cores for as long as it lived, or unknown.
+std::int64_t heldCoreMs(const Application& application);
+
+} // namespace skewscope

@@ -1,0 +1,57 @@
+#include "widgets/export/layout.h"
+
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "model/report/runfacts.h"
+#include "widgets/charts/drawing.h"
+#include "widgets/controls/plaintext.h"
+
+#include <QPainter>
+
+namespace skewscope {
+
+void paintRow(QPainter& painter, const Canvas& canvas, ViewState& state, std::span<const ViewKind> kinds)
+{
+    const auto count = static_cast<double>(kinds.size());
+    QRectF cell = canvas.rect;
+    cell.setWidth(std::floor((cell.width() - (count - 1) * pictureMargin) / count));
+    for (const ViewKind kind : kinds) {
+        painter.save();
+        makeView(kind, state)->paint(painter, {canvas.theme, cell, canvas.medium});
+        painter.restore();
+        cell.moveLeft(cell.right() + pictureMargin);
+    }
+}
+
+QString stageCaption(const ViewState& state)
+{
+    const Application& application = *state.profile()->application;
+    const auto stage = state.stage();
+    if (!stage)
+        return applicationOrigin(application);
+    const TimeSpan span = stage->stage->span(application.nowMs);
+    return dotted({"stage " + formatStageKey(stage->stage->key), "started " + formatTimestamp(span.startMs),
+                   (stage->stage->isRunning() ? "running for " : "took ") + formatDuration(span.durationMs()),
+                   application.text[application.info.id]});
+}
+
+QRectF paintCaption(QPainter& painter, const Canvas& canvas, const QString& name, const QString& facts)
+{
+    constexpr double gap = 10;
+    const Theme& theme = canvas.theme;
+    QRectF strip = canvas.rect;
+    strip.setTop(strip.bottom() - captionHeight);
+    painter.fillRect(strip, theme.chrome);
+    drawHorizontalLine(painter, strip.left(), strip.right(), strip.top(), theme.border);
+
+    QRectF line = strip.adjusted(pictureMargin, 0, -pictureMargin, 0);
+    const QString maker = "Skewscope";
+    drawText(painter, line, maker, {FontRole::SmallStrong, theme.faintText, Qt::AlignRight});
+    line.adjust(0, 0, -textWidth(maker, FontRole::SmallStrong) - gap, 0);
+    const double nameWidth = std::min(textWidth(oneLine(name), FontRole::SmallStrong), line.width() * 0.4);
+    drawText(painter, {line.topLeft(), QSizeF(nameWidth, line.height())}, name, {FontRole::SmallStrong, theme.text});
+    drawText(painter, line.adjusted(nameWidth + gap, 0, 0, 0), facts, {FontRole::Small, theme.mutedText});
+    return canvas.rect - QMarginsF(pictureMargin, pictureMargin - 4, pictureMargin, captionHeight + gap);
+}
+
+} // namespace skewscope

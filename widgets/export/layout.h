@@ -1,0 +1,20 @@
+#pragma once
+
+#include "widgets/charts/views.h"
+
+// What composed pictures are put together with.
+namespace skewscope {
+
+inline constexpr double pictureMargin = 20;
+inline constexpr double captionHeight = 30;
+
+/// Paints the views side by side, at equal widths.
+void paintRow(QPainter& painter, const Canvas& canvas, ViewState& state, std::span<const ViewKind> kinds);
+
+/// "stage 4 · 2027-01-02 02:39:25 UTC", or for no stage the application's origin.
+QString stageCaption(const ViewState& state);
+
+/// Draws the strip at the foot of a picture that says what it is of, and gives the area above it, within the margins.
+QRectF paintCaption(QPainter& painter, const Canvas& canvas, const QString& name, const QString& facts);
+
+} // namespace skewscope

@@ -1,0 +1,125 @@
+#include "widgets/export/subject.h"
+
+#include "model/profile.h"
+#include "model/report/runfacts.h"
+#include "widgets/diagnosis/diagnosisview.h"
+#include "widgets/export/layout.h"
+#include "widgets/page/headlineview.h"
+#include "widgets/page/pageview.h"
+
+namespace skewscope {
+namespace {
+
+constexpr int headlineGap = 12;
+
+struct SubjectInfo {
+    const char* name;
+    QSize size;      ///< with a height of 0, as high as its content
+    QSize leastSize; ///< below this it is drawn smaller rather than crammed
+    std::optional<ViewKind> chart;
+};
+
+constexpr std::array<SubjectInfo, 8> subjects{{
+    {"window", {1600, 1000}, {640, 420}, {}},
+    {"overview", {1200, 480}, {560, 320}, ViewKind::Overview},
+    {"timeline", {1200, 675}, {560, 320}, ViewKind::Timeline},
+    {"duration", {900, 506}, {520, 300}, ViewKind::Duration},
+    {"shuffle-read", {900, 506}, {520, 300}, ViewKind::ShuffleRead},
+    {"scatter", {900, 600}, {520, 300}, ViewKind::Scatter},
+    {"summary", {1000, 0}, {760, 320}, ViewKind::Summary},
+    {"diagnosis", {720, 0}, {520, 400}, {}},
+}};
+
+const SubjectInfo& infoOf(Subject subject)
+{
+    return subjects.at(static_cast<std::size_t>(subject));
+}
+
+std::unique_ptr<View> viewOf(Subject subject, ViewState& state)
+{
+    if (const auto chart = infoOf(subject).chart)
+        return makeView(*chart, state);
+    if (subject == Subject::Diagnosis)
+        return std::make_unique<DiagnosisView>(state);
+    return std::make_unique<PageView>(state);
+}
+
+int heightForContent(Subject subject, ViewState& state, int width)
+{
+    const int innerWidth = width - qRound(2 * pictureMargin);
+    return HeadlineView(state).naturalHeight(innerWidth) + headlineGap
+        + viewOf(subject, state)->naturalHeight(innerWidth) + qRound(2 * pictureMargin + captionHeight);
+}
+
+/// A picture of twice the pixels is meant to be sharper, not to have text of half the size.
+double scaleFor(Subject subject, ViewState& state, QSize size)
+{
+    const SubjectInfo& info = infoOf(subject);
+    const auto timesAsLarge = [&](QSize base) {
+        return std::min(1.0 * size.width() / base.width(), 1.0 * size.height() / base.height());
+    };
+    if (timesAsLarge(info.leastSize) < 1)
+        return timesAsLarge(info.leastSize);
+    const int height =
+        info.size.height() > 0 ? info.size.height() : heightForContent(subject, state, info.size.width());
+    return std::max(1.0, std::floor(timesAsLarge({info.size.width(), height}) * 2) / 2);
+}
+
+void paintCaptioned(QPainter& painter, const Canvas& canvas, Subject subject, ViewState& state)
+{
+    const Application& application = *state.profile()->application;
+    QRectF area = paintCaption(painter, canvas, applicationName(application),
+                               subject == Subject::Overview ? applicationOrigin(application) : stageCaption(state));
+    HeadlineView headline(state);
+    headline.paint(painter, {canvas.theme, area, canvas.medium});
+    area.setTop(area.top() + headline.naturalHeight(qRound(area.width())) + headlineGap);
+    viewOf(subject, state)->paint(painter, {canvas.theme, area, canvas.medium});
+}
+
+} // namespace
+
+QStringList subjectNames()
+{
+    QStringList names;
+    for (const SubjectInfo& info : subjects)
+        names += info.name;
+    return names;
+}
+
+Subject subjectOf(const View& view)
+{
+    for (std::size_t position = 0; position < subjects.size(); ++position) {
+        if (viewOf(static_cast<Subject>(position), view.state())->title() == view.title())
+            return static_cast<Subject>(position);
+    }
+    return Subject::Window;
+}
+
+std::shared_ptr<ViewState> detachedCopy(const ViewState& state)
+{
+    auto copy = std::make_shared<ViewState>();
+    copy->copyFrom(state);
+    copy->moveToThread(nullptr);
+    return copy;
+}
+
+Picture pictureOf(Subject subject, const ViewState& state, QSize size)
+{
+    const std::shared_ptr<ViewState> copy = detachedCopy(state);
+    Picture picture{.title = applicationName(*state.profile()->application) + " · " + viewOf(subject, *copy)->title(),
+                    .size = size.isValid() ? size : infoOf(subject).size};
+    if (size.isValid())
+        picture.scale = scaleFor(subject, *copy, size);
+    else if (picture.size.height() == 0)
+        picture.size.setHeight(heightForContent(subject, *copy, picture.size.width()));
+
+    picture.paint = [subject, copy](QPainter& painter, const Canvas& canvas) {
+        if (subject == Subject::Window)
+            PageView(*copy).paint(painter, canvas);
+        else
+            paintCaptioned(painter, canvas, subject, *copy);
+    };
+    return picture;
+}
+
+} // namespace skewscope

@@ -5,6 +5,9 @@
 namespace skewscope::rest {
 namespace {
 
+/// A sort's sample runs the same operators as the stage that writes its shuffle, which only the exchange names.
+constexpr int writersVotes = 1000;
+
 struct Segment {
     bool writesShuffle = false;
     bool readsShuffle = false;
@@ -41,7 +44,7 @@ std::map<int, Segment> segmentsOf(const QueryGraph& graph)
             if (metric.name == "shuffle records written")
                 own.recordsWritten = metric.shown.total;
             if (const int segment = graph.segmentOf(node, metric); metric.shown.stage && isKnown(segment))
-                ++segments[segment].votes[metric.shown.stage->id];
+                segments[segment].votes[metric.shown.stage->id] += index == segment ? writersVotes : 1;
         }
     }
     return segments;
@@ -62,20 +65,20 @@ bool couldHaveRun(const Stage& stage, const Segment& segment)
     return isKnown(segment.roundedRows) ? std::abs(written - segment.roundedRows) <= written / 100 : written > 0;
 }
 
-/// One attempt of each stage, in the order in which their last RDDs were made. Under AQE a job lists the stages that
-/// earlier jobs ran once more, under new ids but with the same RDDs.
-std::vector<const Stage*> inOrderOfPlanning(const std::vector<const Stage*>& stages)
+/// The first run of each stage that no metric names, in the order in which their last RDDs were made. Under AQE a
+/// stage is run again under a new id, but with the same RDDs.
+std::map<int, const Stage*> unnamedInOrderOfPlanning(const std::vector<const Stage*>& stages, const std::set<int>& namedIds)
 {
-    std::map<std::pair<int, int>, const Stage*> ordered;
+    std::map<int, const Stage*> byLastRdd;
     for (const Stage* stage : stages) {
-        if (stage->ran())
-            ordered.try_emplace({stage->rdds.empty() ? 0 : stage->rdds.back().id, stage->key.id}, stage);
+        if (stage->ran() && !stage->rdds.empty())
+            byLastRdd.try_emplace(stage->rdds.back().id, stage);
     }
-    std::vector<const Stage*> result;
-    result.reserve(ordered.size());
-    for (const auto& [order, stage] : ordered)
-        result.push_back(stage);
-    return result;
+    for (const Stage* stage : stages) {
+        if (namedIds.contains(stage->key.id) && !stage->rdds.empty())
+            byLastRdd.erase(stage->rdds.back().id);
+    }
+    return byLastRdd;
 }
 
 } // namespace
@@ -98,9 +101,7 @@ std::map<int, int> matchStages(const QueryGraph& graph, const std::vector<const 
     // inputs have run, and which fits what it read and wrote.
     const auto isMatched = [&](int top) { return stageOfSegment.contains(top); };
     const auto writesShuffle = [&](int top) { return segments.at(top).writesShuffle; };
-    for (const Stage* stage : inOrderOfPlanning(stages)) {
-        if (namedStageIds.contains(stage->key.id))
-            continue;
+    for (const auto& [lastRdd, stage] : unnamedInOrderOfPlanning(stages, namedStageIds)) {
         std::vector<int> candidates;
         for (const auto& [top, segment] : segments) {
             if (!isMatched(top) && couldHaveRun(*stage, segment) && std::ranges::all_of(segment.inputs, isMatched))

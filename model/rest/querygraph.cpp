@@ -106,9 +106,10 @@ QueryGraph::QueryGraph(const QueryReply& reply)
     }
 }
 
-void QueryGraph::addMetric(int node, std::string_view name, ShownMetric shown)
+std::int64_t QueryGraph::addMetric(int node, std::string_view name, ShownMetric shown)
 {
-    nodes[node].metrics.push_back({name, m_nextAccumulatorId++, shown});
+    nodes[node].metrics.push_back({name, m_nextAccumulatorId, shown});
+    return m_nextAccumulatorId++;
 }
 
 int QueryGraph::segmentOf(const Node& node, const Metric& metric) const

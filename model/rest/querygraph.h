@@ -31,7 +31,8 @@ struct QueryGraph {
     /// Borrows names from the reply.
     explicit QueryGraph(const QueryReply& reply);
 
-    void addMetric(int node, std::string_view name, ShownMetric shown);
+    /// Gives its accumulator id.
+    std::int64_t addMetric(int node, std::string_view name, ShownMetric shown);
     /// The segment whose stage updates the metric. Unknown where several read the exchange.
     int segmentOf(const Node& node, const Metric& metric) const;
 

@@ -2,6 +2,8 @@
 
 #include "model/rest/querygraph.h"
 
+#include <set>
+
 namespace skewscope::rest {
 namespace {
 
@@ -55,6 +57,22 @@ bool isUpdatedByDriver(const QueryGraph::Node& node, const QueryGraph::Metric& m
         || (node.kind == OperatorKind::ShuffleRead && metric.shown.type == PlanMetricType::Sum);
 }
 
+/// A rerun, or a sort's sample, starts from the same RDD as the stage that was matched, and gets its markers.
+void markTwins(const std::vector<const Stage*>& stages, std::map<int, std::vector<Accumulable>>& markersOfStage)
+{
+    std::map<int, std::set<int>> matchedByFirstRdd;
+    for (const Stage* stage : stages) {
+        if (!stage->rdds.empty() && markersOfStage.contains(stage->key.id))
+            matchedByFirstRdd[stage->rdds.front().id].insert(stage->key.id);
+    }
+    for (const Stage* stage : stages) {
+        if (stage->rdds.empty() || !stage->ran())
+            continue;
+        if (const std::set<int>& twins = matchedByFirstRdd[stage->rdds.front().id]; twins.size() == 1)
+            markersOfStage.try_emplace(stage->key.id, markersOfStage.at(*twins.begin()));
+    }
+}
+
 } // namespace
 
 void rebuildPlan(const QueryReply& reply, const std::vector<StageKey>& keys, ApplicationBuilder& builder)
@@ -67,20 +85,21 @@ void rebuildPlan(const QueryReply& reply, const std::vector<StageKey>& keys, App
     for (const StageKey key : keys)
         stages.push_back(builder.findStage(key));
     const std::map<int, int> stageOfSegment = matchStages(graph, stages);
+    std::map<int, std::vector<Accumulable>> totalsOfStage;
     for (const auto& [top, stageId] : stageOfSegment)
-        graph.addMetric(top, markerName, {PlanMetricType::Other, stageId});
+        totalsOfStage[stageId].push_back({graph.addMetric(top, markerName, {}), stageId});
+    markTwins(stages, totalsOfStage);
 
     Query& query = builder.query(reply.id);
     query.plan = unfold(graph, builder);
     query.driverUpdates.clear();
-    std::map<int, std::vector<Accumulable>> totalsOfStage;
     for (const QueryGraph::Node& node : graph.nodes) {
         for (const QueryGraph::Metric& metric : node.metrics) {
             const Accumulable total{metric.accumulatorId, metric.shown.total};
             const auto stageId = stageOfSegment.find(graph.segmentOf(node, metric));
             if (!isKnown(total.value))
                 continue;
-            if (isUpdatedByDriver(node, metric) && metric.name != markerName)
+            if (isUpdatedByDriver(node, metric))
                 query.driverUpdates.push_back(total);
             else if (stageId != stageOfSegment.end())
                 totalsOfStage[stageId->second].push_back(total);

@@ -67,7 +67,8 @@ bool couldHaveRun(const Stage& stage, const Segment& segment)
 
 /// The first run of each stage that no metric names, in the order in which their last RDDs were made. Under AQE a
 /// stage is run again under a new id, but with the same RDDs.
-std::map<int, const Stage*> unnamedInOrderOfPlanning(const std::vector<const Stage*>& stages, const std::set<int>& namedIds)
+std::map<int, const Stage*> unnamedInOrderOfPlanning(const std::vector<const Stage*>& stages,
+                                                     const std::set<int>& namedIds)
 {
     std::map<int, const Stage*> byLastRdd;
     for (const Stage* stage : stages) {
@@ -83,7 +84,7 @@ std::map<int, const Stage*> unnamedInOrderOfPlanning(const std::vector<const Sta
 
 } // namespace
 
-std::map<int, int> matchStages(const QueryGraph& graph, const std::vector<const Stage*>& stages)
+std::map<int, int> matchStages(const QueryGraph& graph, const std::vector<const Stage*>& stages, bool keepsOrder)
 {
     const std::map<int, Segment> segments = segmentsOf(graph);
     std::map<int, int> stageOfSegment;
@@ -99,6 +100,7 @@ std::map<int, int> matchStages(const QueryGraph& graph, const std::vector<const 
 
     // No metric names a stage of one task, or any stage of a running query. Such a stage belongs to a segment whose
     // inputs have run, and which fits what it read and wrote.
+    std::set<int> inDoubt; // they have run, but which stage ran which is a guess
     const auto isMatched = [&](int top) { return stageOfSegment.contains(top); };
     const auto writesShuffle = [&](int top) { return segments.at(top).writesShuffle; };
     for (const auto& [lastRdd, stage] : unnamedInOrderOfPlanning(stages, namedStageIds)) {
@@ -107,10 +109,14 @@ std::map<int, int> matchStages(const QueryGraph& graph, const std::vector<const 
             if (!isMatched(top) && couldHaveRun(*stage, segment) && std::ranges::all_of(segment.inputs, isMatched))
                 candidates.push_back(top);
         }
-        if (candidates.size() == 1 || (!candidates.empty() && std::ranges::all_of(candidates, writesShuffle)))
-            stageOfSegment[std::ranges::min(candidates, {}, [&](int top) { return segments.at(top).order; })] =
-                stage->key.id;
+        if (candidates.empty() || (candidates.size() > 1 && !std::ranges::all_of(candidates, writesShuffle)))
+            continue;
+        const int first = std::ranges::min(candidates, {}, [&](int top) { return segments.at(top).order; });
+        stageOfSegment[first] = stage->key.id;
+        if (candidates.size() > 1 && !keepsOrder && isKnown(graph.nodes[first].printed.queryStageId))
+            inDoubt.insert(candidates.begin(), candidates.end());
     }
+    std::erase_if(stageOfSegment, [&](const auto& match) { return inDoubt.contains(match.first); });
     return stageOfSegment;
 }
 

@@ -42,7 +42,8 @@ private:
     std::int64_t m_nextAccumulatorId;
 };
 
-/// The stage id that ran each segment, where that can be told.
-std::map<int, int> matchStages(const QueryGraph& graph, const std::vector<const Stage*>& stages);
+/// The stage id that ran each segment, where that can be told. Spark 3 keeps the order of AQE's numbers as it starts
+/// shuffles; Spark 4 starts them on several threads.
+std::map<int, int> matchStages(const QueryGraph& graph, const std::vector<const Stage*>& stages, bool keepsOrder);
 
 } // namespace skewscope::rest

@@ -98,6 +98,28 @@ private Q_SLOTS:
         QCOMPARE(join.stage->tasks.value(Metric::RunTime, 42), unknown);
     }
 
+    void namesNoStageWronglyWithoutMetrics_data() { addVersions(); }
+    void namesNoStageWronglyWithoutMetrics()
+    {
+        QFETCH(QString, version);
+        ReplayServer server(version + "/idle");
+        server.intercept = [&](const HttpRequest& request) {
+            HttpResponse response = server.replay(request);
+            response.body.replace("\"metrics\"", "\"withheld\""); // as they are while a query runs
+            return response;
+        };
+        OpenedSource opened({.location = server.url()});
+        const auto fromLog = makeProfile(loadLog(logOf(version)));
+        int placed = 0;
+        for (const auto& served : opened.waitForEnd().profile->stages) {
+            if (served->plan.plan) {
+                QCOMPARE(served->label.title, fromLog->findStage(served->stage->key)->label.title);
+                ++placed;
+            }
+        }
+        QVERIFY(version == "2.4" ? placed == 0 : placed >= 8);
+    }
+
     void downloadsTheLogFromAHistoryServer()
     {
         ReplayServer server("4.1/idle");

@@ -97,7 +97,8 @@ std::optional<LineShape> LineShape::learn(std::string_view line, const TaskLine&
         shape.m_fixedText.append(fixedFrom, at);
         shape.m_steps.push_back({static_cast<std::uint32_t>(at - fixedFrom), place.kind, place.position});
         fixedFrom = at = readValue(place.kind, place.position, at, end, scratch);
-        if (!at)
+        const bool isFraction = at && at < end && (*at == '.' || *at == 'e' || *at == 'E');
+        if (!at || isFraction)
             return std::nullopt;
     }
     shape.m_fixedText.append(fixedFrom, end);

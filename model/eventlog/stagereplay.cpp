@@ -78,7 +78,7 @@ void StageReplay::apply(const event::Task& task)
     if (task.isEnd) {
         end(stage, *progress, task);
         closeIfDone(stage, *progress);
-    } else if (!m_builder.findTask(task.stage, task.record.taskId)) {
+    } else if (isKnown(plausibleTime(task.record.launchMs)) && !m_builder.findTask(task.stage, task.record.taskId)) {
         m_builder.putTask(task.stage, task.record);
         ++progress->activeTasks;
     }

@@ -118,7 +118,7 @@ private Q_SLOTS:
         for (const EventLog& log : *logs) {
             ids += log.listing.id.left(5) + '/' + log.listing.attemptId;
             QCOMPARE(log.listing.name, "tiny");
-            QCOMPARE(log.listing.durationMs, info.endMs - info.startMs);
+            QVERIFY2(log.listing.durationMs == info.endMs - info.startMs, qPrintable(log.listing.location));
             QCOMPARE(log.listing.sizeBytes, QFileInfo(log.listing.location).size());
         }
         QCOMPARE(ids, (QStringList{"app-1/", "app-2/1", "app-2/2", "local/"}));
@@ -150,7 +150,7 @@ private Q_SLOTS:
     {
         QFETCH(QByteArray, bytes);
         const LogFolder folder;
-        qsizetype written = bytes.size() / 3;
+        qsizetype written = bytes.size() * 3 / 5;
         EventLogReader reader(findEventLogs(folder.put("app.inprogress", bytes.first(written)))->front());
         const auto first = *reader.read();
         const QStringList firstAsPublished = describe(*first);

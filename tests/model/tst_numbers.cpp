@@ -54,7 +54,9 @@ private Q_SLOTS:
         QStringList differences;
         for (qsizetype at = 0; at < wanted.size(); ++at)
             collectDifferences(wanted.at(at), ran.at(at), QString::number(at), differences);
-        QCOMPARE(differences, QStringList());
+        if (log == "spark2.zstd") // the History Server overlooks Spark 2's peak memory, and answers 0
+            differences.removeIf([](const QString& path) { return path.endsWith("peakExecutionMemory"); });
+        QCOMPARE(differences.join(' '), QString());
         QCOMPARE(report["warnings"].toArray(), QJsonArray());
     }
 

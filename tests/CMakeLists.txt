@@ -16,6 +16,7 @@ function(skewscope_add_suites folder library)
     foreach(suite ${suites})
         string(REGEX REPLACE ".*/tst_(.*)\\.cpp" "\\1" name ${suite})
         add_test(NAME ${folder}.${name} COMMAND ${folder}_tests ${name})
+        set_tests_properties(${folder}.${name} PROPERTIES TIMEOUT 300)
     endforeach()
 endfunction()
 

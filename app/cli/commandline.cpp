@@ -5,6 +5,10 @@
 #include "model/core/outputfile.h"
 
 #include <QApplication>
+#include <QDir>
+#include <QFontDatabase>
+
+#include <cstdio>
 
 namespace skewscope {
 
@@ -18,6 +22,22 @@ static bool hasDisplay()
 #endif
 }
 
+static std::unique_ptr<QCoreApplication> startGui(int& argc, char** argv)
+{
+    // Debian's Qt looks for a Wayland socket on every platform, and complains where there is no session to have one.
+    qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& message) {
+        if (!message.contains(u"XDG_RUNTIME_DIR"))
+            std::fprintf(stderr, "%s\n", qUtf8Printable(message));
+    });
+    auto application = std::make_unique<QApplication>(argc, argv);
+    QGuiApplication::setDesktopFileName("org.skewscope.Skewscope");
+    // The tarball brings its fonts, for machines that have none.
+    for (const QFileInfo& font :
+         QDir(QCoreApplication::applicationDirPath() + "/../share/skewscope/fonts").entryInfoList(QDir::Files))
+        QFontDatabase::addApplicationFont(font.filePath());
+    return application;
+}
+
 static int runHeadless(const Options& options, int& argc, char** argv)
 {
     for (const SourceRequest& source : options.sources) {
@@ -25,9 +45,8 @@ static int runHeadless(const Options& options, int& argc, char** argv)
             return refuse(*error);
     }
     qputenv("QT_QPA_PLATFORM", "offscreen");
-    const std::unique_ptr<QCoreApplication> application = drawsPictures(options)
-        ? std::make_unique<QApplication>(argc, argv)
-        : std::make_unique<QCoreApplication>(argc, argv);
+    const auto application =
+        drawsPictures(options) ? startGui(argc, argv) : std::make_unique<QCoreApplication>(argc, argv);
     const Result<Profiles> profiles = loadProfiles(options);
     return profiles ? runCommand(options, *profiles) : refuse(profiles.error());
 }
@@ -53,7 +72,7 @@ int runCommandLine(int& argc, char** argv)
     if (!hasDisplay())
         return refuse(
             {"There is no display for the window. \"skewscope report SOURCE\" prints the diagnosis instead."});
-    const QApplication application(argc, argv);
+    const auto application = startGui(argc, argv);
     return runWindow(options->sources.empty() ? SourceRequest() : options->sources.front());
 }
 

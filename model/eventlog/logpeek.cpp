@@ -101,7 +101,7 @@ TimeMs readEndTime(std::string_view storedHead, const QByteArray& storedTail)
     for (int units = 0; units < 4 && codec->unitLength && !isKnown(endMs) && start > 0; ++units) {
         start = storedTail.lastIndexOf(QByteArrayView(codec->magic), start - 1);
         if (start >= 0)
-            endMs = endTimeIn(codec->decode(memoryInput(storedTail.sliced(start)))->peek(256 << 10));
+            endMs = endTimeIn(codec->decode(memoryInput(storedTail.sliced(start)))->peek(4 << 20));
     }
     return endMs;
 }

@@ -142,7 +142,8 @@ private Q_SLOTS:
     {
         QTest::addColumn<QByteArray>("bytes");
         QTest::newRow("plain") << m_text;
-        for (const QString codec : {"zstd", "lz4", "snappy", "lzf"})
+        QTest::newRow("zstd") << zstdOf(m_text.first(20000)) + zstdOf(m_text.sliced(20000));
+        for (const QString codec : {"lz4", "snappy", "lzf"})
             QTest::newRow(qPrintable(codec)) << readFile(fixturePath("codecs/tiny." + codec));
     }
 

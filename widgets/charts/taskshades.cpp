@@ -8,6 +8,7 @@
 #include "widgets/charts/parallel.h"
 
 #include <QPainter>
+#include <QVarLengthArray>
 
 #include <atomic>
 
@@ -43,6 +44,33 @@ StatusShade shadeOf(TaskState state, bool spilled)
     return spilled ? StatusShade::Spilled : StatusShade::Normal;
 }
 
+/// Splits task after task into its phases, reading only the columns that vary.
+class PhaseReader {
+public:
+explicit PhaseReader(const TaskTable& tasks) : m_tasks(tasks)
+{
+ using enum Metric;
+ for (const Metric metric : {SchedulerDelay, DeserializeTime, RunTime, FetchWaitTime, GcTime, ShuffleWriteTime, ResultSerializationTime, GettingResultTime}) {
+  m_metrics[metric] = tasks.value(metric, 0);
+  if (!tasks.metrics[metric].isConstant())
+    m_varying.push_back(metric);
+ }
+}
+
+TaskTime operator()(Row row)
+{
+ for (const Metric metric : m_varying)
+   m_metrics[metric] = m_tasks.value(metric, row);
+ const bool isTimed = isKnown(m_metrics[Metric::RunTime]) && m_tasks.status(row) != TaskStatus::Running;
+ return isTimed ? taskTimeOf(m_metrics) : TaskTime{};
+}
+
+private:
+const TaskTable& m_tasks;
+MetricValues m_metrics;
+QVarLengthArray<Metric, metricCount> m_varying;
+};
+
 QColor rampColour(int step, const Theme& theme)
 {
     const double position = step * (theme.ramp.size() - 1.0) / (rampSteps - 1);
@@ -74,12 +102,7 @@ bool hasSpilled(const TaskTable& tasks, Row row)
 
 TaskTime phasesOf(const TaskTable& tasks, Row row)
 {
-    using enum Metric;
-    MetricValues metrics;
-    for (const Metric metric : {SchedulerDelay, DeserializeTime, RunTime, FetchWaitTime, GcTime, ShuffleWriteTime,
-                                ResultSerializationTime, GettingResultTime})
-        metrics[metric] = tasks.value(metric, row);
-    return isKnown(metrics[RunTime]) && tasks.status(row) != TaskStatus::Running ? taskTimeOf(metrics) : TaskTime{};
+    return PhaseReader(tasks)(row);
 }
 
 TaskShades::TaskShades(const std::shared_ptr<const StageProfile>& stage, const LaneIndex& index, Colouring colouring,
@@ -135,9 +158,10 @@ void TaskShades::shadeByStatus(const StageProfile& stage)
 
 void TaskShades::shadeByPhase(const TaskTable& tasks)
 {
-    forEachSlice(tasks.size(), tasks.size() * metricCount, [&](std::size_t first, std::size_t end) {
+    forEachSlice(tasks.size(), tasks.size() * allPhases.size(), [&](std::size_t first, std::size_t end) {
+PhaseReader read(tasks);
         for (auto row = static_cast<Row>(first); row < end; ++row) {
-            const TaskTime time = phasesOf(tasks, row);
+            const TaskTime time = read(row);
             const auto* longest = std::ranges::max_element(time.phaseMs);
             m_shadeOfRow[row] = *longest > 0 ? static_cast<std::uint8_t>(longest - time.phaseMs.begin()) : unknownPhase;
         }

@@ -161,7 +161,7 @@ LaneIndex::LaneIndex(const Application& application, const Stage& stage)
     }
 }
 
-std::uint32_t LaneIndex::offsetOf(TimeMs timeMs) const
+inline std::uint32_t LaneIndex::offsetOf(TimeMs timeMs) const
 {
     return static_cast<std::uint32_t>(
         std::clamp<std::int64_t>(timeMs - m_span.startMs, 0, std::numeric_limits<std::uint32_t>::max()));

@@ -176,13 +176,14 @@ void drawLegend(QPainter& painter, const QRectF& box, std::span<const LegendItem
 {
     constexpr double swatchHeight = 9;
     double right = std::floor(box.right());
-    for (auto item = items.rbegin(); item != items.rend(); ++item) {
-        const double left = right - itemWidth(*item);
+    for (std::size_t index = items.size(); index-- > 0;) {
+        const LegendItem& item = items[index];
+        const double left = right - itemWidth(item);
         if (left < box.left() - 1)
             return;
-        item->drawSwatch(painter, {left, std::round(box.center().y() - 4.6), item->swatchWidth, swatchHeight});
-        drawText(painter, {QPointF(left + item->swatchWidth + swatchGap, box.top()), QPointF(right, box.bottom())},
-                 item->label, {FontRole::Small, theme.mutedText});
+        item.drawSwatch(painter, {left, std::round(box.center().y() - 4.6), item.swatchWidth, swatchHeight});
+        drawText(painter, {QPointF(left + item.swatchWidth + swatchGap, box.top()), QPointF(right, box.bottom())},
+                 item.label, {FontRole::Small, theme.mutedText});
         right = left - legendGap;
     }
 }

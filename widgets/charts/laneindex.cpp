@@ -87,8 +87,8 @@ std::vector<std::size_t> packLanes(std::span<Bar> bars, int slotCount)
     std::vector<std::size_t> ends(sizes.size());
     std::partial_sum(sizes.begin(), sizes.end(), ends.begin());
     std::vector nextStartMs(sizes.size(), std::numeric_limits<std::uint32_t>::max());
-    for (auto entry = placed.rbegin(); entry != placed.rend(); ++entry) {
-        const auto& [bar, lane] = *entry;
+    for (std::size_t index = placed.size(); index-- > 0;) {
+        const auto& [bar, lane] = placed[index];
         bars[--ends[lane]] = {bar.startMs, std::min(bar.endMs, std::exchange(nextStartMs[lane], bar.startMs)), bar.row};
     }
     if (slotCount <= mostPaddedLanes && std::cmp_less(sizes.size(), slotCount))

@@ -105,7 +105,7 @@ QRgb pixelOf(const InkPair& sums, float sharePerLane, float leastFrontShare)
         return static_cast<int>(static_cast<float>(sums[0].parts[part]) * backFactor
                                 + static_cast<float>(sums[1].parts[part]) * frontFactor + 0.25F);
     };
-    return qRgba(channel(0), channel(1), channel(2), static_cast<int>(opacity * 255 + 0.5F));
+    return qRgba(channel(0), channel(1), channel(2), qRound(opacity * 255));
 }
 
 } // namespace

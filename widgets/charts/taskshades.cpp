@@ -47,28 +47,30 @@ StatusShade shadeOf(TaskState state, bool spilled)
 /// Splits task after task into its phases, reading only the columns that vary.
 class PhaseReader {
 public:
-explicit PhaseReader(const TaskTable& tasks) : m_tasks(tasks)
-{
- using enum Metric;
- for (const Metric metric : {SchedulerDelay, DeserializeTime, RunTime, FetchWaitTime, GcTime, ShuffleWriteTime, ResultSerializationTime, GettingResultTime}) {
-  m_metrics[metric] = tasks.value(metric, 0);
-  if (!tasks.metrics[metric].isConstant())
-    m_varying.push_back(metric);
- }
-}
+    explicit PhaseReader(const TaskTable& tasks)
+        : m_tasks(tasks)
+    {
+        using enum Metric;
+        for (const Metric metric : {SchedulerDelay, DeserializeTime, RunTime, FetchWaitTime, GcTime, ShuffleWriteTime,
+                                    ResultSerializationTime, GettingResultTime}) {
+            m_metrics[metric] = tasks.value(metric, 0);
+            if (!tasks.metrics[metric].isConstant())
+                m_varying.push_back(metric);
+        }
+    }
 
-TaskTime operator()(Row row)
-{
- for (const Metric metric : m_varying)
-   m_metrics[metric] = m_tasks.value(metric, row);
- const bool isTimed = isKnown(m_metrics[Metric::RunTime]) && m_tasks.status(row) != TaskStatus::Running;
- return isTimed ? taskTimeOf(m_metrics) : TaskTime{};
-}
+    TaskTime operator()(Row row)
+    {
+        for (const Metric metric : m_varying)
+            m_metrics[metric] = m_tasks.value(metric, row);
+        const bool isTimed = isKnown(m_metrics[Metric::RunTime]) && m_tasks.status(row) != TaskStatus::Running;
+        return isTimed ? taskTimeOf(m_metrics) : TaskTime{};
+    }
 
 private:
-const TaskTable& m_tasks;
-MetricValues m_metrics;
-QVarLengthArray<Metric, metricCount> m_varying;
+    const TaskTable& m_tasks;
+    MetricValues m_metrics;
+    QVarLengthArray<Metric, metricCount> m_varying;
 };
 
 QColor rampColour(int step, const Theme& theme)
@@ -159,7 +161,7 @@ void TaskShades::shadeByStatus(const StageProfile& stage)
 void TaskShades::shadeByPhase(const TaskTable& tasks)
 {
     forEachSlice(tasks.size(), tasks.size() * allPhases.size(), [&](std::size_t first, std::size_t end) {
-PhaseReader read(tasks);
+        PhaseReader read(tasks);
         for (auto row = static_cast<Row>(first); row < end; ++row) {
             const TaskTime time = read(row);
             const auto* longest = std::ranges::max_element(time.phaseMs);

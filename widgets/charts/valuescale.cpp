@@ -109,16 +109,17 @@ std::vector<std::int64_t> ValueScale::logarithmicTicks(double leastSpacing) cons
     std::vector<std::int64_t> values;
     if (m_zeroShare > 0)
         values.push_back(0);
-    const std::vector<std::int64_t> round = decades(m_unit);
+    std::vector<std::int64_t> round = decades(m_unit);
+    std::ranges::reverse(round);
     // Whole decades first, then the threes between them where there is room.
     for (const int factor : {1, 3}) {
-        for (auto decade = round.rbegin(); decade != round.rend(); ++decade) {
-            const auto value = static_cast<double>(*decade * factor);
+        for (const std::int64_t decade : round) {
+            const auto value = static_cast<double>(decade * factor);
             const auto isNear = [&](std::int64_t other) {
                 return std::abs(position(static_cast<double>(other)) - position(value)) < leastSpacing;
             };
             if (value >= m_low && value <= m_high && std::ranges::none_of(values, isNear))
-                values.push_back(*decade * factor);
+                values.push_back(decade * factor);
         }
     }
     std::ranges::sort(values);

@@ -89,8 +89,8 @@ void Commands::addNavigation(QMenu& menu)
     addMove("Next stage in the list", Qt::Key_J, [&] { page.stages().list().step(1); });
     addMove("Previous stage in the list", Qt::Key_K, [&] { page.stages().list().step(-1); });
     menu.addSeparator();
-    addMove("Timeline", Qt::Key_T, [&] { page.setFocus(Qt::TabFocusReason); });
-    addMove("Diagnosis", Qt::Key_G, [&] { page.focusDiagnosis(); });
+    addMove("Go to the timeline", Qt::Key_T, [&] { page.setFocus(Qt::TabFocusReason); });
+    addMove("Go to the diagnosis", Qt::Key_G, [&] { page.focusDiagnosis(); });
     for (int tab = 0; tab < DetailTabs::TabCount; ++tab)
         addMove(DetailTabs::titles.at(tab), Qt::Key_1 + tab, [&page, tab] { page.tabs().open(DetailTabs::Tab(tab)); });
 }
@@ -98,7 +98,8 @@ void Commands::addNavigation(QMenu& menu)
 void Commands::addViewMenu()
 {
     QMenu* menu = m_window.topBar().addMenuButton("View");
-    addNavigation(*menu->addMenu("Go to"));
+    addNavigation(*menu->addMenu("Move around"));
+    menu->addAction(add("Enlarge or shrink the tabs", Qt::Key_E, Needs::Profile, [this] { m_window.page().tabs().toggleEnlarged(); }));
     menu->addAction("Reset the layout", this, [this] { m_window.page().restoreLayout({}); });
     menu->addSeparator();
     addThemeChoices(*menu);

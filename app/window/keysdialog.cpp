@@ -15,7 +15,8 @@ std::vector<KeyHelp> shortcutsOf(const QWidget& window)
 {
     std::vector<KeyHelp> keys;
     for (const QAction* action : window.actions()) {
-        if (!action->shortcut().isEmpty())
+        // The tabs' digits are listed as one.
+        if (!action->shortcut().isEmpty() && !action->shortcut().toString().front().isDigit())
             keys.push_back({action->shortcut().toString(QKeySequence::NativeText), action->text().remove("…")});
     }
     return keys;
@@ -25,7 +26,8 @@ std::vector<KeyHelp> panelKeys()
 {
     return {
         {"Tab", "Go to the next panel or control"},
-        {"↑ ↓", "Pick a stage or a row; with Shift, several rows"},
+        {"1 to 6", "Go to a tab"},
+{"↑, ↓", "Pick a stage or a row; with Shift, several rows"},
         {"Enter", "Select the tasks behind a step of the diagnosis"},
         {"Menu key", "Sort a table, and all else that a right click offers"},
     };

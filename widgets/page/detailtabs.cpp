@@ -11,11 +11,13 @@
 #include "widgets/tables/settingstab.h"
 #include "widgets/tables/tableview.h"
 #include "widgets/tables/tasktab.h"
+#include "widgets/theme.h"
 
 #include <QBoxLayout>
 #include <QScrollArea>
 #include <QStackedLayout>
 #include <QTabBar>
+#include <QToolButton>
 
 namespace skewscope {
 namespace {
@@ -41,7 +43,8 @@ TableTab* newTableTab(int tab, ViewState& state)
 DetailTabs::DetailTabs(ViewState& state)
     : m_state(state)
     , m_bar(new QTabBar)
-    , m_barRow(newRow({m_bar}))
+    , m_enlargeButton(new QToolButton)
+, m_barRow(newRow({m_bar, m_enlargeButton}, 4))
     , m_stack(new QStackedLayout)
 {
     m_bar->setAccessibleName("Details of the stage");
@@ -50,7 +53,12 @@ DetailTabs::DetailTabs(ViewState& state)
     m_bar->setUsesScrollButtons(false);
     for (const char* title : titles)
         m_bar->addTab(title);
-    m_barRow->addStretch();
+    m_barRow->insertStretch(1);
+    m_enlargeButton->setText("Enlarge");
+    m_enlargeButton->setFont(themeFont(FontRole::Small));
+    m_enlargeButton->setToolTip("Give the tabs the room of the charts (E)");
+    m_enlargeButton->setCheckable(true);
+    connect(m_enlargeButton, &QToolButton::toggled, this, &DetailTabs::enlarged);
 
     QBoxLayout* layout = newColumn({newRule()});
     layout->insertLayout(0, m_barRow);
@@ -75,6 +83,11 @@ void DetailTabs::open(Tab tab)
     m_stack->currentWidget()->setFocus(Qt::ShortcutFocusReason);
 }
 
+void DetailTabs::toggleEnlarged()
+{
+    m_enlargeButton->toggle();
+}
+
 TableView* DetailTabs::table() const
 {
     const TableTab* tab = m_tables[m_bar->currentIndex()];
@@ -88,7 +101,7 @@ void DetailTabs::showTab(int tab)
         m_stack->addWidget(created);
         QWidget* previous = m_bar;
         if (created->corner()) {
-            m_barRow->addWidget(created->corner());
+            m_barRow->insertWidget(m_barRow->indexOf(m_enlargeButton), created->corner());
             setTabOrder(std::exchange(previous, created->corner()), created->corner());
         }
         for (QAbstractScrollArea* part : created->findChildren<QAbstractScrollArea*>()) {

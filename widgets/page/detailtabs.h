@@ -8,6 +8,7 @@ class QBoxLayout;
 class QMenu;
 class QStackedLayout;
 class QTabBar;
+class QToolButton;
 
 namespace skewscope {
 
@@ -25,10 +26,13 @@ public:
 
     /// Also gives it the keyboard.
     void open(Tab tab);
+    void toggleEnlarged();
     /// Null on the summary.
     TableView* table() const;
 
 Q_SIGNALS:
+    /// The user wants the tabs to take the charts' room, or to give it back.
+    void enlarged(bool isEnlarged);
     void tableMenuOpening(QMenu* menu);
 
 private:
@@ -37,6 +41,7 @@ private:
 
     ViewState& m_state;
     QTabBar* m_bar;
+    QToolButton* m_enlargeButton;
     QBoxLayout* m_barRow;
     QStackedLayout* m_stack;
     std::array<TableTab*, TabCount> m_tables{};

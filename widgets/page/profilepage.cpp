@@ -97,6 +97,10 @@ QWidget* ProfilePage::newCentre()
     m_charts->widget(1)->setMinimumHeight(100);
     m_charts->setCollapsible(0, false);
     m_charts->setCollapsible(2, false);
+    connect(m_tabs, &DetailTabs::enlarged, this, [this](bool isEnlarged) {
+        m_charts->widget(0)->setVisible(!isEnlarged);
+        m_charts->widget(1)->setVisible(!isEnlarged);
+    });
 
     QBoxLayout* centre = newColumn({new ViewWidget(std::make_unique<HeadlineView>(m_state))}, page::gap - 2,
                                    {page::margin, page::gap + 2, page::margin, 0});

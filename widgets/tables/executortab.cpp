@@ -3,13 +3,13 @@
 #include "model/core/format.h"
 #include "model/profile.h"
 #include "widgets/charts/drawing.h"
-#include "widgets/controls/plaintext.h"
-#include "widgets/tables/tablemodel.h"
 #include "widgets/tables/tableview.h"
+#include "widgets/tables/taskcolumns.h"
 
 namespace skewscope {
 namespace {
 
+constexpr int firstSummedColumn = 9;
 constexpr std::array summedMetrics{Metric::ShuffleReadBytes, Metric::InputBytes, Metric::ShuffleWriteBytes,
                                    Metric::DiskSpilled, Metric::GcTime};
 
@@ -101,6 +101,9 @@ void ExecutorTab::showTotals(const std::vector<ExecutorTotals>& totals)
         lines.push_back(
             {total.executor, executorCells(*state().profile()->application, *state().stage()->stage, total)});
     model().setLines(std::move(lines));
+    int column = firstSummedColumn;
+    for (const Metric metric : summedMetrics)
+        table().setColumnHidden(column++, !tellsSomething(*state().stage(), metric));
     table().setEmptyNote("No executor was there while this stage ran.");
     showSelection();
 }

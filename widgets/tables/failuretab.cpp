@@ -4,6 +4,8 @@
 #include "model/profile.h"
 #include "widgets/charts/drawing.h"
 #include "widgets/charts/tooltip.h"
+#include "widgets/controls/plaintext.h"
+#include "widgets/diagnosis/sheet.h"
 #include "widgets/tables/tablemodel.h"
 #include "widgets/tables/tableview.h"
 
@@ -50,6 +52,17 @@ QString groupDetail(const Application& application, const StageProfile& stage, c
     return parts.join("\n\n");
 }
 
+/// Messages wrap, but a stack reads best at one frame a line.
+QString wrapMessages(const QString& text, double width)
+{
+    QStringList lines;
+    for (const QString& line : shortened(text, maxDetailLength).split('\n')) {
+        const bool isFrame = line.isEmpty() || line.front().isSpace();
+        lines += isFrame ? QStringList(line) : wrapLines(line, FontRole::Code, width);
+    }
+    return lines.join('\n');
+}
+
 } // namespace
 
 FailureTab::FailureTab(ViewState& state)
@@ -57,6 +70,7 @@ FailureTab::FailureTab(ViewState& state)
     , m_pane(addDetailPane("Stack trace"))
 {
     table().stretchColumn(2, 80);
+    m_pane->setLineWrapMode(QPlainTextEdit::NoWrap);
     connect(&table(), &TableView::rowsPicked, this, &FailureTab::showCurrent);
 }
 
@@ -118,9 +132,9 @@ void FailureTab::showCurrent()
     const Application& application = *state().profile()->application;
     const StageProfile& stage = *state().stage();
     const std::size_t id = model().idAt(std::max(0, table().currentIndex().row()));
-    showDetail(*m_pane,
-               id < m_groups.size() ? groupDetail(application, stage, m_groups[id])
-                                    : application.text[stage.stage->failureReason]);
+    const QString detail = id < m_groups.size() ? groupDetail(application, stage, m_groups[id])
+                                    : application.text[stage.stage->failureReason];
+    showDetail(*m_pane, wrapMessages(detail, std::max(240.0, width() * detailShare - 32)));
 }
 
 } // namespace skewscope

@@ -27,7 +27,7 @@ std::vector<Column> planColumns()
     return {
         {"Operator", "Rows flow upward: each operator reads those below it.", Column::Kind::Text},
         {"Rows out", "The rows that the operator put out in this stage, over all task attempts."},
-        {"Details", "The operator's arguments. Pick a row for all of them, and its metrics.", Column::Kind::Text},
+        {"Details", "The operator's times and sizes, else its arguments. Pick a row for all of both.", Column::Kind::Text},
     };
 }
 
@@ -47,6 +47,7 @@ Operator describe(const TextPool& text, const StageProfile& stage, int node, con
     const PlanNode& source = stage.plan.plan->nodes[node];
     Operator result{oneLine(text[source.name])};
     QString metrics;
+    QStringList costs;
     for (const PlanMetric& metric : stage.plan.plan->metricsOf(node)) {
         auto value = findAccumulable(stage.stage->accumulables, metric.accumulatorId);
         if (const auto onDriver = driverMetrics.find(metric.accumulatorId); !value && onDriver != driverMetrics.end())
@@ -59,17 +60,19 @@ Operator describe(const TextPool& text, const StageProfile& stage, int node, con
         if (name == "number of output rows" || (!isKnown(result.rowsOut) && name.ends_with("records written"))
             || (!isKnown(result.rowsOut) && name == "records read"))
             result.rowsOut = *value;
-        metrics += Cell::ofValue(*value, unitOf(metric.type)).text.rightJustified(11) + "  " + text[metric.name] + '\n';
+        const QString figure = Cell::ofValue(*value, unitOf(metric.type)).text;
+        metrics += figure.rightJustified(11) + "  " + text[metric.name] + '\n';
+        if (*value > 0 && metric.type != PlanMetricType::Sum)
+            costs.append(text[metric.name] + ' ' + figure);
     }
 
     const QString description = text[source.description];
-    result.summary = oneLine(description);
+    result.summary = oneLine(costs.isEmpty() ? description : dotted(costs));
     if (result.summary.startsWith(result.name))
         result.summary = result.summary.mid(result.name.size()).trimmed();
     if (metrics.isEmpty() && stage.stage->isRunning())
         metrics = "Metrics arrive when the stage completes.\n";
-    QStringList parts{metrics.chopped(metrics.isEmpty() ? 0 : 1), shortened(description, 20'000),
-                      text[source.location]};
+    QStringList parts{metrics.chopped(metrics.isEmpty() ? 0 : 1), shortened(description, maxDetailLength), text[source.location]};
     parts.removeAll(QString());
     result.detail = parts.join("\n\n");
     return result;
@@ -91,11 +94,14 @@ std::vector<Operator> planOperators(const TextPool& text, const StageProfile& st
     }
 
     std::vector<Operator> operators;
+    bool startsBranch = false;
     for (const int node : stage.plan.nodes) {
         Operator described = describe(text, stage, node, driverMetrics);
         described.depth = std::max(0, depths[node] - depths[stage.plan.nodes.front()]);
-        const int parent = plan.nodes[node].parent;
-        if (!operators.empty() && depths[node] > depths[parent])
+        startsBranch |= !operators.empty() && depths[node] > depths[plan.nodes[node].parent];
+        if (described.name == "InputAdapter") // code generation's glue, which Spark's own graph hides too
+            continue;
+        if (std::exchange(startsBranch, false))
             described.name.prepend("› ");
         operators.push_back(std::move(described));
     }

@@ -27,7 +27,7 @@ SettingsTab::SettingsTab(ViewState& state)
 {
     table().stretchColumn(1, 120);
     m_filterBox->setFixedHeight(26);
-    m_filterBox->setMaximumWidth(200);
+    m_filterBox->setMaximumWidth(170);
     connect(m_filterBox, &QLineEdit::textChanged, this, [this] { reload(false); });
 }
 

@@ -47,7 +47,7 @@ QPlainTextEdit* TableTab::addDetailPane(const QString& name)
     splitter->setChildrenCollapsible(false);
     splitter->addWidget(m_table);
     splitter->addWidget(pane);
-    splitter->setSizes({5500, 4500});
+    splitter->setSizes({qRound(10'000 * (1 - detailShare)), qRound(10'000 * detailShare)});
     layout()->addWidget(splitter);
     return pane;
 }
@@ -76,7 +76,7 @@ void TableTab::catchUp()
 
 void showDetail(QPlainTextEdit& pane, const QString& text)
 {
-    const QString shown = shortened(text, 50'000).remove('\r').replace('\t', "  ");
+    const QString shown = shortened(text, maxDetailLength).remove('\r').replace('\t', "  ");
     if (shown != pane.toPlainText())
         pane.setPlainText(shown);
 }

@@ -172,14 +172,17 @@ void TaskColumn::sort(std::vector<Row>& rows, const Application& application, co
     sortByKey(rows, keys, largest);
 }
 
+bool tellsSomething(const StageProfile& stage, Metric metric)
+{
+    return stage.stage->totals[metric] > 0 || stage.summary.metrics[metric].max > 0;
+}
+
 std::vector<TaskColumn> taskColumns(const StageProfile& stage)
 {
     std::vector<TaskColumn> columns{{Field::Index}, {Field::Status}, {Field::Executor}, {.metric = Metric::WallTime}};
     const auto addMetrics = [&](std::span<const Metric> metrics) {
         for (const Metric metric : metrics) {
-            const IntColumn& values = stage.stage->tasks.metrics[metric];
-            const bool tellsNothing = values.size() == 0 || (values.isConstant() && values[0] <= 0);
-            if (!tellsNothing && std::ranges::count(columns, TaskColumn{.metric = metric}) == 0)
+            if (tellsSomething(stage, metric) && std::ranges::count(columns, TaskColumn{.metric = metric}) == 0)
                 columns.push_back({.metric = metric});
         }
     };

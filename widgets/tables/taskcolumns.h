@@ -22,7 +22,9 @@ struct TaskColumn {
     bool operator==(const TaskColumn&) const = default;
 };
 
-/// The most telling first, and without the metrics that are zero or unknown for all of the stage's tasks.
+/// False for a metric that is zero or unknown throughout the stage.
+bool tellsSomething(const StageProfile& stage, Metric metric);
+/// The most telling first, and only the metrics that tell something.
 std::vector<TaskColumn> taskColumns(const StageProfile& stage);
 
 } // namespace skewscope

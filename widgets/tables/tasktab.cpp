@@ -120,7 +120,7 @@ private:
 
 TaskTab::TaskTab(ViewState& state)
     : TableTab(state, new TaskTableModel(state), "Tasks")
-    , m_onlySelected(new QCheckBox("Only selected tasks"))
+    , m_onlySelected(new QCheckBox("Only selected"))
 {
     connect(m_onlySelected, &QCheckBox::toggled, this, [this] { reload(false); });
     connect(&model(), &TableModel::modelReset, this, [this] {

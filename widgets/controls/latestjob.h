@@ -19,7 +19,6 @@ public:
     }
 
     void cancel() { m_waiting = nullptr, m_use = nullptr; }
-    bool isPending() const { return m_isRunning && m_use; }
 
 private:
     void startWaiting()

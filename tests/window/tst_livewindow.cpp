@@ -1,0 +1,156 @@
+#include "app/window/attachdialog.h"
+#include "app/window/preferences.h"
+#include "model/profile.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/replayserver.h"
+#include "tests/support/suite.h"
+#include "tests/window/windowrig.h"
+#include "widgets/tables/tableview.h"
+
+#include <QApplication>
+#include <QScrollBar>
+#include <QSignalSpy>
+#include <QTest>
+
+using namespace skewscope;
+using namespace skewscope::test;
+
+namespace {
+
+constexpr int patienceMs = 30'000;
+
+bool showsRunningTasks(const WindowRig& rig)
+{
+    const auto stage = rig.state().stage();
+    return stage && stage->stage->isRunning() && stage->stage->tasks.size() > 0;
+}
+
+} // namespace
+
+class LiveWindowTest : public QObject {
+    Q_OBJECT
+private Q_SLOTS:
+    void followsTheRunningStageUntilTheUserTakesOver()
+    {
+        const ReplayServer server("3.5/straggling");
+        WindowRig rig;
+        rig.open(server.url());
+        QTRY_VERIFY_WITH_TIMEOUT(showsRunningTasks(rig) && rig.window().follower().isFollowing(), patienceMs);
+        QVERIFY(rig.find("live"));
+
+        rig.press(Qt::Key_J);
+        const auto picked = rig.state().stageKey();
+        QVERIFY(!showsRunningTasks(rig));
+        QVERIFY(QSignalSpy(&rig.session(), &Session::refreshed).wait(patienceMs));
+        QTest::qWait(1);
+        QVERIFY(rig.state().stageKey() == picked);
+        rig.click("Follow");
+        QVERIFY(showsRunningTasks(rig));
+    }
+
+    void aRefreshMovesNothing()
+    {
+        ReplayServer server("3.5/straggling");
+        WindowRig rig;
+        rig.open(server.url());
+        QTRY_VERIFY_WITH_TIMEOUT(showsRunningTasks(rig), patienceMs);
+        rig.press(Qt::Key_W);
+        TableView& table = rig.openTab(Qt::Key_2);
+        clickRow(table, table.model()->rowCount() - 1);
+        const auto stage = rig.state().stageKey();
+        const auto zoom = rig.state().timelineZoom();
+        const TaskSelection selection = rig.state().selection();
+        const int scroll = table.verticalScrollBar()->value();
+        QVERIFY(zoom && !selection.isEmpty() && scroll > 0);
+
+        server.load("3.5/idle");
+        QTRY_VERIFY_WITH_TIMEOUT(!rig.state().stage()->stage->isRunning(), patienceMs);
+        QTest::qWait(10);
+        QVERIFY(rig.state().stageKey() == stage && rig.state().timelineZoom() == zoom);
+        QVERIFY(rig.state().selection() == selection);
+        QCOMPARE(table.verticalScrollBar()->value(), scroll);
+    }
+
+    void aDeadDriverLeavesEverythingAndACapture()
+    {
+        ReplayServer server("3.5/straggling");
+        WindowRig rig;
+        rig.open(server.url());
+        QTRY_VERIFY_WITH_TIMEOUT(showsRunningTasks(rig), patienceMs);
+        const Row taskCount = rig.state().stage()->stage->tasks.size();
+        const StageKey stage = *rig.state().stageKey();
+
+        server.stop();
+        QTRY_VERIFY_WITH_TIMEOUT(rig.banner("Contact").contains("kept"), patienceMs);
+        QVERIFY(rig.banner("Contact").startsWith("Last contact") && rig.find("last contact"));
+        QCOMPARE(rig.state().stage()->stage->tasks.size(), taskCount);
+
+        rig.open(samplePath());
+        QVERIFY(rig.banner("Contact").isEmpty() && !rig.find("last contact"));
+        QVERIFY(rig.banner("Capture").contains(".skewscope"));
+        rig.restart();
+        const auto recent = preferences::recentSources();
+        rig.open(std::ranges::find(recent, true, &preferences::RecentSource::isCapture)->location);
+        QCOMPARE(rig.state().profile()->findStage(stage)->stage->tasks.size(), taskCount);
+    }
+
+    void asksForCredentialsAndNeverStoresThem()
+    {
+        ReplayServer server("3.5/idle");
+        const QByteArray token = QByteArray("ada:hunter2").toBase64();
+        server.intercept = [&](const HttpRequest& request) -> std::optional<HttpResponse> {
+            if (request.headers.value("authorization") == "Basic " + token && request.headers.value("x-key") == "hunter3")
+                return {};
+            return HttpResponse{401};
+        };
+        WindowRig rig;
+        rig.open(server.url() + "?token=hunter4");
+        QVERIFY(rig.banner("Error").contains("401"));
+        rig.click("Give credentials");
+        QTRY_VERIFY(qobject_cast<AttachDialog*>(QApplication::activeWindow()));
+        rig.type("ada\thunter2\tX-Key: hunter3");
+        rig.click("Attach");
+        rig.waitForLoad();
+        QVERIFY(rig.session().isOpen());
+
+        rig.session().open({.location = server.url().replace("://", "://ada:hunter2@") + "?token=hunter4",
+                            .headers = {"X-Key: hunter3"}});
+        rig.waitForLoad();
+        QVERIFY(rig.banner("Error").isEmpty());
+        rig.window().close();
+        const QByteArray stored = rig.storedSettings();
+        QVERIFY(stored.contains("127.0.0.1"));
+        QVERIFY(!stored.contains("hunter") && !stored.contains(token));
+    }
+
+    void offersARedirectWithoutTheCredentials()
+    {
+        const ReplayServer driver("3.5/idle");
+        ReplayServer proxy("3.5/idle");
+        proxy.intercept = [&](const HttpRequest& request) {
+            return HttpResponse{302, {}, "Location: " + (driver.url() + request.path).toUtf8() + "\r\n"};
+        };
+        WindowRig rig;
+        rig.session().open({.location = proxy.url(), .headers = {"Cookie: secret"}});
+        rig.waitForLoad();
+        QVERIFY(driver.requests.isEmpty());
+        rig.click("Attach to " + QUrl(driver.url()).authority());
+        rig.waitForLoad();
+        QVERIFY(rig.session().isOpen());
+        for (const HttpRequest& request : driver.requests)
+            QVERIFY(!request.headers.contains("cookie"));
+    }
+
+    void theAttachDialogRefusesWhatIsNoAddress()
+    {
+        WindowRig rig;
+        rig.press(Qt::Key_L, Qt::ControlModifier);
+        QTRY_VERIFY(qobject_cast<AttachDialog*>(QApplication::activeWindow()));
+        rig.type("not an address");
+        rig.press(Qt::Key_Return);
+        QVERIFY(QApplication::activeModalWidget() && !rig.session().isLoading());
+    }
+};
+
+SKEWSCOPE_SUITE(LiveWindowTest)
+#include "tst_livewindow.moc"

@@ -1,0 +1,286 @@
+#include "app/window/applicationdialog.h"
+#include "app/window/keysdialog.h"
+#include "app/window/preferences.h"
+#include "model/profile.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/logfiles.h"
+#include "tests/support/suite.h"
+#include "tests/window/windowrig.h"
+#include "widgets/page/pageview.h"
+#include "widgets/tables/tableview.h"
+#include "widgets/theme.h"
+
+#include <QAccessible>
+#include <QApplication>
+#include <QClipboard>
+#include <QDropEvent>
+#include <QLabel>
+#include <QMimeData>
+#include <QPainter>
+#include <QSplitter>
+#include <QTest>
+#include <QTextDocument>
+
+using namespace skewscope;
+using namespace skewscope::test;
+
+namespace {
+
+QString shownName(const WindowRig& rig)
+{
+    const auto& profile = rig.state().profile();
+    return profile ? profile->application->text[profile->application->info.name] : QString();
+}
+
+QByteArray logNamed(const QByteArray& name)
+{
+    QString log = fixtureLines("codecs/tiny.zstd").join();
+    return log.replace(QRegularExpression("\"App Name\":\"[^\"]*\""), "\"App Name\":\"" + name + '"')
+        .replace("\"App ID\":\"", "\"App ID\":\"" + name.toHex())
+        .toUtf8();
+}
+
+} // namespace
+
+class MainWindowTest : public QObject {
+    Q_OBJECT
+private Q_SLOTS:
+    void opensTheSampleFromTheStartPage()
+    {
+        WindowRig rig;
+        rig.click("Try the sample");
+        rig.waitForLoad();
+        QCOMPARE(rig.state().stage().get(), rig.state().profile()->defaultStage());
+        QVERIFY(rig.window().windowTitle().startsWith("daily-revenue"));
+        QVERIFY(rig.find("Stages"));
+        QVERIFY(preferences::recentSources().empty());
+
+        rig.press(Qt::Key_W, Qt::ControlModifier);
+        QVERIFY(!rig.state().profile());
+        QVERIFY(rig.find("Try the sample"));
+    }
+
+    void opensADroppedFileWithoutMovingIt()
+    {
+        WindowRig rig;
+        QMimeData data;
+        data.setUrls({QUrl::fromLocalFile(samplePath())});
+        QDragEnterEvent enter({50, 50}, Qt::MoveAction | Qt::CopyAction, &data, Qt::LeftButton, Qt::ShiftModifier);
+        QApplication::sendEvent(&rig.window(), &enter);
+        QVERIFY(enter.isAccepted());
+        QDropEvent drop({50, 50}, Qt::MoveAction | Qt::CopyAction, &data, Qt::LeftButton, Qt::ShiftModifier);
+        QApplication::sendEvent(&rig.window(), &drop);
+        QCOMPARE(drop.dropAction(), Qt::CopyAction);
+        rig.waitForLoad();
+        QCOMPARE(shownName(rig), "daily-revenue");
+    }
+
+    void opensACopiedPathAndNothingElse()
+    {
+        WindowRig rig;
+        QApplication::clipboard()->setText("some words");
+        rig.press(Qt::Key_V, Qt::ControlModifier);
+        QVERIFY(!rig.session().isLoading() && rig.banner("Error").isEmpty());
+        QApplication::clipboard()->setText(samplePath());
+        rig.press(Qt::Key_V, Qt::ControlModifier);
+        rig.waitForLoad();
+        QCOMPARE(shownName(rig), "daily-revenue");
+    }
+
+    void aFailureOrACancellationLosesNothing()
+    {
+        const LogFolder folder;
+        WindowRig rig;
+        rig.open(samplePath());
+        rig.state().select(TaskSelection(std::vector<Row>{3}));
+        const auto profile = rig.state().profile();
+
+        rig.open(folder.put("notes.txt", "no log at all\n"));
+        QVERIFY(rig.banner("Error").contains("notes.txt"));
+
+        rig.window().opener().open(fixturePath("troubled.zstd"));
+        QVERIFY(rig.banner("Error").isEmpty());
+        QTest::keyClick(&rig.window(), Qt::Key_Escape);
+        QVERIFY(!rig.session().isLoading());
+        QTest::qWait(100);
+        QCOMPARE(rig.state().profile(), profile);
+        QCOMPARE(rig.state().selection().count(), 1U);
+    }
+
+    void theLastOfSeveralRequestsWins()
+    {
+        WindowRig rig;
+        for (int round = 0; round < 5; ++round)
+            rig.window().opener().open(fixturePath("troubled.zstd"));
+        rig.open(samplePath());
+        QTest::qWait(50);
+        QCOMPARE(shownName(rig), "daily-revenue");
+        rig.window().opener().open(fixturePath("troubled.zstd")); // the window goes in mid-load
+    }
+
+    void saysWhatIsMissingFromACutLog()
+    {
+        const LogFolder folder;
+        const QByteArray log = logNamed("cut");
+        WindowRig rig;
+        rig.open(folder.put("log", log.first(log.size() * 2 / 3)));
+        QVERIFY(!rig.state().profile()->application->warnings.isEmpty());
+        QVERIFY(rig.banner("Warnings").contains(rig.state().profile()->application->warnings.front()));
+        rig.open(samplePath());
+        QVERIFY(rig.banner("Warnings").isEmpty());
+    }
+
+    void offersASearchableListOfApplications()
+    {
+        const LogFolder folder;
+        for (const char* name : {"alpha", "beta", "gamma"})
+            folder.put(QString("app-") + name, logNamed(name));
+        WindowRig rig;
+        rig.open(folder.path());
+        QTRY_VERIFY(qobject_cast<ApplicationDialog*>(QApplication::activeWindow()));
+        const auto* table = rig.find<TableView>("Applications");
+        QCOMPARE(table->model()->rowCount(), 3);
+
+        rig.type("BETAx");
+        rig.press(Qt::Key_Return);
+        QCOMPARE(table->model()->rowCount(), 0);
+        rig.press(Qt::Key_Backspace);
+        rig.press(Qt::Key_Return);
+        rig.waitForLoad();
+        QCOMPARE(shownName(rig), "beta");
+        QCOMPARE(preferences::recentSources().front().location, folder.path("app-beta"));
+    }
+
+    void remembersThemeLayoutAndRecentSources()
+    {
+        WindowRig rig;
+        rig.open(samplePath());
+        rig.press(Qt::Key_D, Qt::ControlModifier);
+        QVERIFY(Theme::of(rig.find("Stages")->palette()).isDark);
+        const int usualWidth = rig.find("Stages")->width();
+        QWidget* handle = qobject_cast<QSplitter*>(rig.find("Stages")->parent()->parent())->handle(1);
+        const QPoint grip = handle->rect().center();
+        QTest::mousePress(handle, Qt::LeftButton, {}, grip);
+        QTest::mouseMove(handle, grip + QPoint(40, 0));
+        QTest::mouseRelease(handle, Qt::LeftButton);
+        QTRY_COMPARE(rig.find("Stages")->width(), usualWidth + 40);
+
+        applyTheme(Theme::light());
+        rig.restart();
+        rig.click("daily-revenue");
+        rig.waitForLoad();
+        QVERIFY(Theme::of(rig.find("Stages")->palette()).isDark);
+        QTRY_COMPARE(rig.find("Stages")->width(), usualWidth + 40);
+        pickFromMenu(rig.find("View"), {"Reset the layout"});
+        QTRY_COMPARE(rig.find("Stages")->width(), usualWidth);
+    }
+
+    void fitsASmallScreenOnEveryTab()
+    {
+        WindowRig rig;
+        rig.open(fixturePath("troubled.zstd"));
+        for (const Qt::Key key : {Qt::Key_2, Qt::Key_3, Qt::Key_4, Qt::Key_5, Qt::Key_6}) {
+            rig.openTab(key);
+            QVERIFY(rig.window().minimumSizeHint().width() <= 1280);
+            QVERIFY(rig.window().minimumSizeHint().height() <= 640);
+        }
+    }
+
+    void listsEveryShortcut()
+    {
+        WindowRig rig;
+        rig.press(Qt::Key_Question);
+        const auto* dialog = rig.window().findChild<KeysDialog*>();
+        QVERIFY(dialog && dialog->isVisible());
+        QVERIFY(dialog->sizeHint().height() < 720);
+        QStringList texts;
+        for (const QLabel* label : dialog->findChildren<QLabel*>())
+            texts.append(label->text());
+        QVERIFY(texts.contains("Filter the stages") && texts.contains("Ctrl+O") && texts.contains("Pan"));
+    }
+
+    void tabReachesEveryPanelAndEachHasAName()
+    {
+        WindowRig rig;
+        rig.open(samplePath());
+        rig.openTab(Qt::Key_4);
+        QStringList visited;
+        const QWidget* first = QApplication::focusWidget();
+        do {
+            rig.press(Qt::Key_Tab);
+            QWidget* focus = QApplication::focusWidget();
+            visited.append(QAccessible::queryAccessibleInterface(focus)->text(QAccessible::Name));
+            QVERIFY2(!visited.last().isEmpty(), focus->metaObject()->className());
+        } while (QApplication::focusWidget() != first && visited.size() < 100);
+        QVERIFY(visited.size() < 100);
+        for (const char* name : {"Open", "Filter stages", "Stages", "Task timeline", "Plan", "Diagnosis", "Try another key"})
+            QVERIFY2(visited.contains(name), qPrintable(name + (" in " + visited.join(", "))));
+    }
+
+    void markupInALogStaysText()
+    {
+        const LogFolder folder;
+        const QString markup = "<b>bold<img src=x> &amp;";
+        WindowRig rig;
+        QByteArray log = logNamed(markup.toUtf8());
+        log.replace("\"User\":\"", "\"User\":\"" + markup.toUtf8());
+        rig.open(folder.put("log", log));
+        rig.open(folder.path("missing " + markup));
+
+        const auto rendered = [](const QString& toolTip) {
+            QTextDocument document;
+            document.setHtml(toolTip);
+            return document.toPlainText();
+        };
+        int labels = 0;
+        int toolTips = 0;
+        for (const QWidget* widget : rig.window().findChildren<QWidget*>()) {
+            if (const auto* label = qobject_cast<const QLabel*>(widget); label && label->text().contains(markup)) {
+                QCOMPARE(label->textFormat(), Qt::PlainText);
+                ++labels;
+            }
+            if (widget->toolTip().contains("bold")) {
+                QVERIFY(rendered(widget->toolTip()).contains(markup));
+                ++toolTips;
+            }
+        }
+        QVERIFY(labels >= 2 && toolTips >= 1);
+    }
+
+    void showsALogWithNoStage()
+    {
+        const LogFolder folder;
+        QByteArrayList lines = fixtureLines("codecs/tiny.zstd");
+        lines.removeIf([](const QByteArray& line) { return !line.contains("LogStart") && !line.contains("ApplicationStart"); });
+        WindowRig rig;
+        rig.open(folder.put("log", lines.join()));
+        QVERIFY(rig.state().profile() && !rig.state().stage());
+        rig.press(Qt::Key_J);
+        for (const Qt::Key key : {Qt::Key_2, Qt::Key_3, Qt::Key_4, Qt::Key_5, Qt::Key_6})
+            QCOMPARE(rig.openTab(key).model()->rowCount(), 0);
+        QVERIFY(rig.find("Headline")->accessibleDescription().contains("No stage has run"));
+    }
+
+    void paintsThePageAtAnySize_data()
+    {
+        QTest::addColumn<QSize>("size");
+        for (const QSize size : {QSize(200, 150), QSize(800, 600), QSize(1000, 700), QSize(1600, 1000)})
+            QTest::addRow("%dx%d", size.width(), size.height()) << size;
+    }
+
+    void paintsThePageAtAnySize()
+    {
+        QFETCH(const QSize, size);
+        ViewState state;
+        state.open(makeProfile(loadLog(samplePath())));
+        QImage image(size, QImage::Format_RGB32);
+        image.fill(Theme::light().page);
+        QPainter painter(&image);
+        PageView(state).paint(painter, {Theme::light(), image.rect(), Medium::Picture});
+        const auto pixels = std::span(reinterpret_cast<const QRgb*>(image.constBits()), size.width() * size.height());
+        QVERIFY(std::ranges::count(pixels, Theme::light().hot.fill.rgb()) > 0);
+    }
+};
+
+SKEWSCOPE_SUITE(MainWindowTest)
+#include "tst_mainwindow.moc"

@@ -26,7 +26,8 @@ QLineEdit* newField(const QString& name, const QString& placeholder)
 
 AttachDialog::AttachDialog(const SourceRequest& earlier, Remedy remedy, QWidget* parent)
     : QDialog(parent)
-    , m_address(newField("Address", "http://driver:4040"))
+    , m_earlier(remedy == Remedy::Certificate ? earlier : SourceRequest())
+, m_address(newField("Address", "http://driver:4040"))
     , m_user(newField("User", "User"))
     , m_password(newField("Password", "Password"))
     , m_headers(new QPlainTextEdit)
@@ -109,6 +110,10 @@ SourceRequest AttachDialog::request() const
                           .caCertificateFile = m_caFile->text().trimmed()};
     if (!m_user->text().isEmpty())
         request.headers.append(basicAuthorizationHeader(m_user->text(), m_password->text()));
+    if (request.headers.isEmpty() && request.location == storableLocation(m_earlier.location)) {
+        request.location = m_earlier.location;
+        request.headers = m_earlier.headers;
+    }
     return request;
 }
 

@@ -89,7 +89,7 @@ void Commands::addNavigation(QMenu& menu)
     addMove("Next stage in the list", Qt::Key_J, [&] { page.stages().list().step(1); });
     addMove("Previous stage in the list", Qt::Key_K, [&] { page.stages().list().step(-1); });
     menu.addSeparator();
-    addMove("Go to the timeline", Qt::Key_T, [&] { page.setFocus(Qt::TabFocusReason); });
+    addMove("Go to the timeline", Qt::Key_T, [&] { page.focusTimeline(Qt::TabFocusReason); });
     addMove("Go to the diagnosis", Qt::Key_G, [&] { page.focusDiagnosis(); });
     for (int tab = 0; tab < DetailTabs::TabCount; ++tab)
         addMove(DetailTabs::titles.at(tab), Qt::Key_1 + tab, [&page, tab] { page.tabs().open(DetailTabs::Tab(tab)); });

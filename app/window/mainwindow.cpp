@@ -65,7 +65,6 @@ void MainWindow::showStartPage()
         connect(&m_opener, &Opener::recentSourcesChanged, m_startPage, &StartPage::listRecentSources);
     }
     m_pages->setCurrentWidget(m_startPage);
-    m_startPage->setFocus();
 }
 
 void MainWindow::showReplaced()
@@ -79,7 +78,7 @@ void MainWindow::showReplaced()
     if (!std::exchange(m_hasShownProfile, true))
         m_page->restoreLayout(preferences::pageLayout());
     m_pages->setCurrentWidget(m_page);
-    m_page->setFocus();
+    m_page->focusTimeline(Qt::OtherFocusReason);
 }
 
 void MainWindow::showTitle()

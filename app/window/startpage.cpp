@@ -162,7 +162,7 @@ QWidget* StartPage::newDropZone()
     for (QPushButton* button : {fileButton, folderButton, attachButton, sampleButton})
         button->setAutoDefault(true);
     fileButton->setDefault(true);
-    setFocusProxy(fileButton);
+    m_firstButton = fileButton;
     m_lastButton = sampleButton;
 
     auto* invitation = new Label("Drop an event log here", FontRole::Headline);
@@ -215,6 +215,7 @@ void StartPage::listRecentSources()
 void StartPage::showEvent(QShowEvent* /*event*/)
 {
     listRecentSources();
+    m_firstButton->setFocus();
 }
 
 } // namespace skewscope

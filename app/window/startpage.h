@@ -28,6 +28,7 @@ private:
     QWidget* newRecentColumn();
 
     QBoxLayout* m_recentList;
+    QWidget* m_firstButton = nullptr;
     QWidget* m_lastButton = nullptr;
 };
 

@@ -95,7 +95,8 @@ void WindowRig::press(Qt::Key key, Qt::KeyboardModifiers modifiers) const
 void WindowRig::type(const QString& text) const
 {
     QTest::qWait(1);
-    QTest::keyClicks(QApplication::focusWidget() ? QApplication::focusWidget() : m_window.get(), text);
+    for (const QChar character : text)
+        QTest::keyClick(QApplication::focusWidget(), character.toLatin1());
 }
 
 QString WindowRig::banner(const QString& name) const

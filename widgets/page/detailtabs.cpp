@@ -46,6 +46,7 @@ DetailTabs::DetailTabs(ViewState& state)
     , m_enlargeButton(new QToolButton)
 , m_barRow(newRow({m_bar, m_enlargeButton}, 4))
     , m_stack(new QStackedLayout)
+, m_summary(new ViewWidget(makeView(ViewKind::Summary, state)))
 {
     m_bar->setAccessibleName("Details of the stage");
     m_bar->setExpanding(false);
@@ -65,9 +66,7 @@ DetailTabs::DetailTabs(ViewState& state)
     layout->addLayout(m_stack, 1);
     setLayout(layout);
 
-    auto* summary = new ViewWidget(makeView(ViewKind::Summary, state));
-    m_stack->addWidget(newScrollArea(summary));
-    m_stack->widget(Summary)->setFocusProxy(summary);
+    m_stack->addWidget(newScrollArea(m_summary));
 
     connect(m_bar, &QTabBar::currentChanged, this, &DetailTabs::showTab);
     connect(&state, &ViewState::changed, this, [this](ViewState::Aspects aspects) {
@@ -80,7 +79,7 @@ DetailTabs::DetailTabs(ViewState& state)
 void DetailTabs::open(Tab tab)
 {
     m_bar->setCurrentIndex(tab);
-    m_stack->currentWidget()->setFocus(Qt::ShortcutFocusReason);
+    (table() ? table() : m_summary)->setFocus(Qt::ShortcutFocusReason);
 }
 
 void DetailTabs::toggleEnlarged()
@@ -99,11 +98,11 @@ void DetailTabs::showTab(int tab)
     if (tab != Summary && !m_tables[tab]) {
         TableTab* created = m_tables[tab] = newTableTab(tab, m_state);
         m_stack->addWidget(created);
-        QWidget* previous = m_bar;
         if (created->corner()) {
             m_barRow->insertWidget(m_barRow->indexOf(m_enlargeButton), created->corner());
-            setTabOrder(std::exchange(previous, created->corner()), created->corner());
+            setTabOrder(m_bar, created->corner());
         }
+        QWidget* previous = m_enlargeButton;
         for (QAbstractScrollArea* part : created->findChildren<QAbstractScrollArea*>()) {
             if (part->focusPolicy() != Qt::NoFocus)
                 setTabOrder(std::exchange(previous, part), part);

@@ -44,6 +44,7 @@ private:
     QToolButton* m_enlargeButton;
     QBoxLayout* m_barRow;
     QStackedLayout* m_stack;
+    QWidget* m_summary;
     std::array<TableTab*, TabCount> m_tables{};
 };
 

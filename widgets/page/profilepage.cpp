@@ -72,7 +72,6 @@ ProfilePage::ProfilePage(ViewState& state)
     m_rows->setStretchFactor(1, 1);
     m_rows->setCollapsible(1, false);
     setLayout(newColumn({m_rows}));
-    setFocusProxy(m_timeline);
 
     for (const ViewWidget* widget : findChildren<ViewWidget*>())
         connect(widget, &ViewWidget::menuOpening, this, &ProfilePage::viewMenuOpening);
@@ -116,6 +115,11 @@ void ProfilePage::trackFocus(QWidget* focus)
         m_focusedView = &widget->view();
     else if (m_diagnosis->isAncestorOf(focus))
         m_focusedView = &m_diagnosis->view();
+}
+
+void ProfilePage::focusTimeline(Qt::FocusReason reason)
+{
+    m_timeline->setFocus(reason);
 }
 
 void ProfilePage::focusDiagnosis()

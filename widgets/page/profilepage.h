@@ -27,6 +27,7 @@ public:
     DetailTabs& tabs() const { return *m_tabs; }
     /// The view that had the keyboard last, which a click gives it too; at first the timeline.
     View& focusedView() const { return *m_focusedView; }
+    void focusTimeline(Qt::FocusReason reason);
     void focusDiagnosis();
 
     /// The sizes of the panels. Restoring an empty map gives those that the page starts with.

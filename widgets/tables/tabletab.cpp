@@ -19,7 +19,6 @@ TableTab::TableTab(ViewState& state, TableModel* model, const QString& name)
 {
     model->setParent(m_table);
     setLayout(newColumn({m_table}));
-    setFocusProxy(m_table);
     connect(&state, &ViewState::changed, this, [this](ViewState::Aspects aspects) {
         m_missed |= aspects;
         if (isVisible())

@@ -12,23 +12,20 @@
 
 namespace skewscope {
 
-Banner::Banner(Tone Theme::*tone, const QString& name, const QString& closeLabel)
+Banner::Banner(Tone Theme::*tone, const QString& name)
     : m_tone(tone)
     , m_label(Label::wrapping({}))
     , m_offerButton(new QPushButton)
 {
     auto* closeButton = new QToolButton;
-    closeButton->setText(closeLabel);
-    m_row = newRow({m_label, m_offerButton, closeButton}, 10, {16, 5, 8, 6});
-    m_row->setStretch(0, 1);
-    setLayout(m_row);
+    closeButton->setText("Dismiss");
+    QBoxLayout* row = newRow({m_label, m_offerButton, closeButton}, 10, {16, 5, 8, 6});
+    row->setStretch(0, 1);
+    setLayout(row);
     setAccessibleName(name);
     clear();
     connect(m_offerButton, &QPushButton::clicked, this, [this] { std::function{m_offer}(); });
-    connect(closeButton, &QToolButton::clicked, this, [this] {
-        hide();
-        Q_EMIT dismissed();
-    });
+    connect(closeButton, &QToolButton::clicked, this, &Banner::hide);
 }
 
 void Banner::setMessage(const QString& text)
@@ -48,11 +45,6 @@ void Banner::offer(const QString& label, std::function<void()> action)
     m_offer = std::move(action);
     m_offerButton->setText(menuText(label));
     m_offerButton->show();
-}
-
-void Banner::addWidget(QWidget* widget)
-{
-    m_row->insertWidget(1, widget);
 }
 
 void Banner::clear()

@@ -4,7 +4,6 @@
 
 #include <QWidget>
 
-class QBoxLayout;
 class QPushButton;
 
 namespace skewscope {
@@ -15,18 +14,15 @@ class Label;
 class Banner : public QWidget {
     Q_OBJECT
 public:
-    Banner(Tone Theme::*tone, const QString& name, const QString& closeLabel = "Dismiss");
+    Banner(Tone Theme::*tone, const QString& name);
 
     /// With no text it hides. A message that the user dismissed stays hidden until clear() or another message.
     void setMessage(const QString& text);
     /// A button before the closing one, until clear().
     void offer(const QString& label, std::function<void()> action);
-    void addWidget(QWidget* widget);
     void clear();
     QString message() const;
 
-Q_SIGNALS:
-    void dismissed();
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -35,7 +31,6 @@ private:
     Tone Theme::*m_tone;
     Label* m_label;
     QPushButton* m_offerButton;
-    QBoxLayout* m_row;
     std::function<void()> m_offer;
 };
 

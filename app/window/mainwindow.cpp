@@ -1,6 +1,7 @@
 #include "app/window/mainwindow.h"
 
 #include "app/window/commands.h"
+#include "app/window/loadingcard.h"
 #include "app/window/notices.h"
 #include "app/window/preferences.h"
 #include "app/window/startpage.h"
@@ -36,9 +37,13 @@ MainWindow::MainWindow(Session& session)
     layout->addLayout(m_pages, 1);
     setCentralWidget(newPanel(layout));
     fillWithPageColour(*centralWidget());
-    m_pages->addWidget(new QWidget); // blank while the first source loads
+    m_pages->addWidget(new QWidget); // blank behind the loading card
     m_pages->addWidget(m_page);
     new Commands(*this);
+    connect(new LoadingCard(session, *centralWidget()), &LoadingCard::appeared, this, [this] {
+        if (!m_session.isOpen())
+            m_pages->setCurrentIndex(0);
+    });
 
     if (!restoreGeometry(preferences::geometry()))
         resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(0, 32)));
@@ -49,6 +54,18 @@ MainWindow::MainWindow(Session& session)
     connect(&session, &Session::loadingChanged, this, &MainWindow::showStartPage);
     showTitle();
     showStartPage();
+}
+
+void MainWindow::showPage(QWidget* page)
+{
+    if (page && m_pages->indexOf(page) < 0)
+        m_pages->addWidget(page);
+    if (page)
+        m_pages->setCurrentWidget(page);
+    else if (m_session.isOpen())
+        m_pages->setCurrentWidget(m_page);
+    else
+        showStartPage();
 }
 
 void MainWindow::showStartPage()

@@ -30,6 +30,8 @@ public:
     Notices& notices() const { return *m_notices; }
     StatusLine& statusLine() const { return *m_statusLine; }
     ProfilePage& page() const { return *m_page; }
+    /// Puts another page in the profile page's place, and takes it over. Null goes back.
+    void showPage(QWidget* page);
 
 protected:
     void closeEvent(QCloseEvent* event) override;

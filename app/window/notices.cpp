@@ -10,57 +10,21 @@
 
 #include <QBoxLayout>
 #include <QDir>
-#include <QProgressBar>
 
 namespace skewscope {
-namespace {
-
-constexpr int progressSteps = 1000;
-
-} // namespace
 
 Notices::Notices(Session& session)
     : m_session(session)
-    , m_loading(new Banner(&Theme::accent, "Loading", "Cancel"))
     , m_failure(new Banner(&Theme::failure, "Error"))
     , m_contact(new Banner(&Theme::hot, "Contact"))
     , m_damage(new Banner(&Theme::notice, "Warnings"))
     , m_capture(new Banner(&Theme::accent, "Capture"))
-    , m_progress(new QProgressBar)
 {
-    setLayout(newColumn({m_loading, m_failure, m_capture, m_contact, m_damage}));
-    m_progress->setAccessibleName("Progress");
-    m_progress->setMaximum(progressSteps);
-    m_progress->setFixedWidth(260);
-    m_loading->addWidget(m_progress);
-
-    // Most logs are open before a banner could be read.
-    m_loadingDelay.setSingleShot(true);
-    m_loadingDelay.setInterval(200);
-    connect(&m_loadingDelay, &QTimer::timeout, this, &Notices::showLoading);
-    connect(m_loading, &Banner::dismissed, &session, &Session::cancelLoading);
+    setLayout(newColumn({m_failure, m_capture, m_contact, m_damage}));
     connect(&session, &Session::loadingChanged, this, [this] {
-        m_loading->clear();
-        m_progress->hide();
-        m_progressText.clear();
-        if (m_session.isLoading()) {
+        if (m_session.isLoading())
             m_failure->clear();
-            m_loadingDelay.start();
-        }
     });
-    m_progress->hide();
-    m_loadingDelay.start();
-    connect(&session, &Session::progressed, this, [this](qint64 done, qint64 total) {
-        m_progress->setVisible(total > 0);
-        m_progress->setValue(total > 0 ? static_cast<int>(1.0 * progressSteps * std::min(done, total) / total) : 0);
-        m_progressText = total > 0 || done <= 0 ? QString() : "  " + formatBytes(done) + " so far";
-        showLoading();
-    });
-    connect(&session, &Session::waiting, this, [this](const QString& reason) {
-        m_progressText = "  " + reason;
-        showLoading();
-    });
-
     connect(&session, &Session::failed, this, &Notices::showFailure);
     connect(&session, &Session::contactChanged, this, &Notices::showContact);
     connect(&session, &Session::refreshed, this, &Notices::showDamage);
@@ -79,15 +43,6 @@ void Notices::showError(const QString& message)
 {
     m_failure->clear();
     m_failure->setMessage(message);
-}
-
-void Notices::showLoading()
-{
-    if (!m_session.isLoading() || m_loadingDelay.isActive())
-        return;
-    const QString& location = m_session.loadingRequest().location;
-    m_loading->setMessage((isServerLocation(location) ? "Attaching to " : "Opening ") + shortSourceName(location) + "…"
-                          + m_progressText);
 }
 
 void Notices::showFailure(const SourceRequest& request, const QString& message, const QUrl& offeredAddress,

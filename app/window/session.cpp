@@ -24,21 +24,22 @@ void Session::cancelLoading()
 void Session::close()
 {
     cancelLoading();
-    show({});
+    show({}, nullptr);
 }
 
 void Session::setFilter(Filter filter)
 {
     m_filter = std::move(filter);
-    if (!isOpen())
-        return;
-    m_state.refresh(filtered());
-    Q_EMIT refreshed();
+    presentShown();
+    presentLoading();
 }
 
 void Session::listenTo(Source* source)
 {
-    connect(source, &Source::published, this, [=, this](const auto& profile) { publish(source, profile); });
+    connect(source, &Source::published, this, [=, this](const auto& profile) {
+        (source == m_shown.source ? m_shown : m_loading).profile = profile;
+        source == m_shown.source ? presentShown() : presentLoading();
+    });
     connect(source, &Source::stageRequested, this, [this](StageKey stage) { m_loading.stage = stage; });
     connect(source, &Source::progressed, this, [=, this](qint64 done, qint64 total) {
         Q_EMIT source == m_shown.source ? caughtUp(done, total) : progressed(done, total);
@@ -66,25 +67,37 @@ void Session::listenTo(Source* source)
     });
 }
 
-void Session::publish(const Source* source, const std::shared_ptr<const Profile>& profile)
+void Session::presentShown()
 {
-    if (source == m_shown.source) {
-        m_shown.profile = profile;
-        m_state.refresh(filtered());
+    filter(m_shownJob, m_shown.profile, [this](ProfilePointer filtered) {
+        m_state.refresh(std::move(filtered));
         Q_EMIT refreshed();
-        return;
-    }
-    m_loading.profile = profile;
-    show(std::exchange(m_loading, {}));
-    Q_EMIT loadingChanged();
+    });
 }
 
-void Session::show(Opened opened)
+void Session::presentLoading()
+{
+    filter(m_loadingJob, m_loading.profile, [this](ProfilePointer filtered) {
+        show(std::exchange(m_loading, {}), std::move(filtered));
+        Q_EMIT loadingChanged();
+    });
+}
+
+void Session::filter(FilterJob& job, const ProfilePointer& profile, const std::function<void(ProfilePointer)>& use) const
+{
+    job.cancel();
+    if (profile && m_filter)
+        job.run([apply = m_filter, profile] { return apply(profile); }, use);
+    else if (profile)
+        use(profile);
+}
+
+void Session::show(Opened opened, ProfilePointer filtered)
 {
     const QString capture = m_shown.contact.captureFile;
     drop(m_shown);
     m_shown = std::move(opened);
-    m_state.open(filtered());
+    m_state.open(std::move(filtered));
     if (m_shown.stage)
         m_state.setStage(*m_shown.stage);
     Q_EMIT replaced();
@@ -100,12 +113,8 @@ void Session::drop(Opened& opened)
         opened.source->disconnect(this);
         opened.source->deleteLater();
     }
+    (&opened == &m_shown ? m_shownJob : m_loadingJob).cancel();
     opened = {};
-}
-
-std::shared_ptr<const Profile> Session::filtered() const
-{
-    return m_filter && m_shown.profile ? m_filter(m_shown.profile) : m_shown.profile;
 }
 
 } // namespace skewscope

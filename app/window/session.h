@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/source/source.h"
+#include "widgets/controls/latestjob.h"
 #include "widgets/viewstate.h"
 
 namespace skewscope {
@@ -27,8 +28,10 @@ public:
     const std::shared_ptr<const Profile>& profile() const { return m_shown.profile; }
     /// Whether the location named the stage to show.
     bool hasRequestedStage() const { return m_shown.stage.has_value(); }
-    /// Stands between each published profile and the view state, as redaction does. Null for none.
+    /// Stands between each published profile and the view state, as redaction does. It runs on a worker.
+    /// Null for none.
     void setFilter(Filter filter);
+    bool isFiltered() const { return m_filter != nullptr; }
 
 Q_SIGNALS:
     void loadingChanged();
@@ -48,6 +51,9 @@ Q_SIGNALS:
     void captureLeft(const QString& file);
 
 private:
+    using ProfilePointer = std::shared_ptr<const Profile>;
+    using FilterJob = LatestJob<ProfilePointer>;
+
     struct Opened {
         Source* source = nullptr; ///< a child of the session
         SourceRequest request;
@@ -57,15 +63,18 @@ private:
     };
 
     void listenTo(Source* source);
-    void publish(const Source* source, const std::shared_ptr<const Profile>& profile);
-    void show(Opened opened);
+    void presentShown();
+    void presentLoading();
+    void filter(FilterJob& job, const ProfilePointer& profile, const std::function<void(ProfilePointer)>& use) const;
+    void show(Opened opened, ProfilePointer filtered);
     void drop(Opened& opened);
-    std::shared_ptr<const Profile> filtered() const;
 
     ViewState m_state;
     Opened m_shown;
     Opened m_loading;
     Filter m_filter;
+    FilterJob m_shownJob;
+    FilterJob m_loadingJob;
 };
 
 } // namespace skewscope

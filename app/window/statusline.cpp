@@ -52,7 +52,7 @@ void StatusLine::showState()
     for (const auto& stage : state.profile()->stages)
         taskCount += stage->stage->tasks.size();
     // A filtered profile hides names, which the source's would give away.
-    const bool isFiltered = state.profile() != m_session.profile();
+    const bool isFiltered = m_session.isFiltered();
     m_source->setText(
         dotted({formatCounted(std::ssize(state.profile()->application->jobs), "job"),
                 formatCounted(std::ssize(state.profile()->stages), "stage"), formatCounted(taskCount, "task")})

@@ -141,6 +141,17 @@ private Q_SLOTS:
             QVERIFY(!request.headers.contains("cookie"));
     }
 
+    void aSlowLoadCanBeCancelled()
+    {
+        ReplayServer server("3.5/idle");
+        server.intercept = [](const HttpRequest&) { return HttpResponse{.delivery = HttpResponse::Delivery::Never}; };
+        WindowRig rig;
+        rig.window().opener().open(server.url());
+        QTRY_VERIFY(rig.find("Loading"));
+        rig.click("Cancel");
+        QVERIFY(!rig.session().isLoading() && !rig.find("Loading") && rig.find("Try the sample"));
+    }
+
     void theAttachDialogRefusesWhatIsNoAddress()
     {
         WindowRig rig;

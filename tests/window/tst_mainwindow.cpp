@@ -118,6 +118,21 @@ private Q_SLOTS:
         rig.window().opener().open(fixturePath("troubled.zstd")); // the window goes in mid-load
     }
 
+    void neverShowsAProfileBeforeItsFilter()
+    {
+        const auto filtered = makeProfile(loadLog(fixturePath("codecs/tiny.zstd")));
+        WindowRig rig;
+        rig.session().setFilter([filtered](const auto&) { return filtered; });
+        int unfiltered = 0;
+        const auto counting = connect(&rig.state(), &ViewState::changed, [&] { unfiltered += rig.state().profile() != filtered; });
+        rig.open(samplePath());
+        disconnect(counting);
+        QCOMPARE(rig.state().profile(), filtered);
+        QCOMPARE(unfiltered, 0);
+        rig.session().setFilter(nullptr);
+        QCOMPARE(shownName(rig), "daily-revenue");
+    }
+
     void saysWhatIsMissingFromACutLog()
     {
         const LogFolder folder;

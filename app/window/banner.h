@@ -23,7 +23,6 @@ public:
     void clear();
     QString message() const;
 
-
 protected:
     void paintEvent(QPaintEvent* event) override;
 

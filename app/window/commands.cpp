@@ -99,7 +99,8 @@ void Commands::addViewMenu()
 {
     QMenu* menu = m_window.topBar().addMenuButton("View");
     addNavigation(*menu->addMenu("Move around"));
-    menu->addAction(add("Enlarge or shrink the tabs", Qt::Key_E, Needs::Profile, [this] { m_window.page().tabs().toggleEnlarged(); }));
+    menu->addAction(add("Enlarge or shrink the tabs", Qt::Key_E, Needs::Profile,
+                        [this] { m_window.page().tabs().toggleEnlarged(); }));
     menu->addAction("Reset the layout", this, [this] { m_window.page().restoreLayout({}); });
     menu->addSeparator();
     addThemeChoices(*menu);

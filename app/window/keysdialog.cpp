@@ -27,7 +27,7 @@ std::vector<KeyHelp> panelKeys()
     return {
         {"Tab", "Go to the next panel or control"},
         {"1 to 6", "Go to a tab"},
-{"↑, ↓", "Pick a stage or a row; with Shift, several rows"},
+        {"↑, ↓", "Pick a stage or a row; with Shift, several rows"},
         {"Enter", "Select the tasks behind a step of the diagnosis"},
         {"Menu key", "Sort a table, and all else that a right click offers"},
     };

@@ -85,7 +85,8 @@ void LoadingCard::place()
 {
     const QSize room = parentWidget()->size();
     resize(cardWidth, sizeHint().height());
-    move((room.width() - width()) / 2, m_session.isOpen() ? room.height() - height() - 16 : (room.height() - height()) * 2 / 5);
+    move((room.width() - width()) / 2,
+         m_session.isOpen() ? room.height() - height() - 16 : (room.height() - height()) * 2 / 5);
 }
 
 bool LoadingCard::eventFilter(QObject* /*watched*/, QEvent* event)

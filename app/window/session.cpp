@@ -83,7 +83,8 @@ void Session::presentLoading()
     });
 }
 
-void Session::filter(FilterJob& job, const ProfilePointer& profile, const std::function<void(ProfilePointer)>& use) const
+void Session::filter(FilterJob& job, const ProfilePointer& profile,
+                     const std::function<void(ProfilePointer)>& use) const
 {
     job.cancel();
     if (profile && m_filter)

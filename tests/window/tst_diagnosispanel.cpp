@@ -6,11 +6,11 @@
 #include "widgets/diagnosis/story.h"
 
 #include <QApplication>
+#include <QBuffer>
 #include <QClipboard>
 #include <QDir>
 #include <QPainter>
 #include <QSvgGenerator>
-#include <QBuffer>
 #include <QTest>
 
 using namespace skewscope;
@@ -119,9 +119,11 @@ private Q_SLOTS:
             for (const Control& control : sheet.controls()) {
                 const QByteArray where = (log.fileName() + ": " + control.name).toUtf8();
                 QVERIFY2(QRectF(-8, 0, width + 16, sheet.y() + 8).contains(control.rect), where);
-                QVERIFY2(std::ranges::count_if(sheet.controls(),
-                                               [&](const Control& other) { return other.rect.intersects(control.rect); }) == 1,
-                         where);
+                QVERIFY2(
+                    std::ranges::count_if(sheet.controls(),
+                                          [&](const Control& other) { return other.rect.intersects(control.rect); })
+                        == 1,
+                    where);
             }
         }
     }

@@ -99,7 +99,8 @@ private Q_SLOTS:
         ReplayServer server("3.5/idle");
         const QByteArray token = QByteArray("ada:hunter2").toBase64();
         server.intercept = [&](const HttpRequest& request) -> std::optional<HttpResponse> {
-            if (request.headers.value("authorization") == "Basic " + token && request.headers.value("x-key") == "hunter3")
+            if (request.headers.value("authorization") == "Basic " + token
+                && request.headers.value("x-key") == "hunter3")
                 return {};
             return HttpResponse{401};
         };

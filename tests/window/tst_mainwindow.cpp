@@ -124,7 +124,8 @@ private Q_SLOTS:
         WindowRig rig;
         rig.session().setFilter([filtered](const auto&) { return filtered; });
         int unfiltered = 0;
-        const auto counting = connect(&rig.state(), &ViewState::changed, [&] { unfiltered += rig.state().profile() != filtered; });
+        const auto counting =
+            connect(&rig.state(), &ViewState::changed, [&] { unfiltered += rig.state().profile() != filtered; });
         rig.open(samplePath());
         disconnect(counting);
         QCOMPARE(rig.state().profile(), filtered);
@@ -179,7 +180,7 @@ private Q_SLOTS:
         QTest::mouseMove(handle, grip + QPoint(40, 0));
         QTest::mouseRelease(handle, Qt::LeftButton);
         const int draggedWidth = rig.find("Stages")->width();
-QVERIFY(draggedWidth > usualWidth);
+        QVERIFY(draggedWidth > usualWidth);
 
         applyTheme(Theme::light());
         rig.restart();
@@ -229,7 +230,8 @@ QVERIFY(draggedWidth > usualWidth);
             QVERIFY2(!visited.last().isEmpty(), focus->metaObject()->className());
         } while (QApplication::focusWidget() != first && visited.size() < 100);
         QVERIFY(visited.size() < 100);
-        for (const char* name : {"Open", "Filter stages", "Stages", "Task timeline", "Plan", "Diagnosis", "Try another key"})
+        for (const char* name :
+             {"Open", "Filter stages", "Stages", "Task timeline", "Plan", "Diagnosis", "Try another key"})
             QVERIFY2(visited.contains(name), qPrintable(name + (" in " + visited.join(", "))));
     }
 
@@ -267,7 +269,8 @@ QVERIFY(draggedWidth > usualWidth);
     {
         const LogFolder folder;
         QByteArrayList lines = fixtureLines("codecs/tiny.zstd");
-        lines.removeIf([](const QByteArray& line) { return !line.contains("LogStart") && !line.contains("ApplicationStart"); });
+        lines.removeIf(
+            [](const QByteArray& line) { return !line.contains("LogStart") && !line.contains("ApplicationStart"); });
         WindowRig rig;
         rig.open(folder.put("log", lines.join()));
         QVERIFY(rig.state().profile() && !rig.state().stage());

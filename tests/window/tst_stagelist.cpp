@@ -111,7 +111,8 @@ private Q_SLOTS:
     {
         const auto profile = makeProfile(loadLog(fixturePath("planted/streaming-join.zstd")));
         const Application& application = *profile->application;
-        const auto grouped = std::ranges::find_if(application.jobs, [](const Job& job) { return job.group != TextId::None; });
+        const auto grouped =
+            std::ranges::find_if(application.jobs, [](const Job& job) { return job.group != TextId::None; });
         const auto entries = listStages(*profile, {.jobGroup = application.text[grouped->group]});
         QVERIFY(!entries.empty());
         for (const StageEntry& entry : entries)

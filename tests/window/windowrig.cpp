@@ -145,7 +145,8 @@ void pickFromMenu(QWidget* button, const QStringList& path)
     menu->popup({});
     for (const QString& text : path) {
         const QList<QAction*> actions = menu->actions();
-        const auto found = std::ranges::find_if(actions, [&](QAction* entry) { return entry->text().startsWith(text); });
+        const auto found =
+            std::ranges::find_if(actions, [&](QAction* entry) { return entry->text().startsWith(text); });
         if (found == actions.end())
             qFatal("No menu entry starts with %s", qPrintable(text));
         menu->setActiveAction(*found);

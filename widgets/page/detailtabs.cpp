@@ -44,9 +44,9 @@ DetailTabs::DetailTabs(ViewState& state)
     : m_state(state)
     , m_bar(new QTabBar)
     , m_enlargeButton(new QToolButton)
-, m_barRow(newRow({m_bar, m_enlargeButton}, 4))
+    , m_barRow(newRow({m_bar, m_enlargeButton}, 4))
     , m_stack(new QStackedLayout)
-, m_summary(new ViewWidget(makeView(ViewKind::Summary, state)))
+    , m_summary(new ViewWidget(makeView(ViewKind::Summary, state)))
 {
     m_bar->setAccessibleName("Details of the stage");
     m_bar->setExpanding(false);

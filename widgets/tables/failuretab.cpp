@@ -133,7 +133,7 @@ void FailureTab::showCurrent()
     const StageProfile& stage = *state().stage();
     const std::size_t id = model().idAt(std::max(0, table().currentIndex().row()));
     const QString detail = id < m_groups.size() ? groupDetail(application, stage, m_groups[id])
-                                    : application.text[stage.stage->failureReason];
+                                                : application.text[stage.stage->failureReason];
     showDetail(*m_pane, wrapMessages(detail, std::max(240.0, width() * detailShare - 32)));
 }
 

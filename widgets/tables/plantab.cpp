@@ -27,7 +27,8 @@ std::vector<Column> planColumns()
     return {
         {"Operator", "Rows flow upward: each operator reads those below it.", Column::Kind::Text},
         {"Rows out", "The rows that the operator put out in this stage, over all task attempts."},
-        {"Details", "The operator's times and sizes, else its arguments. Pick a row for all of both.", Column::Kind::Text},
+        {"Details", "The operator's times and sizes, else its arguments. Pick a row for all of both.",
+         Column::Kind::Text},
     };
 }
 
@@ -72,7 +73,8 @@ Operator describe(const TextPool& text, const StageProfile& stage, int node, con
         result.summary = result.summary.mid(result.name.size()).trimmed();
     if (metrics.isEmpty() && stage.stage->isRunning())
         metrics = "Metrics arrive when the stage completes.\n";
-    QStringList parts{metrics.chopped(metrics.isEmpty() ? 0 : 1), shortened(description, maxDetailLength), text[source.location]};
+    QStringList parts{metrics.chopped(metrics.isEmpty() ? 0 : 1), shortened(description, maxDetailLength),
+                      text[source.location]};
     parts.removeAll(QString());
     result.detail = parts.join("\n\n");
     return result;

@@ -17,9 +17,11 @@ Column Column::ofMetric(Metric metric)
 Cell Cell::ofValue(std::int64_t value, Unit unit)
 {
     if (!isKnown(value))
-        return {"–", unknown, Ink::Muted};
-    return {unit == Unit::Count ? formatCount(value) : formatValue(value, unit), value,
-            value == 0 ? Ink::Muted : Ink::Normal};
+        return {.text = "–", .number = unknown, .ink = Ink::Muted, .unit = unit};
+    return {.text = unit == Unit::Count ? formatCount(value) : formatValue(value, unit),
+            .number = value,
+            .ink = value == 0 ? Ink::Muted : Ink::Normal,
+            .unit = unit};
 }
 
 Cell Cell::ofId(std::int64_t id)

@@ -21,6 +21,7 @@ struct Cell {
     std::optional<std::int64_t> number; ///< in Spark's unit; sorts in place of the text
     Ink ink = Ink::Normal;
     int indent = 0; ///< in levels
+    std::optional<Unit> unit;
 
     /// A dash where the value is unknown.
     static Cell ofValue(std::int64_t value, Unit unit);

@@ -122,7 +122,7 @@ std::vector<SummaryLine> summaryLines(const Profile& profile, const StageProfile
         const bool matters = costTime && isSubstantial(metric, stage.summary);
         const auto reading = readingOf(values);
         if (reading && (isDuration || matters))
-            line.cells[summaryReadingColumn] = lacksStraggler && reading == Reading::Healthy
+            line.cells[summaryReadingColumn] = lacksStraggler && *reading < Reading::Skew
                 ? "partial"
                 : readingWords.at(static_cast<std::size_t>(*reading));
         if (matters && reading != Reading::Healthy)

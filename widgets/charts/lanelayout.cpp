@@ -10,7 +10,7 @@ LaneLayout::LaneLayout(const LaneIndex& index, const TimeScale& scale, LaneRange
     const auto groupCount = static_cast<double>(index.groups().size());
     const double height = plot().height() / (range.bottom - range.top);
     if (height / groupCount >= 8)
-        m_groupGap = std::min(6.0, 0.12 * height / groupCount);
+        m_groupGap = std::min(height / laneCount > tallestLane ? 16.0 : 6.0, 0.12 * height / groupCount);
     m_laneHeight = std::min(tallestLane, (height - m_groupGap * groupCount) / laneCount);
     // Whole pixels make every bar equally tall; the gaps take up the rest.
     if (m_laneHeight >= 3 && (m_laneHeight - std::floor(m_laneHeight)) * laneCount / groupCount <= 8) {

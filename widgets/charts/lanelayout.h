@@ -19,7 +19,7 @@ struct TaskHit {
 /// Where lanes and bars fall in a plot, at one zoom. Painting and hit testing share it.
 class LaneLayout {
 public:
-    static constexpr double tallestLane = 26;
+    static constexpr double tallestLane = 44;
 
     LaneLayout(const LaneIndex& index, const TimeScale& scale, LaneRange range);
 

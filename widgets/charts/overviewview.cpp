@@ -36,7 +36,7 @@ std::array<QColor, Critical + 1> stageColours(const Theme& theme)
 /// For what has a start, and perhaps an end.
 TimeSpan spanUntil(TimeMs startMs, TimeMs endMs, const Application& application)
 {
-    startMs = isKnown(startMs) ? startMs : application.span().startMs;
+
     return {startMs, std::max(startMs, isKnown(endMs) ? endMs : application.span().endMs)};
 }
 
@@ -81,7 +81,7 @@ void OverviewView::updateTracks()
     std::vector<SpanTrack::Item> executors;
     for (std::size_t index = 0; index < application.executors.size(); ++index) {
         const Executor& executor = application.executors[index];
-        if (executor.cores > 0 || application.text.view(executor.id) != "driver")
+        if (isKnown(executor.addedMs) && (executor.cores > 0 || application.text.view(executor.id) != "driver"))
             executors.push_back(
                 {spanUntil(executor.addedMs, executor.removedMs, application), index, isKnown(executor.removedMs)});
     }
@@ -172,7 +172,7 @@ void OverviewView::drawTracks(QPainter& painter, const Canvas& canvas)
     if (m_jobs.area.isEmpty())
         return;
 
-    const QColor pale = mix(theme.neutral.fill, theme.page, 0.68);
+    const QColor pale = mix(theme.neutral.fill, theme.page, theme.isDark ? 0.55 : 0.68);
     drawName(m_jobs.area, "Jobs");
     m_jobs.spans.draw(painter, scaleOf(m_jobs.area), std::array{pale, theme.failure.fill},
                       [&](const SpanTrack::Item& item) {
@@ -181,6 +181,9 @@ void OverviewView::drawTracks(QPainter& painter, const Canvas& canvas)
                           return QString::number(job.id) + (description.isEmpty() ? QString() : " · " + description);
                       });
     drawName(m_executors.area, "Executors");
+    if (m_executors.spans.items().empty())
+        drawText(painter, m_executors.area.adjusted(6, 0, 0, 0), "The source does not tell when executors were added.",
+                 {FontRole::Small, theme.mutedText});
     m_executors.spans.draw(painter, scaleOf(m_executors.area),
                            std::array{mix(theme.healthy.fill, theme.page, 0.55), pale},
                            [&](const SpanTrack::Item& item) {
@@ -253,8 +256,7 @@ QString OverviewView::text() const
     const Application& application = *state().profile()->application;
     return formatCounted(std::ssize(application.jobs), "job") + " and "
         + formatCounted(std::ssize(state().profile()->stages), "stage") + " in "
-        + formatDuration(application.span().durationMs()) + ", on "
-        + formatCounted(std::ssize(m_executors.spans.items()), "executor");
+        + formatDuration(application.span().durationMs());
 }
 
 const SpanTrack::Item* OverviewView::itemAt(const Track& track, QPointF position) const
@@ -283,8 +285,7 @@ Hint OverviewView::hintAt(QPointF position) const
         const Executor& executor = application.executors[item->id];
         ToolTip tip(executorName(application, item->id) + (isKnown(executor.removedMs) ? " · removed" : ""));
         tip.row("Host", application.text[executor.host]).row("Cores", formatCount(executor.cores));
-        if (isKnown(executor.addedMs))
-            addTimes(tip, item->span, application);
+        addTimes(tip, item->span, application);
         return {tip.note(application.text[executor.removalReason]).html(),
                 m_executors.spans.rectOf(*item, scaleOf(m_executors.area))};
     }

@@ -237,6 +237,9 @@ QString ScatterView::verdict() const
 void ScatterView::drawVerdict(QPainter& painter, const Theme& theme) const
 {
     const QString label = verdict();
+    if (!m_slowest && !m_times->series().stage().stragglers.empty())
+        drawText(painter, {m_plot.left() + 4, m_plot.top() - 8, m_plot.width() - 4, smallLineHeight},
+                 "slow, of unknown size", {FontRole::SmallStrong, theme.hot.text});
     if (label.isEmpty())
         return;
     LabelSpace space(m_plot.adjusted(0, -6, 0, 0));

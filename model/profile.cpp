@@ -1,12 +1,54 @@
 #include "model/profile.h"
 
-#include "model/core/format.h"
-#include "model/diagnosis/explanation.h"
+#include "model/diagnosis/diagnosestage.h"
+#include "model/diagnosis/ranking.h"
 #include "model/plan/planindex.h"
 #include "model/plan/stagelabel.h"
-#include "model/report/textreport.h"
+
+#include <QtConcurrentMap>
+
+#include <map>
 
 namespace skewscope {
+namespace {
+
+std::shared_ptr<const Query> queryOf(const Application& application, const Stage& stage)
+{
+    const auto found =
+        std::ranges::lower_bound(application.queries, stage.queryId, {}, [](const auto& query) { return query->id; });
+    return found != application.queries.end() && (*found)->id == stage.queryId ? *found : nullptr;
+}
+
+/// A running task grows with the clock, and skew and failures are judged with the help of other stages.
+bool isStillValid(const StageProfile& earlier, const Application& application, const Cluster& cluster)
+{
+    const Stage& stage = *earlier.stage;
+    const auto leansOnOthers = [](const Finding& finding) {
+        return finding.evidence->keySkew || finding.evidence->failures;
+    };
+    return !stage.isRunning() && earlier.plan.query == queryOf(application, stage)
+        && earlier.diagnosis->capacity.cores == cluster.mostCores(stage.span(application.nowMs))
+        && std::ranges::none_of(earlier.diagnosis->findings, leansOnOthers);
+}
+
+struct StageWork {
+    std::shared_ptr<StageProfile> profile;
+    const TaskSummary* knownSummary = nullptr;
+};
+
+void placeAndLabel(const Application& application, const std::vector<StageProfile*>& stagesOfQuery)
+{
+    std::optional<PlanIndex> index;
+    if (auto query = queryOf(application, *stagesOfQuery.front()->stage))
+        index.emplace(application, std::move(query));
+    for (StageProfile* stage : stagesOfQuery) {
+        if (index)
+            stage->plan = index->place(*stage->stage);
+        stage->label = labelStage(application, *stage->stage, stage->plan);
+    }
+}
+
+} // namespace
 
 const StageProfile* Profile::findStage(StageKey key) const
 {
@@ -16,6 +58,10 @@ const StageProfile* Profile::findStage(StageKey key) const
 
 const StageProfile* Profile::defaultStage() const
 {
+    for (const Finding& finding : findings) {
+        if (finding.severity > Severity::Info && finding.hasStage())
+            return findStage(finding.stage);
+    }
     const auto longest = std::ranges::max_element(
         stages, {}, [this](const auto& stage) { return stage->stage->span(application->nowMs).durationMs(); });
     return longest == stages.end() ? nullptr : longest->get();
@@ -29,62 +75,54 @@ std::span<const Finding> Profile::findingsOf(StageKey key) const
 
 std::int64_t Profile::timeToWinMs(StageKey key) const
 {
-    const std::span<const Finding> own = findingsOf(key);
-    return own.empty() ? 0 : std::ranges::max_element(own, {}, &Finding::recoverableMs)->recoverableMs;
+    std::int64_t winMs = 0;
+    bool hasUnmeasured = false;
+    for (const Finding& finding : findingsOf(key)) {
+        winMs = std::max(winMs, finding.recoverableMs);
+        hasUnmeasured |= !isKnown(finding.recoverableMs) && isWorthMentioning(finding);
+    }
+    return winMs == 0 && hasUnmeasured ? unknown : winMs;
 }
 
-std::shared_ptr<const Profile> makeProfile(std::shared_ptr<const Application> application, const Profile*)
+std::shared_ptr<const Profile> makeProfile(std::shared_ptr<const Application> application, const Profile* previous)
 {
+    const Cluster cluster(*application);
     auto profile = std::make_shared<Profile>();
+    std::vector<StageWork> work;
+    std::map<std::pair<std::int64_t, int>, std::vector<StageProfile*>> stagesByQuery;
     for (const auto& stage : application->stages) {
         if (!stage->ran())
             continue;
-        StageProfile result{.stage = stage, .summary = summarizeTasks(*stage)};
-        for (const auto& query : application->queries) {
-            if (query->id == stage->queryId)
-                result.plan = PlanIndex(*application, query).place(*stage);
+        const StageProfile* earlier = previous ? previous->findStage(stage->key) : nullptr;
+        const bool isUnchanged = earlier && earlier->stage == stage;
+        if (isUnchanged && isStillValid(*earlier, *application, cluster)) {
+            profile->stages.push_back(*std::ranges::lower_bound(previous->stages, stage->key, {},
+                                                                [](const auto& each) { return each->stage->key; }));
+            continue;
         }
-        result.label = labelStage(*application, *stage, result.plan);
-        const std::int64_t medianMs = result.summary.metrics[Metric::WallTime].median;
-        for (Row row = 0; row < stage->tasks.size(); ++row) {
-            if (isKnown(medianMs) && stage->tasks.elapsedMs(row, application->nowMs) > 3 * medianMs + 1000)
-                result.stragglers.push_back(row);
-        }
-        profile->stages.push_back(std::make_shared<StageProfile>(std::move(result)));
+        auto fresh = std::make_shared<StageProfile>();
+        fresh->stage = stage;
+        profile->stages.push_back(fresh);
+        stagesByQuery[{stage->queryId, isKnown(stage->queryId) ? unknown : stage->jobId}].push_back(fresh.get());
+        work.push_back({std::move(fresh), isUnchanged ? &earlier->summary : nullptr});
     }
-    profile->application = std::move(application);
-    return profile;
-}
 
-Explanation explainStage(const Profile&, const StageProfile& stage)
-{
-    return {.stage = stage.stage->key,
-            .headline = "Stage " + formatStageKey(stage.stage->key),
-            .taskTime = taskTimeOf(stage.stage->totals)};
-}
-Explanation explainFinding(const Profile&, const Finding&)
-{
-    return {};
-}
-Explanation explainApplication(const Profile&)
-{
-    return {};
-}
-QString headlineOf(const Profile&, const Finding&)
-{
-    return {};
-}
-std::vector<Tag> tagsOf(const Profile&, StageKey)
-{
-    return {};
-}
-KeyTrial tryKey(const StageProfile&, const QString&)
-{
-    return {};
-}
-QString textReport(const Profile& profile)
-{
-    return formatCounted(std::ssize(profile.stages), "stage") + '\n';
+    std::vector<std::vector<StageProfile*>> queries;
+    queries.reserve(stagesByQuery.size());
+    for (auto& entry : stagesByQuery)
+        queries.push_back(std::move(entry.second));
+    QtConcurrent::blockingMap(queries, [&](const auto& stages) { placeAndLabel(*application, stages); });
+
+    const StageGraph graph(*application);
+    QtConcurrent::blockingMap(work, [&](const StageWork& item) {
+        StageProfile& stage = *item.profile;
+        stage.summary = item.knownSummary ? *item.knownSummary : summarizeTasks(*stage.stage);
+        diagnoseStage(*application, graph, slotsOf(*application, cluster, *stage.stage), stage);
+    });
+
+    profile->application = std::move(application);
+    rankFindings(*profile, cluster);
+    return profile;
 }
 
 } // namespace skewscope

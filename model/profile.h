@@ -33,10 +33,10 @@ struct Profile {
     std::vector<std::shared_ptr<const StageProfile>> stages; ///< those that ran, sorted by key
     std::vector<Finding> findings;      ///< the one to act on first comes first; repeats are merged
     std::vector<Finding> stageFindings; ///< each stage's own, sorted by stage and then like findings
-    std::int64_t busyMs = 0;            ///< the time in which any job ran
+    std::int64_t busyMs = 0;            ///< the time in which any query or job ran
 
     const StageProfile* findStage(StageKey key) const;
-    /// The first finding's stage, else the longest; null where none ran.
+    /// The first warning's stage, else the longest; null where none ran.
     const StageProfile* defaultStage() const;
 
     /// O(log n). A repeat has the severity of its group, and its own win.

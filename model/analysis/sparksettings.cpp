@@ -68,6 +68,12 @@ bool SparkSettings::sparkIsBefore(int major, int minor) const
     return !version.isNull() && std::pair(version.majorVersion(), version.minorVersion()) < std::pair(major, minor);
 }
 
+bool SparkSettings::isLocal() const
+{
+    const QByteArray master = value("spark.master");
+    return master == "local" || master.startsWith("local[");
+}
+
 std::int64_t SparkSettings::advisoryBytes() const
 {
     return bytes(conf::advisorySize, 64 * mebibyte);
@@ -80,8 +86,7 @@ std::int64_t SparkSettings::driverMemoryBytes() const
 
 std::int64_t SparkSettings::executorMemoryBytes(const Stage& stage) const
 {
-    const QByteArray master = value("spark.master");
-    if (master == "local" || master.startsWith("local["))
+    if (isLocal())
         return driverMemoryBytes();
     for (const ResourceProfile& profile : m_application.resourceProfiles) {
         if (profile.id == stage.resourceProfileId && isKnown(profile.executorMemoryBytes))

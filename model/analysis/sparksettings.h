@@ -35,6 +35,7 @@ public:
     /// False where the source names no version.
     bool sparkIsBefore(int major, int minor) const;
 
+    bool isLocal() const; ///< the driver is the only executor
     std::int64_t advisoryBytes() const;
     std::int64_t driverMemoryBytes() const;
     /// The heap of the stage's executors. Unknown where the source has no settings.

@@ -39,6 +39,14 @@ std::int64_t partitionOf(const Stage& stage, Row row)
     return isKnown(partition) || stage.key.attempt > 0 ? partition : stage.tasks.index[row];
 }
 
+bool isSameTask(const Stage& stage, Row row, const Stage& other, Row otherRow)
+{
+    if (&stage == &other)
+        return stage.tasks.index[row] == stage.tasks.index[otherRow];
+    const std::int64_t partition = partitionOf(other, otherRow);
+    return isKnown(partition) ? partition == partitionOf(stage, row) : other.numTasks == 1;
+}
+
 std::vector<FinishedTask> finishedTasks(const std::vector<const Stage*>& runs)
 {
     std::vector<FinishedTask> tasks;

@@ -21,6 +21,9 @@ std::span<const std::shared_ptr<const Stage>> attemptsOf(const Application& appl
 /// The partition that a task worked on. Before Spark 3.3 only a stage's first attempt tells.
 std::int64_t partitionOf(const Stage& stage, Row row);
 
+/// Whether two rows, in attempts of one stage, are attempts at the same partition.
+bool isSameTask(const Stage& stage, Row row, const Stage& other, Row otherRow);
+
 /// The successful tasks of several runs of one stage, one for each partition.
 struct FinishedTask {
     const Stage* stage = nullptr;

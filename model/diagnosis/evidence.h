@@ -165,7 +165,7 @@ struct Evidence {
     double share = 0;      ///< of run time, for GC
     int freeSlots = unknown;
     int partitionCount = unknown; ///< the count to move to
-    int node = unknown;           ///< the filter with the long list, or what limits the parallelism
+    int node = unknown;           ///< the filter with the long list
     int listLength = 0;
 };
 

@@ -61,6 +61,9 @@ QString headlineOf(const Profile& profile, const Finding& finding);
 /// O(log n). Empty for a healthy stage.
 std::vector<Tag> tagsOf(const Profile& profile, StageKey stage);
 
+/// Question, answer and evidence as running text.
+QString stepText(const FlowStep& step);
+
 struct KeyTrial {
     enum class Result : std::uint8_t { Lands, Misses, Invalid };
     Result result = Result::Invalid;

@@ -21,6 +21,7 @@ inline constexpr std::int64_t newExecutorMs = 120'000;
 inline constexpr double slowForSizeRatio = 2;
 inline constexpr double slowExecutorShare = 0.7;
 inline constexpr double explainedShare = 0.5; ///< of a straggler's extra time, for GC, fetches or CPU to be the cause
+inline constexpr double escalatedGcShare = 0.1;
 
 // Stages without a straggler
 inline constexpr double spillingTaskShare = 0.5;

@@ -1,6 +1,8 @@
 #include "model/plan/expression.h"
 
 #include <algorithm>
+#include <charconv>
+#include <limits>
 #include <string>
 
 namespace skewscope {
@@ -118,6 +120,30 @@ Cast splitCast(std::string_view expression)
             return {argument.substr(0, found), argument.substr(found + keyword.size())};
     }
     return {expression, {}};
+}
+
+InList longestInList(std::string_view condition)
+{
+    InList longest;
+    for (std::size_t at = condition.find(" IN"); at != npos; at = condition.find(" IN", at + 1)) {
+        const std::string_view rest = condition.substr(at);
+        if (!rest.starts_with(" IN (") && !rest.starts_with(" INSET "))
+            continue;
+        std::string_view values = rest.substr(0, rest.find(" IN", 1));
+        values = values.substr(0, values.find(')'));
+        int length = static_cast<int>(std::ranges::count(values, ',')) + 1;
+        // Some versions cut the list short: "1, 2, ... 975 more fields".
+        if (const std::size_t cut = values.rfind("... "); cut != npos && values.ends_with(" more fields")) {
+            int more = 0;
+            std::from_chars(values.data() + cut + 4, values.data() + values.size(), more);
+            length += std::clamp(more, 1, std::numeric_limits<int>::max() - length) - 1;
+        }
+        if (length > longest.length) {
+            const std::size_t start = at == 0 ? 0 : condition.find_last_of(" (", at - 1) + 1;
+            longest = {condition.substr(start, at - start), length};
+        }
+    }
+    return longest;
 }
 
 QString readable(std::string_view expression)

@@ -42,6 +42,13 @@ struct Cast {
 };
 Cast splitCast(std::string_view expression);
 
+/// The longest "x IN (…)" or "x INSET …" in a condition. The length is 0 where there is none.
+struct InList {
+    std::string_view operand;
+    int length = 0;
+};
+InList longestInList(std::string_view condition);
+
 /// Without #ids and default sort orders.
 QString readable(std::string_view expression);
 QStringList readable(const Expressions& expressions);

@@ -171,6 +171,18 @@ QStringList keyNames(const PlanReader& reader, int node, const Expressions& keys
     return names;
 }
 
+bool mentions(const PlanReader& reader, int node, std::string_view attribute)
+{
+    for (const int end = reader[node].subtreeEnd; node < end; ++node) {
+        const std::string_view text = reader.description(node);
+        for (std::size_t at = text.find(attribute); at != npos; at = text.find(attribute, at + 1)) {
+            if (text.substr(at + attribute.size()).find_first_of("0123456789") != 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 KeyType keyType(const PlanReader& reader, int shuffle, std::string_view key)
 {
     for (int node = shuffle; isKnown(node);) {

@@ -19,6 +19,9 @@ QStringList outputColumns(const PlanReader& reader, int node);
 QString keyName(const PlanReader& reader, int node, std::string_view key);
 QStringList keyNames(const PlanReader& reader, int node, const Expressions& keys);
 
+/// Whether a node, or any below it, names a column.
+bool mentions(const PlanReader& reader, int node, std::string_view attribute);
+
 /// The type in which a shuffle hashes one of its keys.
 KeyType keyType(const PlanReader& reader, int shuffle, std::string_view key);
 

@@ -223,4 +223,17 @@ std::optional<std::int64_t> PlanReader::metric(int node, std::string_view name,
     return value && isKnown(*value) ? value : std::nullopt;
 }
 
+int findOperator(const PlanReader& reader, const std::vector<int>& nodes, OperatorKind kind)
+{
+    const auto found = std::ranges::find(nodes, kind, [&](int node) { return reader.kind(node); });
+    return found == nodes.end() ? unknown : *found;
+}
+
+bool isAdaptivePlan(const PlanReader& reader, int node)
+{
+    while (isKnown(node) && reader.name(node) != "AdaptiveSparkPlan")
+        node = reader[node].parent;
+    return isKnown(node);
+}
+
 } // namespace skewscope

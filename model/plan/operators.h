@@ -94,4 +94,10 @@ private:
     const TextPool& m_text;
 };
 
+/// The first of these nodes that is of a kind, or unknown.
+int findOperator(const PlanReader& reader, const std::vector<int>& nodes, OperatorKind kind);
+
+/// Whether AQE planned the node, whatever the settings say.
+bool isAdaptivePlan(const PlanReader& reader, int node);
+
 } // namespace skewscope

@@ -26,13 +26,6 @@ QString followedBy(QString text, const char* link, const QString& object)
     return object.isEmpty() ? text : text + QLatin1String(link) + object;
 }
 
-QString capitalized(QString text)
-{
-    if (!text.isEmpty())
-        text[0] = text[0].toUpper();
-    return text;
-}
-
 QString joinWords(std::optional<JoinType> type)
 {
     constexpr std::array words{"join",      "cross join", "left join", "right join", "full outer join",
@@ -215,7 +208,7 @@ StageLabel labelFromPlan(const PlanReader& reader, const Stage& stage, const Sta
         if (main.text.isEmpty() || phrase.weight > main.weight)
             main = std::move(phrase);
     }
-    StageLabel label{.title = capitalized(main.text), .subtitle = main.statement, .shape = shapeOf(steps.join(u'|'))};
+    StageLabel label{.title = withCapital(main.text), .subtitle = main.statement, .shape = shapeOf(steps.join(u'|'))};
     if (label.subtitle.isEmpty() && steps.size() > 1)
         label.subtitle = pipeline(steps);
     return label;
@@ -258,6 +251,13 @@ bool listsFiles(const Application& application, const Stage& stage)
 }
 
 } // namespace
+
+QString withCapital(QString text)
+{
+    if (!text.isEmpty())
+        text[0] = text[0].toUpper();
+    return text;
+}
 
 QString shortList(const QStringList& items, int limit)
 {

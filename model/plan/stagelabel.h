@@ -10,6 +10,8 @@ struct Stage;
 /// Names a stage from its operators, or else from the scopes of its RDDs.
 StageLabel labelStage(const Application& application, const Stage& stage, const StagePlan& plan);
 
+QString withCapital(QString text);
+
 /// The first few, then an ellipsis: "country, day, …".
 QString shortList(const QStringList& items, int limit = 3);
 

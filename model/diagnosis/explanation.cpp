@@ -1,0 +1,311 @@
+#include "model/diagnosis/explanation.h"
+
+#include "model/diagnosis/keyguess.h"
+#include "model/diagnosis/ranking.h"
+#include "model/diagnosis/thresholds.h"
+#include "model/diagnosis/wording/subject.h"
+
+namespace skewscope {
+namespace {
+
+QString winText(const Subject& subject)
+{
+    const Finding& finding = *subject.finding;
+    const Evidence& evidence = subject.evidence;
+    if (finding.cause == Cause::ColdStart || finding.cause == Cause::LongInList
+        || (evidence.gaps && !evidence.gaps->inQuery))
+        return {};
+    if (finding.failedJob)
+        return finding.recoverableMs >= threshold::mentionMs
+            ? "The failed attempts cost " + formatDuration(finding.recoverableMs) + '.'
+            : QString();
+    QString win = finding.recoverableMs < threshold::mentionMs ? "Wins less than a second"
+                                                               : "Wins about " + formatDuration(finding.recoverableMs);
+    if (!isKnown(finding.recoverableMs))
+        win = "The win is unknown; these tasks took " + formatDuration(evidence.affectedMs);
+    else if (!finding.fix && finding.recoverableMs >= threshold::mentionMs)
+        win = "It cost about " + formatDuration(finding.recoverableMs);
+    const bool isSummed = finding.count > 1 && isKnown(finding.recoverableMs) && !evidence.gaps;
+    win += isSummed ? " over " + formatCounted(finding.count, "stage") + '.' : ".";
+    if (!isKnown(evidence.twiceCoresMs))
+        return win;
+    const QString gain =
+        evidence.twiceCoresMs < threshold::stragglerExcessMs ? "nothing" : formatDuration(evidence.twiceCoresMs);
+    return win + " Twice the cores would win " + gain + (isSummed ? " in this one." : ".");
+}
+
+std::vector<Rung> escalationOf(const Subject& subject)
+{
+    const std::optional<Straggling>& straggling = subject.evidence.straggling;
+    if (!straggling
+        || !(subject.evidence.keySkew || subject.finding->cause == Cause::InputSkew
+             || subject.finding->cause == Cause::RowExplosion))
+        return {};
+    // A task that died with its executor reported nothing, but another attempt at it may have.
+    std::int64_t spilledBytes = 0;
+    double gcShare = 0;
+    const auto measure = [&](const TaskTable& tasks, Row row) {
+        spilledBytes = std::max(spilledBytes, tasks.value(Metric::DiskSpilled, row));
+        if (const std::int64_t wallMs = tasks.value(Metric::WallTime, row); wallMs >= threshold::mentionMs)
+            gcShare = std::max(gcShare, std::min(1.0, ratioOf(tasks.value(Metric::GcTime, row), wallMs)));
+    };
+    const Stage& stage = *subject.stage->stage;
+    measure(stage.tasks, straggling->lead);
+    for (const auto& attempt : attemptsOf(subject.application, stage.key.id)) {
+        for (const TaskFailure& failure : attempt->failures) {
+            if (isSameTask(stage, straggling->lead, *attempt, failure.row))
+                measure(attempt->tasks, failure.row);
+        }
+    }
+    const bool collected = gcShare >= threshold::escalatedGcShare;
+    const bool died = straggling->deaths > 0;
+    const QString end = straggling->executorsLost > 0 ? formatCounted(straggling->executorsLost, "executor") + " lost"
+                                                      : "out of memory";
+    return {{straggling->taskCount == 1 ? "one thread" : formatCounted(straggling->taskCount, "thread"), true},
+            {spilledBytes > 0 ? "spill " + formatBytes(spilledBytes) : "spill", spilledBytes > 0},
+            {collected ? "GC " + formatPercent(gcShare) : "GC", collected},
+            {died ? end : "executor lost", died}};
+}
+
+QString causeAdvice(const Subject& subject)
+{
+    switch (subject.finding->cause) {
+    case Cause::HotKey:
+    case Cause::NullKey:
+        return "More partitions or executors will not cure it: all rows of a key go to one task.";
+    case Cause::Spill:
+    case Cause::GcPressure:
+    case Cause::TinyTasks:
+    case Cause::SlowExecutor:
+    case Cause::ExpensiveRows:
+        return "This is not skew, and salting would only add cost.";
+    case Cause::SlowFetch:
+        return "Look at the network and disks of the hosts that serve the blocks, and at GC pauses on their executors.";
+    case Cause::Unexplained:
+        return "It may have waited for a database, an object store or a lock. A thread dump of its executor, taken "
+               "while it runs, shows which.";
+    case Cause::WaitingForExecutors:
+        return subject.evidence.gaps->hadExecutors
+            ? "Executors were there. Look at spark.locality.wait, at excluded executors, and at whether a task asks "
+              "for more than they have."
+            : "Ask for executors sooner (spark.dynamicAllocation.initialExecutors or minExecutors), or look at the "
+              "cluster's queue and quota.";
+    case Cause::DriverTime:
+        if (subject.evidence.gaps->inQuery)
+            return "Before a stage this is usually listing files, planning or building a broadcast; after the last, "
+                   "committing output or collecting rows. "
+                   "Fewer, larger files and a simpler plan help. More executors do not.";
+        return {};
+    default:
+        return {};
+    }
+}
+
+QStringList notesOf(const Subject& subject)
+{
+    QStringList notes;
+    if (const std::vector<StageKey>& repeats = subject.finding->repeats; !repeats.empty()) {
+        constexpr std::size_t mostListed = 5;
+        QStringList keys;
+        for (std::size_t i = 0; i < std::min(repeats.size(), mostListed); ++i)
+            keys += formatStageKey(repeats[i]);
+        if (repeats.size() > mostListed)
+            keys += formatCount(static_cast<std::int64_t>(repeats.size() - mostListed)) + " more";
+        notes +=
+            "The same happened in " + QString(repeats.size() == 1 ? "stage " : "stages ") + listInWords(keys) + '.';
+    }
+    if (subject.evidence.keySkew) {
+        for (const MisspeltSetting& setting : misspeltSettings(subject.application, subject.stage->plan.query.get()))
+            notes += setting.key + " is set, but does not exist, so Spark ignores it. The real name is "
+                + setting.intended + '.';
+    }
+    if (const QString advice = causeAdvice(subject); !advice.isEmpty())
+        notes += advice;
+    return notes;
+}
+
+QString stageReference(const Profile& profile, StageKey key)
+{
+    const StageLabel& label = profile.findStage(key)->label;
+    return "stage " + formatStageKey(key) + " (" + label.title + (label.callSite.isEmpty() ? "" : ", " + label.callSite)
+        + ')';
+}
+
+FlowStep gapStep(const Subject& subject)
+{
+    const Gaps& gaps = *subject.evidence.gaps;
+    const Finding& finding = *subject.finding;
+    const bool isWait = finding.cause == Cause::WaitingForExecutors;
+    QStringList places;
+    if (isKnown(gaps.before.id) && !isWait)
+        places += "after " + stageReference(subject.profile, gaps.before);
+    if (isKnown(gaps.after.id))
+        places += (isWait ? "in " : "before ") + stageReference(subject.profile, gaps.after);
+    const QString longest = finding.count == 1 ? "It" : "The longest of " + formatCounted(finding.count, "gap");
+    const QString start =
+        formatDuration(std::max<std::int64_t>(0, finding.span.startMs - subject.application.span().startMs));
+    return {.question = "Where did the wall time go?",
+            .answer = isWait ? "Waiting for executors" : (gaps.inQuery ? "To the driver" : "Between queries"),
+            .evidence = longest + " began " + start + " into the run and lasted "
+                + formatDuration(finding.span.durationMs()) + (places.isEmpty() ? "" : ", " + listInWords(places))
+                + '.'};
+}
+
+TaskTime applicationTaskTime(const Profile& profile)
+{
+    TaskTime time;
+    for (const auto& stage : profile.stages)
+        time += taskTimeOf(stage->stage->totals);
+    return time;
+}
+
+Explanation explain(const Subject& subject)
+{
+    Explanation explanation{.headline = headline(subject)};
+    if (subject.stage) {
+        explanation.stage = subject.stage->stage->key;
+        explanation.taskTime = taskTimeOf(subject.stage->stage->totals);
+        explanation.steps = taskSteps(subject);
+        std::ranges::move(keySteps(subject), std::back_inserter(explanation.steps));
+    } else {
+        explanation.taskTime = applicationTaskTime(subject.profile);
+        if (subject.evidence.gaps)
+            explanation.steps = {gapStep(subject)};
+    }
+    if (!subject.finding)
+        return explanation;
+    explanation.cause = subject.finding->cause;
+    explanation.severity = subject.finding->severity;
+    explanation.win = winText(subject);
+    explanation.fixes = fixCards(subject);
+    explanation.notes = notesOf(subject);
+    explanation.escalation = escalationOf(subject);
+    return explanation;
+}
+
+/// A later attempt of a stage is part of the story that its first failure began.
+const Finding* storyOf(const Profile& profile, const Stage& stage)
+{
+    for (const auto& attempt : attemptsOf(*profile.application, stage.key.id)) {
+        for (const Finding& finding : profile.findingsOf(attempt->key)) {
+            if (attempt->key < stage.key && finding.evidence->failures)
+                return &finding;
+        }
+    }
+    return nullptr;
+}
+
+QString quietHeadline(const Profile& profile)
+{
+    const Application& application = *profile.application;
+    if (profile.stages.empty())
+        return application.info.completed ? "No stage ran." : "No stage has run so far.";
+    const auto failed =
+        std::ranges::find_if(application.queries, [](const auto& query) { return query->error != TextId::None; });
+    if (failed != application.queries.end()) {
+        return "No stage is to blame, but query " + QString::number((*failed)->id)
+            + " ended in an error: " + asSentence(failureSummary({.message = (*failed)->error}, application.text));
+    }
+    return (application.info.completed ? "Nothing worth fixing: " : "Nothing worth fixing so far: ")
+        + formatCounted(std::ssize(profile.stages), "stage") + " ran, with no skew or waste that cost much time.";
+}
+
+} // namespace
+
+Explanation explainFinding(const Profile& profile, const Finding& finding)
+{
+    return explain(Subject(profile, profile.findStage(finding.stage), &finding));
+}
+
+Explanation explainStage(const Profile& profile, const StageProfile& stage)
+{
+    std::vector<const Finding*> findings;
+    for (const Finding& finding : profile.findingsOf(stage.stage->key)) {
+        if (isWorthMentioning(finding))
+            findings.push_back(&finding);
+    }
+    const Finding* story = storyOf(profile, *stage.stage);
+    if (story && findings.empty() && stage.stage->status == StageStatus::Failed) {
+        Explanation explanation = explainFinding(profile, *story);
+        explanation.stage = stage.stage->key;
+        explanation.notes.prepend("This is a later attempt; the figures are those of stage "
+                                  + formatStageKey(story->stage) + '.');
+        for (FlowStep& step : explanation.steps)
+            step.rows.clear();
+        return explanation;
+    }
+    // The merged finding also tells of the repeats.
+    const Finding* first = findings.empty() ? nullptr : findings.front();
+    const auto merged = std::ranges::find_if(
+        profile.findings, [&](const Finding& each) { return first && each.evidence == first->evidence; });
+    Explanation explanation = explain(Subject(profile, &stage, merged == profile.findings.end() ? first : &*merged));
+    for (std::size_t i = 1; i < findings.size(); ++i)
+        explanation.notes += "Also: " + headlineOf(profile, *findings[i]);
+    return explanation;
+}
+
+Explanation explainApplication(const Profile& profile)
+{
+    if (!profile.findings.empty() && profile.findings.front().severity > Severity::Info)
+        return explainFinding(profile, profile.findings.front());
+    Explanation explanation{.headline = quietHeadline(profile), .taskTime = applicationTaskTime(profile)};
+    if (const StageProfile* longest = profile.defaultStage()) {
+        const Application& application = *profile.application;
+        explanation.steps = {
+            {.question = "Where did the wall time go?",
+             .answer = formatDuration(profile.busyMs) + " in queries and jobs",
+             .evidence =
+                 sentences({"The run took " + formatDuration(application.span().durationMs())
+                                + ", and the longest part was " + stageReference(profile, longest->stage->key)
+                                + " with " + formatDuration(longest->stage->span(application.nowMs).durationMs()) + '.',
+                            taskTimeText(explanation.taskTime)})}};
+    }
+    return explanation;
+}
+
+QString headlineOf(const Profile& profile, const Finding& finding)
+{
+    return headline(Subject(profile, profile.findStage(finding.stage), &finding));
+}
+
+std::vector<Tag> tagsOf(const Profile& profile, StageKey stage)
+{
+    std::vector<Tag> tags;
+    for (const Finding& finding : profile.findingsOf(stage)) {
+        if (isWorthMentioning(finding))
+            tags.push_back({causeLabel(finding.cause), finding.severity});
+    }
+    return tags;
+}
+
+QString stepText(const FlowStep& step)
+{
+    return sentences({step.question + (step.question.endsWith(u'?') ? "" : "?"), step.answer + '.', step.evidence});
+}
+
+KeyTrial tryKey(const StageProfile& stage, const QString& value)
+{
+    const auto& findings = stage.diagnosis->findings;
+    const auto found =
+        std::ranges::find_if(findings, [](const Finding& finding) { return finding.evidence->keySkew.has_value(); });
+    if (found == findings.end() || found->evidence->keySkew->key.types.empty())
+        return {.sentence = "This stage's hot partition is not known."};
+    const KeyGuess& key = found->evidence->keySkew->key;
+    const QStringList literals = key.types.size() == 1 ? QStringList{value.trimmed()} : splitLiterals(value);
+    if (value.trimmed().isEmpty() || literals.size() != std::ssize(key.types))
+        return {.sentence = "Give a value for " + listInWords(key.columns)
+                    + (key.types.size() > 1 ? ", with commas between them." : ".")};
+    const std::optional<int> landing = landingOf(key, literals);
+    if (!landing)
+        return {.sentence = "That does not fit the type of " + listInWords(key.columns) + '.'};
+    const QString start = value.trimmed() + " lands in partition " + QString::number(*landing);
+    if (!key.partitions->contains(*landing))
+        return {KeyTrial::Result::Misses, start + ", not in " + partitionText(*key.partitions) + '.'};
+    if (key.excludesNull && literals.contains(QLatin1String("NULL"), Qt::CaseInsensitive))
+        return {KeyTrial::Result::Misses, start + ", but the plan filters NULL out."};
+    return {KeyTrial::Result::Lands,
+            start + ", so it may be the hot key. So would 1 in "
+                + formatCount(key.partitionCount / key.partitions->width()) + " other values."};
+}
+
+} // namespace skewscope

@@ -1,0 +1,130 @@
+#include "model/diagnosis/gaps.h"
+
+#include "model/diagnosis/evidence.h"
+#include "model/diagnosis/ranking.h"
+#include "model/diagnosis/scopes.h"
+#include "model/diagnosis/thresholds.h"
+#include "model/profile.h"
+
+#include <set>
+
+namespace skewscope {
+namespace {
+
+/// Where jobs or stages are missing, because a UI evicted them or a part of the log is lost, tasks may well have run.
+void addUnseenWork(const Application& application, std::vector<TimeSpan>& activity)
+{
+    const Job* previous = nullptr;
+    for (const Job& job : application.jobs) {
+        if (!isKnown(job.submittedMs))
+            continue;
+        if (job.id != (previous ? previous->id + 1 : 0))
+            activity.push_back({previous ? previous->submittedMs : 0, job.submittedMs});
+        const auto isLost = [&](int id) { return attemptsOf(application, id).empty(); };
+        if (std::ranges::any_of(job.stageIds, isLost))
+            activity.push_back({job.submittedMs, isKnown(job.completedMs) ? job.completedMs : application.nowMs});
+        previous = &job;
+    }
+}
+
+class GapFinder {
+public:
+    GapFinder(const Profile& profile, const Scopes& scopes, const Cluster& cluster)
+        : m_profile(profile)
+        , m_scopes(scopes)
+        , m_cluster(cluster)
+    {
+    }
+
+    std::optional<Finding> find(Cause cause, TimeSpans spans, bool inQuery) const
+    {
+        std::set<const Scope*> scopes;
+        std::erase_if(spans, [](const TimeSpan& span) { return span.durationMs() < threshold::gapMs; });
+        for (const TimeSpan& span : spans)
+            scopes.insert(scopeOf(span));
+        if (spans.empty())
+            return std::nullopt;
+
+        const TimeSpan longest = *std::ranges::max_element(spans, {}, &TimeSpan::durationMs);
+        const std::int64_t sumMs = totalMs(spans);
+        Finding finding{.cause = cause, .span = longest, .count = static_cast<int>(spans.size())};
+        // Every application starts its executors and plans its first query. That takes seconds, and is no fault.
+        const bool isLong = longest.durationMs() >= threshold::longGapMs || sumMs >= threshold::manyGapsMs;
+        if (!isLong)
+            return std::nullopt;
+        if (inQuery) {
+            std::int64_t scopesMs = 0;
+            for (const Scope* scope : scopes)
+                scopesMs += scope ? scope->span.durationMs() : 0;
+            const Scope* scope = scopeOf(longest);
+            finding.recoverableMs = sumMs;
+            finding.severity =
+                std::max(severityOf(sumMs, scopesMs, m_profile.busyMs),
+                         severityOf(longest.durationMs(), scope ? scope->span.durationMs() : 0, m_profile.busyMs));
+        }
+        finding.evidence =
+            std::make_shared<const Evidence>(Evidence{.affectedMs = sumMs, .gaps = describe(longest, inQuery)});
+        return finding;
+    }
+
+private:
+    const Scope* scopeOf(TimeSpan gap) const { return m_scopes.at(gap.startMs + gap.durationMs() / 2); }
+
+    Gaps describe(TimeSpan gap, bool inQuery) const
+    {
+        const TimeMs middleMs = gap.startMs + gap.durationMs() / 2;
+        const Scope* scope = scopeOf(gap);
+        Gaps gaps{.inQuery = inQuery,
+                  .hadExecutors = isKnown(m_cluster.mostCores({gap.startMs, middleMs})),
+                  .queryId = scope ? scope->queryId : unknown};
+        TimeMs beforeMs = 0;
+        TimeMs afterMs = std::numeric_limits<TimeMs>::max();
+        for (const auto& stage : m_profile.stages) {
+            const TimeSpan span = stage->stage->span(m_profile.application->nowMs);
+            if (span.endMs <= middleMs && span.endMs > beforeMs) {
+                beforeMs = span.endMs;
+                gaps.before = stage->stage->key;
+            } else if (span.endMs > middleMs && span.startMs < afterMs) {
+                afterMs = span.startMs;
+                gaps.after = stage->stage->key;
+            }
+        }
+        return gaps;
+    }
+
+    const Profile& m_profile;
+    const Scopes& m_scopes;
+    const Cluster& m_cluster;
+};
+
+} // namespace
+
+std::vector<Finding> findGaps(const Profile& profile, const Scopes& scopes, const Cluster& cluster)
+{
+    const Application& application = *profile.application;
+    if (profile.stages.empty())
+        return {};
+    std::vector<TimeSpan> activity;
+    std::vector<TimeSpan> waits;
+    for (const auto& stage : profile.stages) {
+        activity.insert(activity.end(), stage->diagnosis->activity.begin(), stage->diagnosis->activity.end());
+        waits.push_back(stage->diagnosis->waiting);
+    }
+    addUnseenWork(application, activity);
+
+    const TimeSpans idle = difference({application.span()}, united(std::move(activity)));
+    const TimeSpans waiting = intersection(idle, united(std::move(waits)));
+    const TimeSpans onDriver = difference(idle, waiting);
+
+    const GapFinder finder(profile, scopes, cluster);
+    std::vector<Finding> findings;
+    for (const auto& finding : {finder.find(Cause::WaitingForExecutors, waiting, true),
+                                finder.find(Cause::DriverTime, intersection(onDriver, scopes.busy()), true),
+                                finder.find(Cause::DriverTime, difference(onDriver, scopes.busy()), false)}) {
+        if (finding)
+            findings.push_back(*finding);
+    }
+    return findings;
+}
+
+} // namespace skewscope

@@ -1,0 +1,151 @@
+#include "model/diagnosis/stagecase.h"
+
+#include "model/analysis/replay.h"
+#include "model/diagnosis/thresholds.h"
+
+namespace skewscope {
+namespace {
+
+Volume volumeOf(const TaskTable& tasks, Metric bytes, Metric records, Row row)
+{
+    return {std::max<std::int64_t>(0, tasks.value(bytes, row)), std::max<std::int64_t>(0, tasks.value(records, row))};
+}
+
+} // namespace
+
+StageCase::StageCase(const Application& application, const StageGraph& graph, const StageProfile& profile,
+                     Slots capacity)
+    : application(application)
+    , graph(graph)
+    , profile(profile)
+    , stage(*profile.stage)
+    , tasks(stage.tasks)
+    , capacity(capacity)
+    , settings(application, profile.plan.query.get())
+    , plan(profile.plan.plan ? std::optional(PlanReader(*profile.plan.plan, application.text)) : std::nullopt)
+{
+}
+
+Volume StageCase::shuffleRead(Row row) const
+{
+    return volumeOf(tasks, Metric::ShuffleReadBytes, Metric::ShuffleReadRecords, row);
+}
+
+Volume StageCase::inputRead(Row row) const
+{
+    return volumeOf(tasks, Metric::InputBytes, Metric::InputRecords, row);
+}
+
+bool StageCase::hadData(Row row) const
+{
+    if (stage.totals[Metric::ShuffleReadRecords] > 0 || stage.totals[Metric::InputRecords] > 0)
+        return tasks.value(Metric::ShuffleReadRecords, row) > 0 || tasks.value(Metric::InputRecords, row) > 0;
+    if (stage.totals[Metric::ShuffleReadBytes] > 0 || stage.totals[Metric::InputBytes] > 0)
+        return tasks.value(Metric::ShuffleReadBytes, row) > 0 || tasks.value(Metric::InputBytes, row) > 0;
+    return true;
+}
+
+std::vector<const Stage*> StageCase::attempts() const
+{
+    std::vector<const Stage*> attempts;
+    for (const auto& attempt : attemptsOf(application, stage.key.id)) {
+        if (attempt->ran())
+            attempts.push_back(attempt.get());
+    }
+    return attempts;
+}
+
+std::optional<MapOutput> StageCase::mapOutputOf(int exchange) const
+{
+    if (stage.parentIds.size() == 1)
+        return graph.outputOf(stage.parentIds.front());
+    return graph.outputWithMetric(stage, plan->accumulatorId(exchange, "data size"));
+}
+
+std::optional<Volume> StageCase::shuffledVolume() const
+{
+    // The REST API names no parents, and an RDD job has no plan.
+    const std::vector<int>& exchanges = profile.plan.readExchanges;
+    const bool byParents = stage.parentIds.size() >= exchanges.size();
+    std::optional<Volume> volume;
+    for (const int source : byParents ? stage.parentIds : exchanges) {
+        const std::optional<MapOutput> output = byParents ? graph.outputOf(source) : mapOutputOf(source);
+        if (!output)
+            return std::nullopt;
+        volume = volume.value_or(Volume()) += output->volume;
+    }
+    return volume;
+}
+
+bool StageCase::isStreaming() const
+{
+    const Job* job = application.findJob(stage.jobId);
+    return job && isKnown(job->streamingBatchId);
+}
+
+bool StageCase::isAdaptive() const
+{
+    return plan && isAdaptivePlan(*plan, profile.plan.nodes.back());
+}
+
+bool StageCase::readsMergedPartitions() const
+{
+    const int read = plan ? findOperator(*plan, profile.plan.nodes, OperatorKind::ShuffleRead) : unknown;
+    return isKnown(read) && contains(plan->description(read), "coalesced");
+}
+
+const StageCase::Replay& StageCase::replay() const
+{
+    if (m_replay)
+        return *m_replay;
+    Replay& replay = m_replay.emplace(Replay{.rows = launchOrder(tasks)});
+    std::erase_if(replay.rows, [this](Row row) {
+        const TaskState state = tasks.state[row];
+        return state.status == TaskStatus::Failed || (state.speculative && state.status != TaskStatus::Success);
+    });
+    replay.durationsMs.reserve(replay.rows.size());
+    for (const Row row : replay.rows)
+        replay.durationsMs.push_back(elapsedMs(row));
+    replay.asItWasMs = replayMs(replay.durationsMs, capacity.count);
+    return replay;
+}
+
+std::int64_t StageCase::winWith(const std::function<std::int64_t(Row)>& curedMs) const
+{
+    std::vector<std::int64_t> durationsMs(replay().rows.size());
+    std::ranges::transform(replay().rows, durationsMs.begin(), curedMs);
+    return std::max<std::int64_t>(0, replay().asItWasMs - replayMs(durationsMs, capacity.count));
+}
+
+std::int64_t StageCase::winBySpreading(const std::vector<Row>& rows) const
+{
+    const Replay& was = replay();
+    std::int64_t taskMs = 0;
+    std::int64_t longestOtherMs = 0;
+    for (std::size_t i = 0; i < was.rows.size(); ++i) {
+        taskMs += was.durationsMs[i];
+        if (was.durationsMs[i] > longestOtherMs && !std::ranges::binary_search(rows, was.rows[i]))
+            longestOtherMs = was.durationsMs[i];
+    }
+    return std::max<std::int64_t>(0, was.asItWasMs - std::max(taskMs / capacity.count, longestOtherMs));
+}
+
+std::int64_t StageCase::winByTwiceTheCores() const
+{
+    return std::max<std::int64_t>(0, replay().asItWasMs - replayMs(replay().durationsMs, 2 * capacity.count));
+}
+
+Finding StageCase::finding(Cause cause, std::int64_t winMs, Evidence evidence) const
+{
+    evidence.uncappedMs = winMs;
+    if (std::max(winMs, evidence.affectedMs) >= threshold::mentionMs && !evidence.failures)
+        evidence.twiceCoresMs = winByTwiceTheCores();
+    Finding finding{.cause = cause, .stage = stage.key, .span = stage.span(application.nowMs), .recoverableMs = winMs};
+    if (!evidence.fixes.empty())
+        finding.fix = evidence.fixes.front();
+    finding.failedJob = evidence.failures && evidence.failures->jobFailure != TextId::None;
+    finding.evidence = std::make_shared<const Evidence>(std::move(evidence));
+    return finding;
+}
+
+} // namespace skewscope

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "model/analysis/sparksettings.h"
+#include "model/diagnosis/evidence.h"
+#include "model/plan/operators.h"
+#include "model/profile.h"
+
+namespace skewscope {
+
+/// One stage attempt under diagnosis, with what each rule needs to know about it.
+class StageCase {
+public:
+    StageCase(const Application& application, const StageGraph& graph, const StageProfile& profile, Slots capacity);
+
+    const Application& application;
+    const StageGraph& graph;
+    const StageProfile& profile;
+    const Stage& stage;
+    const TaskTable& tasks;
+    const Slots capacity;
+    const SparkSettings settings;
+    const std::optional<PlanReader> plan;
+
+    std::int64_t elapsedMs(Row row) const { return tasks.elapsedMs(row, application.nowMs); }
+    TimeMs endMs(Row row) const { return tasks.endMs(row, application.nowMs); }
+    Volume shuffleRead(Row row) const;
+    Volume inputRead(Row row) const;
+    /// By records where the stage counts any, since an empty Parquet split still reads the file's footer.
+    bool hadData(Row row) const;
+
+    std::vector<const Stage*> attempts() const;
+    /// What was written to one of the shuffles in its plan, and to all that it reads.
+    std::optional<MapOutput> mapOutputOf(int exchange) const;
+    std::optional<Volume> shuffledVolume() const;
+    bool isStreaming() const;
+    bool isAdaptive() const;
+    bool readsMergedPartitions() const;
+
+    /// What the stage would gain, replayed with these durations in place of its tasks' own. Failed attempts take no
+    /// part; they are costed with the failures.
+    std::int64_t winWith(const std::function<std::int64_t(Row)>& curedMs) const;
+    /// What it would gain if the work of these sorted rows were spread over all slots.
+    std::int64_t winBySpreading(const std::vector<Row>& rows) const;
+    std::int64_t winByTwiceTheCores() const;
+
+    Finding finding(Cause cause, std::int64_t winMs, Evidence evidence) const;
+
+private:
+    struct Replay {
+        std::vector<Row> rows; ///< in launch order
+        std::vector<std::int64_t> durationsMs;
+        std::int64_t asItWasMs = 0;
+    };
+    const Replay& replay() const;
+
+    mutable std::optional<Replay> m_replay;
+};
+
+} // namespace skewscope

@@ -1,0 +1,275 @@
+#include "model/diagnosis/stragglers.h"
+
+#include "model/analysis/tasktime.h"
+#include "model/diagnosis/explosions.h"
+#include "model/diagnosis/failures.h"
+#include "model/diagnosis/machines.h"
+#include "model/diagnosis/thresholds.h"
+
+#include <map>
+#include <set>
+
+namespace skewscope {
+namespace {
+
+bool runsPython(const StageCase& stageCase)
+{
+    const TextPool& text = stageCase.application.text;
+    const auto isPython = [](std::string_view name) {
+        return contains(name, "Python") || contains(name, "InPandas") || contains(name, "InArrow");
+    };
+    return std::ranges::any_of(
+               stageCase.stage.rdds,
+               [&](const RddInfo& rdd) { return isPython(text.view(rdd.name)) || isPython(text.view(rdd.scope)); })
+        || std::ranges::any_of(stageCase.profile.plan.nodes,
+                               [&](int node) { return isPython(stageCase.plan->name(node)); });
+}
+
+class Judge {
+public:
+    Judge(const StageCase& stageCase, const Suspects& suspects)
+        : m_case(stageCase)
+        , m_suspects(suspects)
+        , m_machines(stageCase, suspects)
+        , m_explosions(stageCase, suspects)
+        , m_runsPython(runsPython(stageCase))
+    {
+        auto suspect = suspects.all().begin();
+        for (Row row = 0; row < stageCase.tasks.size(); ++row) {
+            if (suspect != suspects.all().end() && suspect->row == row) {
+                ++suspect;
+            } else if (stageCase.tasks.status(row) == TaskStatus::Success) {
+                widen(m_largestOrdinaryShuffle, stageCase.shuffleRead(row));
+                widen(m_largestOrdinaryInput, stageCase.inputRead(row));
+            }
+        }
+    }
+
+    /// Nothing for a dying task whose data is not to blame: its failures speak for themselves.
+    std::optional<Cause> causeOf(const Suspect& suspect) const
+    {
+        const double dataRatio = explainingDataRatio(suspect);
+        const double slowdown = m_machines.slowdownAt(suspect.row);
+        if (const auto explosion = m_explosions.find(suspect); explosion && explosion->ratio > dataRatio)
+            return Cause::RowExplosion;
+        if (dataRatio >= threshold::moreDataRatio && dataRatio > slowdown)
+            return suspect.reading.fromShuffle ? Cause::HotKey : Cause::InputSkew;
+        if (m_case.tasks.status(suspect.row) == TaskStatus::Failed)
+            return std::nullopt;
+        if (m_machines.wasWarmingUp(suspect))
+            return Cause::ColdStart;
+        if (spentOn(Metric::GcTime, suspect) >= threshold::explainedShare)
+            return Cause::GcPressure;
+        if (slowdown > 1)
+            return Cause::SlowExecutor;
+        if (spentOn(Metric::FetchWaitTime, suspect) >= threshold::explainedShare)
+            return Cause::SlowFetch;
+        // A running task has not reported its times, and Spark does not count Python's CPU time.
+        const bool worked =
+            computed(suspect) || (m_runsPython && m_case.tasks.status(suspect.row) == TaskStatus::Success);
+        return worked && !m_explosions.mayBeHidden(suspect) ? Cause::ExpensiveRows : Cause::Unexplained;
+    }
+
+    StragglerGroup describe(Cause cause, const std::vector<const Suspect*>& members, const Suspect& lead) const
+    {
+        Straggling straggling{.lead = lead.row,
+                              .leadMs = lead.elapsedMs,
+                              .typical = m_suspects.typicalFor(lead.row),
+                              .reading = lead.reading,
+                              .inPython = m_runsPython,
+                              .computed = computed(lead)};
+        std::vector<std::int64_t> indexes;
+        for (const Suspect* member : members) {
+            straggling.rows.push_back(member->row);
+            indexes.push_back(m_case.tasks.index[member->row]);
+        }
+        std::ranges::sort(indexes);
+        straggling.taskCount = static_cast<int>(std::ranges::unique(indexes).begin() - indexes.begin());
+        if (cause == Cause::ColdStart)
+            return {cause, std::move(straggling)};
+
+        if (const auto explosion = m_explosions.find(lead); explosion && cause == Cause::RowExplosion) {
+            straggling.explodingNode = explosion->node;
+            straggling.rowsOut = explosion->rowsOut;
+            straggling.typicalRowsOut = explosion->typicalRowsOut;
+        }
+        straggling.remainingMs = remainingMs(lead);
+        addExecutors(cause, straggling);
+        addDeaths(straggling);
+        straggling.heldMs = heldMs(straggling.rows);
+        const std::int64_t winMs = winOf(cause, straggling);
+        return {cause, std::move(straggling), winMs};
+    }
+
+private:
+    static void widen(Volume& largest, Volume volume)
+    {
+        largest = {std::max(largest.bytes, volume.bytes), std::max(largest.records, volume.records)};
+    }
+
+    /// More data is no explanation where it falls far short of the extra time, and a quick task read as much.
+    double explainingDataRatio(const Suspect& suspect) const
+    {
+        const Reading& reading = suspect.reading;
+        const Volume& largest = reading.fromShuffle ? m_largestOrdinaryShuffle : m_largestOrdinaryInput;
+        const double timeRatio = ratioOf(suspect.elapsedMs, suspect.elapsedMs - suspect.excessMs);
+        const bool isOrdinary = reading.own.bytes <= largest.bytes && reading.own.records <= largest.records;
+        return isOrdinary && timeRatio > threshold::stragglerRatio * reading.ratio() ? 1 : reading.ratio();
+    }
+
+    /// The share of a suspect's extra time that a metric accounts for.
+    double spentOn(Metric metric, const Suspect& suspect) const
+    {
+        const std::int64_t own = m_case.tasks.value(metric, suspect.row);
+        const std::int64_t extra = own - std::max<std::int64_t>(0, m_suspects.typicalFor(suspect.row)[metric]);
+        return isKnown(own) ? ratioOf(metric == Metric::CpuTime ? extra / nsPerMs : extra, suspect.excessMs) : 0;
+    }
+
+    /// Where slots outnumber real cores, even a task that computes throughout gets only part of one.
+    bool computed(const Suspect& suspect) const
+    {
+        const MetricValues& typical = m_suspects.typicalFor(suspect.row);
+        const double usualCpuShare = ratioOf(typical[Metric::CpuTime] / nsPerMs, typical[Metric::WallTime]);
+        return spentOn(Metric::CpuTime, suspect) >= threshold::explainedShare * std::clamp(usualCpuShare, 0.5, 1.0);
+    }
+
+    /// From the share of its partition that it has read. A sort reads everything first, and then tells nothing.
+    std::int64_t remainingMs(const Suspect& suspect) const
+    {
+        const double progress = ratioOf(m_case.shuffleRead(suspect.row).records, suspect.reading.own.records);
+        if (m_case.tasks.status(suspect.row) != TaskStatus::Running || !suspect.reading.isEstimate || progress < 0.02
+            || progress > 0.95)
+            return unknown;
+        return scaled(suspect.elapsedMs, (1 - progress) / progress);
+    }
+
+    void addExecutors(Cause cause, Straggling& straggling) const
+    {
+        const TaskTable& tasks = m_case.tasks;
+        std::set<int> executors{static_cast<int>(tasks.executor[straggling.lead])};
+        if (cause == Cause::SlowExecutor) {
+            for (const Row row : straggling.rows)
+                executors.insert(static_cast<int>(tasks.executor[row]));
+            straggling.slowExecutors.assign(executors.begin(), executors.end());
+        }
+        std::vector<std::int64_t> slowdownPercents;
+        for (Row row = 0; row < tasks.size(); ++row) {
+            if (!executors.contains(static_cast<int>(tasks.executor[row])) || tasks.status(row) != TaskStatus::Success
+                || (cause != Cause::SlowExecutor && std::ranges::binary_search(straggling.rows, row)))
+                continue;
+            straggling.rowsBeside.push_back(row);
+            slowdownPercents.push_back(scaled(100, ratioOf(m_case.elapsedMs(row), m_machines.expectedMs(row))));
+        }
+        straggling.slowdown = cause == Cause::SlowExecutor ? m_machines.slowdownAt(straggling.lead)
+                                                           : ratioOf(percentilesOf(slowdownPercents).median, 100);
+    }
+
+    void addDeaths(Straggling& straggling) const
+    {
+        const Application& application = m_case.application;
+        std::set<std::int64_t> lost;
+        for (const Stage* attempt : m_case.attempts()) {
+            for (const TaskFailure& failure : attempt->failures) {
+                if (!isSameTask(m_case.stage, straggling.lead, *attempt, failure.row)
+                    || !isDeath(failure, application.text))
+                    continue;
+                ++straggling.deaths;
+                // An executor that reports an OutOfMemoryError exits just afterwards.
+                constexpr std::int64_t exitMs = 15'000;
+                const std::int64_t executor = attempt->tasks.executor[failure.row];
+                const TimeMs removedMs = application.executors[executor].removedMs;
+                if (failure.kind == FailureKind::ExecutorLost
+                    || (isKnown(removedMs)
+                        && removedMs <= attempt->tasks.endMs(failure.row, application.nowMs) + exitMs))
+                    lost.insert(executor);
+            }
+        }
+        straggling.executorsLost = static_cast<int>(lost.size());
+    }
+
+    std::int64_t heldMs(const std::vector<Row>& rows) const
+    {
+        TimeMs othersEndMs = 0;
+        TimeSpan own{std::numeric_limits<TimeMs>::max(), 0};
+        auto member = rows.begin();
+        for (Row row = 0; row < m_case.tasks.size(); ++row) {
+            if (member != rows.end() && *member == row) {
+                ++member;
+                own = {std::min(own.startMs, m_case.tasks.launchMs[row]), std::max(own.endMs, m_case.endMs(row))};
+            } else if (m_case.tasks.status(row) != TaskStatus::Failed && !m_case.tasks.state[row].speculative) {
+                othersEndMs = std::max(othersEndMs, m_case.endMs(row));
+            }
+        }
+        return std::max<std::int64_t>(0, own.endMs - std::max(othersEndMs, own.startMs));
+    }
+
+    /// Data can be spread, but its work remains. Time lost to a machine or a wait is simply gone.
+    std::int64_t winOf(Cause cause, const Straggling& straggling) const
+    {
+        if (cause == Cause::HotKey || cause == Cause::InputSkew)
+            return m_case.winBySpreading(straggling.rows);
+        const std::vector<Row>& cured = cause == Cause::SlowExecutor ? straggling.rowsBeside : straggling.rows;
+        return m_case.winWith([&](Row row) {
+            const std::int64_t elapsedMs = m_case.elapsedMs(row);
+            const bool isCured = elapsedMs > m_suspects.typicalFor(row)[Metric::WallTime]
+                && (std::ranges::binary_search(cured, row) || std::ranges::binary_search(straggling.rows, row));
+            return isCured ? std::min(elapsedMs, m_machines.expectedMs(row)) : elapsedMs;
+        });
+    }
+
+    const StageCase& m_case;
+    const Suspects& m_suspects;
+    const Machines m_machines;
+    const Explosions m_explosions;
+    const bool m_runsPython;
+    Volume m_largestOrdinaryShuffle;
+    Volume m_largestOrdinaryInput;
+};
+
+TimeMs endOfOrdinaryTasks(const StageCase& stageCase, const Suspects& suspects)
+{
+    TimeMs endMs = 0;
+    for (Row row = 0; row < stageCase.tasks.size(); ++row) {
+        if (stageCase.endMs(row) > endMs && stageCase.tasks.status(row) != TaskStatus::Failed
+            && !suspects.includes(row))
+            endMs = stageCase.endMs(row);
+    }
+    return endMs;
+}
+
+} // namespace
+
+std::vector<StragglerGroup> findStragglers(const StageCase& stageCase, bool tellsOfFailures)
+{
+    const Suspects suspects(stageCase, tellsOfFailures);
+    if (suspects.all().empty())
+        return {};
+    const Judge judge(stageCase, suspects);
+    std::map<Cause, std::vector<const Suspect*>> membersByCause;
+    for (const Suspect& suspect : suspects.all()) {
+        if (const std::optional<Cause> cause = judge.causeOf(suspect))
+            membersByCause[*cause].push_back(&suspect);
+    }
+    if (membersByCause.size() > 1)
+        membersByCause.erase(Cause::ColdStart);
+    if (membersByCause.empty())
+        return {};
+
+    // A task that killed the stage matters most; else the one that it waited for the longest.
+    const TimeMs othersEndMs = membersByCause.size() > 1 ? endOfOrdinaryTasks(stageCase, suspects) : 0;
+    const auto weightOf = [&](const Suspect* suspect) {
+        const std::int64_t waitedMs = std::min(stageCase.endMs(suspect->row) - othersEndMs, suspect->excessMs);
+        return std::tuple(stageCase.tasks.status(suspect->row) == TaskStatus::Failed,
+                          std::max<std::int64_t>(0, waitedMs), suspect->excessMs);
+    };
+    const auto leadOf = [&](const auto& entry) { return *std::ranges::max_element(entry.second, {}, weightOf); };
+    const auto first =
+        std::ranges::max_element(membersByCause, {}, [&](const auto& entry) { return weightOf(leadOf(entry)); });
+
+    std::vector<StragglerGroup> groups{judge.describe(first->first, first->second, *leadOf(*first))};
+    if (const auto slow = membersByCause.find(Cause::SlowExecutor); slow != membersByCause.end() && slow != first)
+        groups.push_back(judge.describe(slow->first, slow->second, *leadOf(*slow)));
+    return groups;
+}
+
+} // namespace skewscope

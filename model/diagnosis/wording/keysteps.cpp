@@ -1,0 +1,217 @@
+#include "model/diagnosis/wording/subject.h"
+
+#include <cmath>
+
+namespace skewscope {
+namespace {
+
+const char* const aqeQuestion = "Is AQE on?";
+const char* const broadcastQuestion = "Can the small side be broadcast?";
+const char* const keyQuestion = "Is the hot key NULL, or a placeholder?";
+const char* const saltQuestion = "Salt the hot key";
+
+QString joinName(JoinType type)
+{
+    constexpr std::array names{"An inner join",     "A cross join", "A left join", "A right join",
+                               "A full outer join", "A semi join",  "An anti join"};
+    return names[static_cast<std::size_t>(type)];
+}
+
+QString belowThreshold(const Subject& subject, const KeySkew& skew)
+{
+    const AqeVerdict& aqe = skew.aqe;
+    const std::int64_t byFactor = scaled(skew.shuffle.typicalBytes, aqe.factor);
+    const QString limit = aqe.thresholdBytes >= byFactor
+        ? formatBytes(aqe.thresholdBytes)
+        : formatRatio(aqe.factor) + " the median partition, here about " + formatBytes(byFactor);
+    return "the partition has " + formatBytes(skew.shuffle.hotBytes) + ", and AQE splits only those over " + limit
+        + (subject.application.info.knowsRuntimeSettings ? "" : " (unless the job changed that as it ran)");
+}
+
+QString obstacle(const Subject& subject, const KeySkew& skew, AqeReason reason)
+{
+    const AqeVerdict& aqe = skew.aqe;
+    switch (reason) {
+    case AqeReason::Unavailable:
+        return "Spark " + subject.application.text[subject.application.info.sparkVersion]
+            + " cannot split skewed partitions; Spark 3 can, in joins";
+    case AqeReason::NotAJoin: {
+        constexpr std::array names{"a join", "an aggregate", "a window", "a sort", "a repartition", "an RDD"};
+        return "AQE splits partitions only for joins, and this shuffle is for "
+            + QString(names[static_cast<std::size_t>(*skew.shuffle.shuffleOperator)]);
+    }
+    case AqeReason::Off:
+        if (aqe.isStreaming)
+            return "a streaming batch runs without AQE";
+        return aqe.isOn ? QString(conf::skewJoin) + " is false" : "the query ran without AQE";
+    case AqeReason::Applied:
+        return aqe.indivisible
+            ? "AQE split the partition, but one map task wrote this piece, and its block cannot be cut"
+            : "AQE split the join's largest partitions, but left this task " + formatBytes(skew.shuffle.hotBytes);
+    case AqeReason::SideNotSplittable:
+        if (skew.shuffle.joinType == JoinType::FullOuter)
+            return "AQE can split neither side of a full outer join";
+        return "the hot key is on the " + QString(skew.shuffle.side == JoinSide::Left ? "left" : "right")
+            + ", which AQE cannot split in " + joinName(*skew.shuffle.joinType).toLower();
+    case AqeReason::PlanShape:
+        return aqe.fix == FixKind::Rebalance
+            ? "your repartition feeds the join, and AQE splits only shuffles that Spark chose itself"
+            : "AQE needs both sides to come straight from their own shuffles, and here one is bucketed, aggregated or "
+              "joined first";
+    case AqeReason::HiddenByAveraging:
+        return "with " + formatCounted(skew.key.partitionCount, "partition")
+            + " Spark averages the sizes of blocks, which hides the large ones from AQE";
+    case AqeReason::BelowThreshold:
+        return belowThreshold(subject, skew);
+    case AqeReason::ExtraShuffle:
+        return "splitting would add a shuffle for " + subject.operatorName(aqe.relyingNode) + " that follows the join";
+    default:
+        return isKnown(skew.shuffle.exchange) ? "the plan does not show why AQE left this partition whole"
+                                              : "without the stage's plan there is no telling what AQE did";
+    }
+}
+
+QString aqeAnswer(const AqeVerdict& aqe)
+{
+    switch (aqe.reasons.front()) {
+    case AqeReason::Unavailable:
+        return "Not in Spark 2";
+    case AqeReason::NotAJoin:
+        return aqe.isOn ? "Yes, but no join" : "No, and no use";
+    case AqeReason::Off:
+        return aqe.isOn ? "Not for skew" : "No";
+    case AqeReason::Applied:
+        return "Yes, and it split";
+    case AqeReason::Unknown:
+        return aqe.isOn ? "Yes" : "Cannot tell";
+    case AqeReason::SideNotSplittable:
+    case AqeReason::PlanShape:
+        return "Yes, but it cannot split";
+    default:
+        return "Yes, but it held back";
+    }
+}
+
+FlowStep aqeStep(const Subject& subject, const KeySkew& skew)
+{
+    const AqeVerdict& aqe = skew.aqe;
+    if (aqe.reasons.empty())
+        return {.question = aqeQuestion, .answer = "not for RDDs", .needed = false};
+    QStringList parts{obstacle(subject, skew, aqe.reasons.front()) + '.'};
+    if (!parts.front().startsWith(u"spark."))
+        parts.front() = withCapital(parts.front());
+    for (std::size_t i = 1; i < aqe.reasons.size() && !aqe.isStreaming; ++i)
+        parts += "Also, " + obstacle(subject, skew, aqe.reasons[i]) + '.';
+    if (aqe.indivisible && aqe.reasons.front() != AqeReason::Applied && aqe.reasons.front() != AqeReason::Unavailable)
+        parts += "One map task wrote most of the partition, and AQE cannot cut its block.";
+    if (aqe.movesStraggler)
+        parts += "Fixing the join would only move the straggler, since " + subject.operatorName(aqe.relyingNode)
+            + " needs the same key whole.";
+    return {.question = aqeQuestion, .answer = aqeAnswer(aqe), .evidence = sentences(parts)};
+}
+
+FlowStep broadcastStep(const Subject& subject, const KeySkew& skew)
+{
+    using Answer = BroadcastVerdict::Answer;
+    const BroadcastVerdict& broadcast = skew.broadcast;
+    if (!skew.shuffle.joinType || skew.aqe.movesStraggler)
+        return unneededStep(broadcastQuestion);
+    FlowStep step{.question = broadcastQuestion, .answer = "No"};
+    const QString side = subject.sideName(broadcast.side);
+    const QString size = "In memory, " + side + " is " + formatBytes(broadcast.sizeBytes);
+    const QString memory = isKnown(broadcast.executorMemoryBytes)
+        ? "; an executor has " + formatBytes(broadcast.executorMemoryBytes)
+        : QString();
+    switch (broadcast.answer) {
+    case Answer::NotAllowed:
+        if (subject.plan->kind(skew.shuffle.consumer) != OperatorKind::ShuffleJoin)
+            step.evidence = "One side is broadcast already, but only after the other was shuffled.";
+        else
+            step.evidence =
+                joinName(*skew.shuffle.joinType) + " cannot broadcast the side whose unmatched rows it keeps.";
+        break;
+    case Answer::UnknownSize:
+        step.answer = "Cannot tell";
+        step.evidence = "Spark did not measure the size of " + side + " here.";
+        break;
+    case Answer::TooLarge:
+        step.evidence =
+            size + memory + ". Up to " + formatBytes(broadcast.limitBytes) + " would be safe for it and the driver.";
+        break;
+    case Answer::Fits:
+        step.answer = "Yes";
+        step.evidence = size + memory + '.';
+        break;
+    case Answer::Tiny:
+        step.answer = "Yes";
+        step.evidence = size + ", under Spark's default limit of 10 MiB.";
+        break;
+    }
+    return step;
+}
+
+QString oddsSentence(const KeyGuess& key)
+{
+    const double oddsOfOne = ratioOf(key.partitions->width(), key.partitionCount);
+    const auto oneIn = [](double odds) {
+        return "1 in " + formatCount(std::max<std::int64_t>(1, std::llround(1 / odds)));
+    };
+    if (key.isProbablyNull() || key.triedCount == 1)
+        return "So would " + oneIn(oddsOfOne) + " other keys.";
+    return "With " + formatCounted(key.triedCount, "value") + " tried, the odds of a chance match are "
+        + oneIn(1 - std::pow(1 - oddsOfOne, key.triedCount)) + '.';
+}
+
+FlowStep keyStep(const Subject& subject, const KeySkew& skew)
+{
+    const KeyGuess& key = skew.key;
+    FlowStep step{.question = keyQuestion,
+                  .answer = "Cannot tell",
+                  .offersKeyTrial = !key.types.empty(),
+                  .rows = subject.evidence.straggling->rows};
+    if (!key.partitions) {
+        step.evidence = key.columns.isEmpty() ? "The source does not show what the rows were shuffled by."
+                                              : "The key is " + shortList(key.columns)
+                + ", but the task's number does not tell its hash here. Count the keys to find it.";
+        return step;
+    }
+    const QString place = "The key is " + shortList(key.columns)
+        + (key.isEstimate ? ". AQE merged partitions; the hot one is about " : ", and the hot partition is ")
+        + partitionText(*key.partitions) + " of " + formatCount(key.partitionCount);
+    if (key.types.empty()) {
+        step.evidence = place + '.';
+    } else if (key.suspects.isEmpty()) {
+        step.answer =
+            key.triedCount > 1 ? "Probably not" : (key.triedCount == 1 || key.excludesNull ? "Not NULL" : step.answer);
+        step.evidence = sentences({place + '.', key.excludesNull ? "The plan filters NULL out." : "",
+                                   key.triedCount > 1
+                                       ? "None of " + formatCounted(key.triedCount, "usual suspect") + " lands there."
+                                       : (key.triedCount == 1 ? "NULL does not land there." : "")});
+    } else {
+        const QStringList landing = key.isProbablyNull() ? QStringList{"NULL"} : key.suspects;
+        step.answer = key.isProbablyNull() ? "Probably NULL" : "Perhaps " + key.suspects.front();
+        step.evidence = place + ", where " + listInWords(landing) + (landing.size() == 1 ? " lands. " : " land. ")
+            + oddsSentence(key);
+    }
+    return step;
+}
+
+FlowStep saltStep(const Subject& subject)
+{
+    if (subject.finding->fix != FixKind::Salt)
+        return unneededStep(saltQuestion);
+    return {.question = saltQuestion, .answer = "Yes", .evidence = "Nothing simpler spreads this key's rows."};
+}
+
+} // namespace
+
+std::vector<FlowStep> keySteps(const Subject& subject)
+{
+    const std::optional<KeySkew>& skew = subject.evidence.keySkew;
+    if (!skew)
+        return {unneededStep(aqeQuestion), unneededStep(broadcastQuestion), unneededStep(keyQuestion),
+                unneededStep(saltQuestion)};
+    return {aqeStep(subject, *skew), broadcastStep(subject, *skew), keyStep(subject, *skew), saltStep(subject)};
+}
+
+} // namespace skewscope

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "model/analysis/sparksettings.h"
+#include "model/core/format.h"
+#include "model/diagnosis/evidence.h"
+#include "model/diagnosis/explanation.h"
+#include "model/plan/operators.h"
+#include "model/plan/stagelabel.h"
+#include "model/profile.h"
+
+namespace skewscope {
+
+/// What is being put into words: a finding, a stage, or a finding in a stage. Has the phrases that recur.
+class Subject {
+public:
+    Subject(const Profile& profile, const StageProfile* stage, const Finding* finding);
+
+    const Profile& profile;
+    const Application& application;
+    const StageProfile* const stage; ///< null outside any stage
+    const Finding* const finding;    ///< null for a healthy stage
+    const Evidence& evidence;        ///< empty without a finding
+    const SparkSettings settings;
+    const std::optional<PlanReader> plan;
+
+    /// The finding itself if it has this part of the evidence, else another of its stage that has, else null.
+    template <typename Part>
+    const Finding* findingWith(std::optional<Part> Evidence::*part) const
+    {
+        if (evidence.*part)
+            return finding;
+        for (const Finding& other : profile.findingsOf(stage->stage->key)) {
+            if ((*other.evidence).*part)
+                return &other;
+        }
+        return nullptr;
+    }
+
+    QString stageName() const;                                      ///< "stage 4"
+    QString taskName(Row row) const;                                ///< "task 42"
+    QString executorNames(const std::vector<int>& executors) const; ///< "executors 2 and 3 (node-13)"
+    QString tablesOf(int node) const;                               ///< "orders"; may be empty
+    QString sideName(JoinSide side) const;                          ///< "orders", or "the left side"
+    QString operatorName(int node) const;                           ///< "the window by user_id"
+    /// The exception or reason, on one line.
+    QString failureText(const Failures& failures) const;
+};
+
+QString listInWords(const QStringList& items, const QString& conjunction = QStringLiteral("and")); ///< "a, b and c"
+QString volumeText(Volume volume);                  ///< "8 GiB and 11 M rows"
+QString partitionText(const PartitionRange& range); ///< "42", or "38 to 47"
+/// Joins those that are not empty.
+QString sentences(QStringList parts);
+/// Ends a quoted message with a full stop, unless it has one.
+QString asSentence(QString text);
+
+/// "Task time was 5 min: 80% compute, 20% GC."
+QString taskTimeText(const TaskTime& time);
+FlowStep unneededStep(const QString& question);
+
+QString headline(const Subject& subject);
+/// Steps 1 to 3 of the flow, then what a stage without skew spent its time on.
+std::vector<FlowStep> taskSteps(const Subject& subject);
+/// Steps 4 to 7, greyed unless a hot key is to blame.
+std::vector<FlowStep> keySteps(const Subject& subject);
+std::vector<FixCard> fixCards(const Subject& subject);
+
+} // namespace skewscope

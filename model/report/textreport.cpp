@@ -1,0 +1,246 @@
+#include "model/report/textreport.h"
+
+#include "model/analysis/volume.h"
+#include "model/core/format.h"
+#include "model/diagnosis/explanation.h"
+#include "model/profile.h"
+
+namespace skewscope {
+namespace {
+
+constexpr qsizetype lineWidth = 100;
+
+/// Text from a log must not move a terminal's cursor.
+QString printable(QString text)
+{
+    for (QChar& character : text) {
+        if (character.category() == QChar::Other_Control)
+            character = u' ';
+    }
+    return text;
+}
+
+QString elided(const QString& text, qsizetype width)
+{
+    return text.size() > width ? text.left(width - 1) + u'…' : text;
+}
+
+class Page {
+public:
+    void line(const QString& text = {}) { m_text += printable(text) + u'\n'; }
+
+    /// Wraps at spaces. The lines after the first are indented as far as the lead is wide.
+    void paragraph(const QString& text, const QString& lead = {})
+    {
+        QString current = lead;
+        for (const QString& word : printable(text).split(u' ', Qt::SkipEmptyParts)) {
+            if (current.size() > lead.size() && current.size() + 1 + word.size() > lineWidth) {
+                line(current);
+                current = QString(lead.size(), u' ');
+            }
+            current += current.size() > lead.size() ? u' ' + word : word;
+        }
+        if (current.size() > lead.size())
+            line(current);
+    }
+
+    void code(const QString& text)
+    {
+        for (const QString& each : text.split(u'\n'))
+            line(each.isEmpty() ? each : "    " + each);
+    }
+
+    /// The first column is text, the last may be, and those between are figures.
+    void table(const QList<QStringList>& rows, bool endsInText)
+    {
+        std::vector<qsizetype> widths(rows.front().size());
+        for (const QStringList& row : rows) {
+            for (qsizetype column = 0; column < row.size(); ++column)
+                widths[column] = std::max(widths[column], row[column].size());
+        }
+        for (const QStringList& row : rows) {
+            QString text = row.front().leftJustified(widths.front());
+            for (qsizetype column = 1; column < row.size(); ++column)
+                text += "  "
+                    + (endsInText && column == row.size() - 1 ? row[column]
+                                                              : row[column].rightJustified(widths[column]));
+            line(text.trimmed());
+        }
+    }
+
+    const QString& text() const { return m_text; }
+
+private:
+    QString m_text;
+};
+
+QString joined(QStringList parts)
+{
+    parts.removeAll(QString());
+    return parts.join(" · ");
+}
+
+void writeContext(Page& page, const Profile& profile, const StageProfile* stage)
+{
+    const Application& application = *profile.application;
+    const QString version = application.text[application.info.sparkVersion];
+    page.paragraph(
+        joined({application.text[application.info.name], application.text[application.info.id],
+                version.isEmpty() ? version : "Spark " + version,
+                formatDuration(application.span().durationMs()) + (application.info.completed ? "" : " so far")}));
+    if (stage) {
+        const StageLabel& label = stage->label;
+        page.paragraph(
+            joined({"Stage " + formatStageKey(stage->stage->key) + ": "
+                        + (label.subtitle.contains(u" JOIN ") ? label.subtitle : label.title),
+                    label.callSite,
+                    isKnown(stage->stage->queryId) ? "query " + QString::number(stage->stage->queryId) : QString()}));
+    }
+}
+
+void writeEvidence(Page& page, const Explanation& explanation)
+{
+    for (const FlowStep& step : explanation.steps) {
+        if (step.needed && !step.evidence.isEmpty())
+            page.paragraph(stepText(step), "- ");
+    }
+    QStringList reached;
+    for (const Rung& rung : explanation.escalation) {
+        if (rung.reached)
+            reached += rung.label;
+    }
+    if (reached.size() > 1)
+        page.paragraph("How far it went: " + reached.join(" → "), "- ");
+}
+
+void writeFix(Page& page, const Explanation& explanation)
+{
+    if (!explanation.cause)
+        return;
+    page.line();
+    if (explanation.fixes.empty()) {
+        page.paragraph(explanation.win + u' ' + explanation.notes.join(u' '));
+        return;
+    }
+    const auto titleOf = [](const Fix& fix) { return fix.title + (fix.changesResult ? " (changes the result)" : ""); };
+    const Fix& fix = explanation.fixes.front().fix;
+    page.paragraph("Fix: " + titleOf(fix) + ". " + explanation.win);
+    page.paragraph(fix.advice);
+    if (const QString& code = fix.pyspark.isEmpty() ? fix.sql : fix.pyspark; !code.isEmpty()) {
+        page.line();
+        page.code(code);
+        page.line();
+    }
+    QStringList alternatives;
+    for (std::size_t i = 1; i < explanation.fixes.size(); ++i)
+        alternatives += titleOf(explanation.fixes[i].fix);
+    if (!alternatives.isEmpty())
+        page.paragraph("Or: " + alternatives.join("; ") + u'.');
+    page.paragraph(explanation.notes.join(u' '));
+    if (!fix.confirmQuery.isEmpty() && fix.kind != FixKind::SemiJoin)
+        page.paragraph(fix.confirmQuery.simplified(), "Confirm the key: ");
+}
+
+void writeOtherFindings(Page& page, const Profile& profile, std::size_t first)
+{
+    constexpr std::size_t mostListed = 5;
+    std::vector<const Finding*> others;
+    for (std::size_t i = first; i < profile.findings.size(); ++i) {
+        if (profile.findings[i].cause != Cause::ColdStart)
+            others.push_back(&profile.findings[i]);
+    }
+    if (others.empty())
+        return;
+    page.line();
+    page.line(first == 0 ? "Minor findings" : "Other findings");
+    for (const Finding* finding : std::span(others).first(std::min(others.size(), mostListed))) {
+        QStringList figures;
+        if (finding->recoverableMs > 0 && finding->hasStage() && !finding->failedJob)
+            figures += formatDuration(finding->recoverableMs) + " to win";
+        if (!finding->repeats.empty())
+            figures += "in " + formatCounted(finding->count, "stage");
+        page.paragraph(severityName(finding->severity) + (": " + headlineOf(profile, *finding))
+                           + (figures.isEmpty() ? "" : " (" + figures.join(u' ') + u')'),
+                       "- ");
+    }
+    if (others.size() > mostListed)
+        page.line("- and " + formatCount(static_cast<std::int64_t>(others.size() - mostListed))
+                  + " more; --format json lists them all.");
+}
+
+void writeTopStages(Page& page, const Profile& profile)
+{
+    constexpr std::size_t mostListed = 5;
+    constexpr qsizetype widestTitle = 44;
+    const auto durationOf = [&](const auto& stage) {
+        return stage->stage->span(profile.application->nowMs).durationMs();
+    };
+    std::vector<std::shared_ptr<const StageProfile>> longest(std::min(mostListed, profile.stages.size()));
+    std::ranges::partial_sort_copy(profile.stages, longest, std::greater(), durationOf, durationOf);
+
+    QList<QStringList> rows{{"Longest stages", "Tasks", "Time", "To win", ""}};
+    for (const auto& stage : longest) {
+        const StageKey key = stage->stage->key;
+        QStringList tags;
+        for (const Tag& tag : tagsOf(profile, key))
+            tags += tag.label;
+        rows.append({elided(formatStageKey(key) + u' ' + stage->label.title, widestTitle),
+                     formatCount(stage->stage->numTasks), formatDuration(durationOf(stage)),
+                     tags.isEmpty() ? "–" : formatDuration(profile.timeToWinMs(key)), tags.join(", ")});
+    }
+    page.line();
+    page.table(rows, true);
+}
+
+void writePercentiles(Page& page, const StageProfile& stage)
+{
+    constexpr std::array shown{Metric::WallTime,           Metric::RunTime,      Metric::GcTime,
+                               Metric::InputBytes,         Metric::InputRecords, Metric::ShuffleReadBytes,
+                               Metric::ShuffleReadRecords, Metric::DiskSpilled};
+    if (stage.summary.successfulTasks < 2)
+        return;
+    QList<QStringList> rows{
+        {"Stage " + formatStageKey(stage.stage->key) + ", " + formatCounted(stage.summary.successfulTasks, "task"),
+         "Min", "25%", "Median", "75%", "Max", "÷ median"}};
+    for (const Metric metric : shown) {
+        const Percentiles& values = stage.summary.metrics[metric];
+        if (values.max <= 0)
+            continue;
+        QStringList& row = rows.emplace_back(QStringList{metricInfo(metric).label});
+        for (const std::int64_t value : {values.min, values.p25, values.median, values.p75, values.max})
+            row += formatValue(value, metricInfo(metric).unit);
+        row += values.median > 0 ? formatRatio(ratioOf(values.max, values.median)) : "–";
+    }
+    page.line();
+    page.table(rows, false);
+}
+
+} // namespace
+
+QString textReport(const Profile& profile)
+{
+    const Explanation verdict = explainApplication(profile);
+    const StageProfile* stage = profile.findStage(verdict.stage);
+    Page page;
+    page.paragraph(verdict.cause ? QString(severityName(verdict.severity)).toUpper() + ": " + verdict.headline
+                                 : verdict.headline);
+    writeContext(page, profile, stage);
+    if (!profile.application->warnings.isEmpty())
+        page.line("The source is incomplete; see the end.");
+    if (!verdict.steps.empty())
+        page.line();
+    writeEvidence(page, verdict);
+    writeFix(page, verdict);
+    writeOtherFindings(page, profile, verdict.cause ? 1 : 0);
+    if (!profile.stages.empty()) {
+        writeTopStages(page, profile);
+        writePercentiles(page, stage ? *stage : *profile.defaultStage());
+    }
+    if (!profile.application->warnings.isEmpty())
+        page.line();
+    for (const QString& warning : profile.application->warnings)
+        page.paragraph(warning, "Damage: ");
+    return page.text();
+}
+
+} // namespace skewscope

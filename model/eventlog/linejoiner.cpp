@@ -69,6 +69,8 @@ std::optional<Error> LineJoiner::whyNoLog() const
         return Error{"it is no Spark event log, but binary data"};
     if (opening.startsWith('<'))
         return Error{"it is no Spark event log, but HTML or XML, such as the error page of a failed download"};
+    if (opening.contains("}\r{"))
+        return Error{"its lines end in a bare carriage return, where Spark writes a newline"};
     if (opening.startsWith("{\"Event\""))
         return Error{"it holds no whole event of Spark's"};
     if (opening.startsWith('{') || opening.startsWith('['))

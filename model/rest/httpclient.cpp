@@ -4,10 +4,15 @@
 #include "model/source/location.h"
 
 #include <QEventLoop>
+#include <QFile>
 #include <QNetworkAccessManager>
 #include <QNetworkReply>
+#include <QRegularExpression>
 #include <QSslConfiguration>
 #include <QTimer>
+#include <QUrlQuery>
+
+#include <span>
 
 namespace skewscope::rest {
 

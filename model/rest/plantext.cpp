@@ -3,6 +3,9 @@
 #include <QHash>
 #include <QRegularExpression>
 
+#include <cmath>
+#include <span>
+
 namespace skewscope::rest {
 namespace {
 

@@ -39,8 +39,8 @@ Plan unfold(const QueryGraph& graph, ApplicationBuilder& builder)
         const auto [index, parent] = pending.back();
         pending.pop_back();
         const QueryGraph::Node& node = graph.nodes[index];
-        for (auto child = node.children.rbegin(); child != node.children.rend(); ++child)
-            pending.emplace_back(*child, static_cast<int>(plan.nodes.size()));
+        for (std::size_t child = node.children.size(); child-- > 0;)
+            pending.emplace_back(node.children[child], static_cast<int>(plan.nodes.size()));
         plan.nodes.push_back(planNodeOf(node, plan, builder));
         plan.nodes.back().parent = parent;
         plan.nodes.back().subtreeEnd = static_cast<int>(plan.nodes.size());

@@ -2,6 +2,8 @@
 
 #include <QRegularExpression>
 
+#include <cmath>
+
 namespace skewscope::rest {
 
 ShownMetric readShownMetric(std::string_view text)

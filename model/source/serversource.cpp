@@ -7,6 +7,8 @@
 #include "model/source/restsource.h"
 #include "model/source/sourceworker.h"
 
+#include <QDeadlineTimer>
+
 namespace skewscope {
 
 using namespace rest;

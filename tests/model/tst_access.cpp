@@ -5,6 +5,7 @@
 #include "tests/support/replayserver.h"
 #include "tests/support/suite.h"
 
+#include <QProcess>
 #include <QSslConfiguration>
 #include <QSslKey>
 #include <QTest>

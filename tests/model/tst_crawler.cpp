@@ -67,7 +67,7 @@ struct Attachment {
     void evictFinishedTasks(int count)
     {
         QJsonArray kept;
-        for (const QJsonValue& task : std::as_const(joinTasks())) {
+        for (const QJsonValue task : std::as_const(joinTasks())) {
             if (task["status"] == "RUNNING" || count-- <= 0)
                 kept.append(task);
         }

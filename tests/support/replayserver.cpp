@@ -25,7 +25,7 @@ HttpRequest parseRequest(const QByteArray& head)
 QJsonArray where(const QJsonArray& list, const QString& field, const QStringList& values)
 {
     QJsonArray matches;
-    for (const QJsonValue& entry : list) {
+    for (const QJsonValue entry : list) {
         if (values.isEmpty() || values.contains(entry[field].toVariant().toString(), Qt::CaseInsensitive))
             matches.append(entry);
     }

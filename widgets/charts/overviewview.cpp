@@ -22,6 +22,8 @@ StageRank rankOf(const Profile& profile, const Stage& stage)
 {
     const auto findings = profile.findingsOf(stage.key);
 
+    if (stage.status == StageStatus::Failed && stage.numFailedTasks > 0)
+        return Critical;
     if (findings.empty() || findings.front().severity == Severity::Info)
         return stage.isRunning() ? Running : Ordinary;
     return findings.front().severity == Severity::Critical ? Critical : Warning;
@@ -128,8 +130,10 @@ void OverviewView::paint(QPainter& painter, const Canvas& canvas)
         const auto colours = stageColours(canvas.theme);
         std::vector legend{LegendItem::square("available cores", CoreChart::availableColour(canvas.theme)),
                            LegendItem::square("busy cores", CoreChart::busyColour(canvas.theme))};
-        for (const auto& [rank, label] :
-             {std::pair(Ordinary, "stage"), {Running, "running"}, {Warning, "warning"}, {Critical, "critical"}}) {
+        for (const auto& [rank, label] : {std::pair(Ordinary, "stage"),
+                                          {Running, "running"},
+                                          {Warning, "warning"},
+                                          {Critical, "critical or failed"}}) {
             if (std::ranges::count(m_stages.spans.items(), rank, &SpanTrack::Item::rank) > 0)
                 legend.push_back(LegendItem::square(label, colours.at(rank)));
         }

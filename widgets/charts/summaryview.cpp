@@ -24,15 +24,15 @@ QString reasonForNoSummary(const ViewState& state)
 }
 
 std::array<double, summaryColumnCount> columnWidths(const SummaryCells& header, std::span<const SummaryLine> lines,
-                                                    FontRole strongRole)
+                                                    FontRole plainRole, FontRole strongRole)
 {
     std::array<double, summaryColumnCount> widths{};
     for (std::size_t column = 0; column < widths.size(); ++column) {
-        QString longest;
+        double width = textWidth(header.at(column), FontRole::Small);
         for (const SummaryLine& line : lines)
-            longest = line.cells.at(column).size() > longest.size() ? line.cells.at(column) : longest;
-        widths.at(column) =
-            std::max(textWidth(header.at(column), FontRole::Small), textWidth(longest, strongRole) + 2) + padding;
+            width =
+                std::max(width, textWidth(line.cells.at(column), column >= summaryMaxColumn ? strongRole : plainRole));
+        widths.at(column) = width + padding + 2;
     }
     return widths;
 }
@@ -66,11 +66,11 @@ void SummaryView::paint(QPainter& painter, const Canvas& canvas)
     lines.resize(std::clamp<std::ptrdiff_t>(static_cast<int>(area.height() / height) - 1, 0, std::ssize(lines)));
 
     // A narrow table takes the small font, and then shortens its labels.
-    auto widths = columnWidths(header, lines, FontRole::Strong);
+    auto widths = columnWidths(header, lines, FontRole::Body, FontRole::Strong);
     const auto spareWidth = [&] { return area.width() - padding - std::accumulate(widths.begin(), widths.end(), 0.0); };
     const bool isNarrow = spareWidth() < 4 * summaryColumnCount;
     if (isNarrow)
-        widths = columnWidths(header, lines, FontRole::SmallStrong);
+        widths = columnWidths(header, lines, FontRole::Small, FontRole::SmallStrong);
     widths[0] = std::max(std::min(widths[0], 90.0), widths[0] + std::min(0.0, spareWidth()));
     const double extra = spareWidth() / (summaryColumnCount - 1);
     std::for_each(widths.begin() + 1, widths.end(), [&](double& width) { width += extra; });

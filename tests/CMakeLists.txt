@@ -22,6 +22,7 @@ endfunction()
 
 skewscope_add_suites(model skewscope_model <QtCore>)
 skewscope_add_suites(window skewscope_app <QtWidgets>)
+add_dependencies(window_tests skewscope) # some suites run the program
 
 # Each benchmarks/NAME.cpp is a program, NAME_benchmark.
 file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <QStringList>
+
+namespace skewscope::test {
+
+struct ProgramRun {
+    int status = -1; ///< stays so after a crash or a minute's wait
+    QByteArray output;
+    QByteArray errors;
+};
+
+/// Runs the skewscope that was built beside the tests, with no display.
+ProgramRun runProgram(const QStringList& arguments, const QByteArray& input = {});
+
+} // namespace skewscope::test

@@ -1,0 +1,110 @@
+#include "tests/support/fixtures.h"
+#include "tests/support/logfiles.h"
+#include "tests/support/program.h"
+#include "tests/support/suite.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QTest>
+
+using namespace skewscope::test;
+
+/// The built program, as a shell would run it, with no display.
+class CommandLine : public QObject {
+    Q_OBJECT
+
+    const QString m_healthy = fixturePath("codecs/tiny.lz4");
+
+private Q_SLOTS:
+    void helpNamesEveryOptionOfTheManualAndCompletions()
+    {
+        const ProgramRun help = runProgram({"--help"});
+        QCOMPARE(help.status, 0);
+        const auto optionsIn = [](QByteArray text) {
+            QSet<QString> options;
+            for (const auto& match :
+                 QRegularExpression("--[a-z][-a-z]+").globalMatch(QString::fromUtf8(text.replace("\\-", "-"))))
+                options += match.captured();
+            return options - QSet<QString>{"--help", "--version"};
+        };
+        QCOMPARE(optionsIn(help.output).size(), 12);
+        for (const char* file :
+             {"packaging/skewscope.1", "packaging/completion.bash", "packaging/completion.zsh", "docs/command-line.md"})
+            QCOMPARE(optionsIn(readFile(SKEWSCOPE_SOURCE_DIR "/" + QString(file))), optionsIn(help.output));
+        QVERIFY(runProgram({"--version"}).output.startsWith("skewscope 0."));
+    }
+
+    void aPipeGivesTheFilesReport()
+    {
+        const ProgramRun fromFile = runProgram({"report", m_healthy, "--format", "json"});
+        QCOMPARE(fromFile.errors, "");
+        QCOMPARE(QJsonDocument::fromJson(fromFile.output)["application"]["name"], "tiny");
+        QCOMPARE(runProgram({"report", "-", "--format", "json"}, readFile(m_healthy)).output, fromFile.output);
+        QCOMPARE(runProgram({"report", "-", "--format=json"}, zipOf({{"log", readFile(m_healthy)}})).output,
+                 fromFile.output);
+    }
+
+    void failOnTripsOnlyAtItsSeverity()
+    {
+        QCOMPARE(runProgram({"report", "--sample"}).status, 0);
+        QCOMPARE(runProgram({"report", "--sample", "--fail-on", "warning"}).status, 1);
+        QCOMPARE(runProgram({"report", m_healthy, "--fail-on", "critical"}).status, 0);
+    }
+
+    void severalApplicationsAreListedAndPicked()
+    {
+        const LogFolder folder;
+        const QByteArray text = fixtureLines("codecs/tiny.zstd").join();
+        for (const QByteArray id : {"first", "second"})
+            folder.put(id, QByteArray(text).replace("\"App ID\":\"", "\"App ID\":\"" + id + "\",\"Was\":\""));
+        const ProgramRun listing = runProgram({"report", folder.path()});
+        QCOMPARE(listing.status, 2);
+        QVERIFY(listing.errors.contains("\nfirst ") && listing.errors.contains("\nsecond "));
+        QCOMPARE(QJsonDocument::fromJson(runProgram({"report", folder.path(), "--app", "second", "--format", "json"})
+                                             .output)["application"]["id"],
+                 "second");
+    }
+
+    void aLogCannotDriveTheTerminal()
+    {
+        const QByteArray text =
+            fixtureLines("codecs/tiny.zstd").join().replace("\"App Name\":\"", "\"App Name\":\"\\u001b[2J");
+        const QByteArray report = runProgram({"report", "-"}, text).output;
+        QVERIFY(report.contains("[2Jtiny") && !report.contains('\x1b'));
+    }
+
+    void wrongUsageNamesItsCause_data()
+    {
+        QTest::addColumn<QString>("arguments");
+        QTest::addColumn<QByteArray>("cause");
+        const auto row = [](const char* arguments, const char* cause) {
+            QTest::newRow(arguments) << arguments << QByteArray(cause);
+        };
+        row("report", "takes one source");
+        row("compare a", "takes two sources");
+        row("compare - -", "Standard input");
+        row("reprot a", "\"reprot\" is no command");
+        row("report absent.zstd", "absent.zstd");
+        row("report a --colour", "colour");
+        row("report a --format xml", "text, json, markdown, html");
+        row("report a --theme dark", "does not apply to report");
+        row("report a --header nocolon", "'Name: value'");
+        row("shot a", "-o");
+        row("shot a -o b.png --size 9999999x10", "limit");
+        row("shot a -o b.png --stage 4.x", "ID.ATTEMPT");
+        row("--sample", "no display");
+    }
+
+    void wrongUsageNamesItsCause()
+    {
+        QFETCH(QString, arguments);
+        QFETCH(QByteArray, cause);
+        const ProgramRun run = runProgram(arguments.split(' '));
+        QCOMPARE(run.status, 2);
+        QCOMPARE(run.output, "");
+        QVERIFY2(run.errors.contains(cause), run.errors);
+    }
+};
+
+SKEWSCOPE_SUITE(CommandLine)
+#include "tst_commandline.moc"

@@ -1,9 +1,13 @@
 #include "app/cli/commands.h"
 
+#include "app/export/reportfile.h"
 #include "model/core/format.h"
 #include "model/profile.h"
 #include "model/redaction/redactor.h"
+#include "model/report/comparisonreport.h"
+#include "model/report/formats.h"
 #include "model/report/jsonreport.h"
+#include "model/report/postmortem.h"
 #include "model/report/textreport.h"
 #include "model/snapshot/snapshot.h"
 #include "widgets/export/subject.h"
@@ -24,6 +28,16 @@ std::optional<Error> writeText(const Options& options, const QString& text)
     return writeOutput(options.output, withoutControls(text).toUtf8());
 }
 
+std::optional<Error> writeDocument(const Options& options, doc::Document document)
+{
+    if (!drawsPictures(options))
+        return writeText(options,
+                         options.format == ReportFormat::Text ? toPlainText(document) : toMarkdown(document, {}));
+    if (options.format == ReportFormat::Markdown)
+        return saveMarkdownReport(std::move(document), options.output);
+    return writeOutput(options.output, htmlReport(std::move(document)));
+}
+
 ExitStatus report(const Options& options, const std::shared_ptr<const Profile>& profile)
 {
     std::optional<Severity> worst;
@@ -33,7 +47,17 @@ ExitStatus report(const Options& options, const std::shared_ptr<const Profile>& 
         return statusOf(options, writeOutput(options.output, jsonReport(*profile)), worst);
     if (options.format == ReportFormat::Text)
         return statusOf(options, writeText(options, textReport(*profile)), worst);
-    return refuse({"This is not built yet."});
+    return statusOf(options, writeDocument(options, postmortemOf(profile)), worst);
+}
+
+ExitStatus compare(const Options& options, const Profiles& profiles)
+{
+    const auto comparison =
+        options.redact ? compareRuns(*profiles[0], *profiles[1], Redactor()) : compareRuns(profiles[0], profiles[1]);
+    const std::optional<Error> error = options.format == ReportFormat::Json
+        ? writeOutput(options.output, comparisonJson(*comparison))
+        : writeDocument(options, comparisonReport(*comparison));
+    return statusOf(options, error, comparison->newSeverity());
 }
 
 Error explainMissingStage(const Profile& profile, StageKey key)
@@ -67,7 +91,7 @@ ExitStatus shot(const Options& options, const std::shared_ptr<const Profile>& pr
 ExitStatus runCommand(const Options& options, const Profiles& profiles)
 {
     if (options.command == Command::Compare)
-        return refuse({"This is not built yet."});
+        return compare(options, profiles);
     const auto profile = options.redact ? Redactor().redact(*profiles.front()) : profiles.front();
     if (options.command == Command::Save)
         return statusOf(options, saveSnapshot(*profile->application, options.output));

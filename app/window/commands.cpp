@@ -1,5 +1,6 @@
 #include "app/window/commands.h"
 
+#include "app/export/sharing.h"
 #include "app/window/appearance.h"
 #include "app/window/keysdialog.h"
 #include "app/window/mainwindow.h"
@@ -28,6 +29,7 @@ Commands::Commands(MainWindow& window)
     , m_window(window)
 {
     addSourceCommands();
+    addSharingCommands(m_window, *this);
     addViewMenu();
     addFollowButton();
 }

@@ -8,8 +8,8 @@
 #include "app/window/statusline.h"
 #include "app/window/topbar.h"
 #include "model/profile.h"
+#include "model/report/runfacts.h"
 #include "widgets/controls/parts.h"
-#include "widgets/page/applicationfacts.h"
 #include "widgets/page/profilepage.h"
 #include "widgets/stages/stagepanel.h"
 
@@ -102,7 +102,7 @@ void MainWindow::showTitle()
 {
     const Profile* profile = m_session.state().profile().get();
     // Qt takes "[*]" in a title for its own mark, unless it is doubled.
-    setWindowTitle(profile ? applicationTitle(*profile->application).replace("[*]", "[*][*]") + " – Skewscope"
+    setWindowTitle(profile ? applicationName(*profile->application).replace("[*]", "[*][*]") + " – Skewscope"
                            : "Skewscope");
 }
 

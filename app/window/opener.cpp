@@ -6,9 +6,9 @@
 #include "app/window/session.h"
 #include "app/window/sourcenames.h"
 #include "model/profile.h"
+#include "model/report/runfacts.h"
 #include "model/source/location.h"
 #include "widgets/controls/plaintext.h"
-#include "widgets/page/applicationfacts.h"
 
 #include <QFileDialog>
 #include <QMenu>
@@ -108,14 +108,14 @@ void Opener::rememberSource()
     const bool standsAlone = isServerLocation(request.application)
         || (QDir::isAbsolutePath(request.application) && QFile::exists(request.application));
     preferences::addRecentSource(
-        {standsAlone ? request.application : request.location, applicationTitle(*m_session.profile()->application)});
+        {standsAlone ? request.application : request.location, applicationName(*m_session.profile()->application)});
 }
 
 void Opener::rememberCapture()
 {
     const QString& file = m_session.contact().captureFile;
     if (std::exchange(m_rememberedCapture, file) != file && !file.isEmpty())
-        preferences::addRecentSource({file, applicationTitle(*m_session.profile()->application), true});
+        preferences::addRecentSource({file, applicationName(*m_session.profile()->application), true});
 }
 
 QString Opener::startFolder() const

@@ -2,6 +2,7 @@
 
 #include "app/window/session.h"
 #include "model/profile.h"
+#include "model/report/runfacts.h"
 #include "widgets/controls/label.h"
 #include "widgets/controls/parts.h"
 #include "widgets/controls/plaintext.h"
@@ -86,7 +87,7 @@ void TopBar::showFacts()
 {
     const Profile* profile = m_session.state().profile().get();
     const bool isLive = m_session.contact().state == Contact::State::Live;
-    m_title->setText(profile ? applicationTitle(*profile->application) : QString());
+    m_title->setText(profile ? applicationName(*profile->application) : QString());
     m_facts->setText(profile ? applicationFacts(*profile->application, isLive) : QString());
     m_title->parentWidget()->setToolTip(profile ? plainToolTip(applicationDetails(*profile->application)) : QString());
 }

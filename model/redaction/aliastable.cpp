@@ -30,16 +30,16 @@ std::string withoutNumbers(std::string_view word)
 
 } // namespace
 
-const std::string* AliasTable::find(std::string_view word) const
+const std::string* AliasTable::findIdentity(std::string_view word) const
 {
     const auto found = m_aliases.find(word);
-    return found == m_aliases.end() ? nullptr : &found->second;
+    return found == m_aliases.end() || found->second.kind > AliasKind::Table ? nullptr : &found->second.text;
 }
 
 const std::string& AliasTable::aliasOf(std::string_view word, AliasKind kind)
 {
-    if (const std::string* alias = find(word))
-        return *alias;
+    if (const auto found = m_aliases.find(word); found != m_aliases.end())
+        return found->second.text;
     constexpr std::array nouns{"host", "user", "table", "path", "value", "name"};
     const std::string stem = kind == AliasKind::Host || kind == AliasKind::User ? std::string() : withoutNumbers(word);
     auto& families = m_families.at(static_cast<std::size_t>(kind));
@@ -50,12 +50,12 @@ const std::string& AliasTable::aliasOf(std::string_view word, AliasKind kind)
             family.prefix += '_' + letters(families.size() - 1 - families.count(std::string_view()));
     }
     const std::string number = stem == word ? std::string() : '_' + std::to_string(++family.numbered);
-    return m_aliases.emplace(word, family.prefix + number).first->second;
+    return m_aliases.emplace(word, Alias{family.prefix + number, kind}).first->second.text;
 }
 
 std::string AliasTable::aliasOfParts(std::string_view word, AliasKind kind)
 {
-    if (const std::string* alias = find(word))
+    if (const std::string* alias = findIdentity(word))
         return *alias;
     // "default.data" is a table, but "job.py" is a file.
     const std::string_view name = kind == AliasKind::Value ? word : withoutExtensions(word);

@@ -16,8 +16,8 @@ class AliasTable {
 public:
     /// A word keeps the kind under which it came first.
     const std::string& aliasOf(std::string_view word, AliasKind kind);
-    /// Null for a word that has none yet.
-    const std::string* find(std::string_view word) const;
+    /// The alias of a host, a user or a table; null for any other word.
+    const std::string* findIdentity(std::string_view word) const;
 
     /// Aliases each dotted part by itself, so that "sales.orders" ends as "orders" does. File extensions stay.
     std::string aliasOfParts(std::string_view word, AliasKind kind);
@@ -25,6 +25,10 @@ public:
     std::string aliasInPath(const Word& word);
 
 private:
+    struct Alias {
+        std::string text;
+        AliasKind kind = AliasKind::Name;
+    };
     struct Family {
         std::string prefix;
         int numbered = 0;
@@ -32,7 +36,7 @@ private:
     template <typename T>
     using ByText = std::unordered_map<std::string, T, TextHash, std::equal_to<>>;
 
-    ByText<std::string> m_aliases;
+    ByText<Alias> m_aliases;
     std::array<ByText<Family>, static_cast<std::size_t>(AliasKind::Name) + 1> m_families;
 };
 

@@ -26,12 +26,12 @@ public:
     std::string operator()(const Word& word)
     {
         followBrackets(word);
-        const bool isOperator = word.previous.empty() && word.gap.empty() && !word.isInPath
-            && word.text.find_first_of(".-_") == npos && !m_aliases.find(word.text);
+        const bool isOperator =
+            word.previous.empty() && word.gap.empty() && !word.isInPath && word.text.find_first_of(".-_") == npos;
         if (isOperator)
             m_operator = word.text;
         m_isInSchema = m_isInSchema || (word.text == "struct" && word.rest.starts_with('<'));
-        m_isInSet = m_isInSet || word.text == "INSET";
+        m_isAmongValues = m_isAmongValues || word.text == "INSET" || word.text == "LIKE" || word.text == "THEN";
 
         if (word.isInPath || word.rest.starts_with(":/"))
             return m_aliases.aliasInPath(word);
@@ -42,7 +42,7 @@ public:
             return {};
         if (word.isNumber())
             return isStructure(word) ? std::string() : m_aliases.aliasOf(word.text, AliasKind::Value);
-        if (isSyntax(word) || (m_columns.contains(word.text) && !m_aliases.find(word.text)))
+        if (isSyntax(word) || (m_columns.contains(word.text) && !m_aliases.findIdentity(word.text)))
             return {};
         return m_aliases.aliasOfParts(word.text, AliasKind::Value);
     }
@@ -69,9 +69,10 @@ private:
     bool isStructure(const Word& word) const
     {
         const std::string_view call = m_openCalls.empty() ? std::string_view() : m_openCalls.back();
-        if (word.text == "0" || word.text == "1" || word.gap == "=" || word.next() == "more" || word.next() == "paths")
+        if (word.text == "0" || word.text == "1" || (word.gap == "=" && isListed(WordList::Plan, word.previous))
+            || word.next() == "more" || word.next() == "paths")
             return true;
-        if (m_operator == "Range" || m_operator == "WholeStageCodegen" || (m_openCalls.empty() && !m_isInSet))
+        if (m_operator == "Range" || m_operator == "WholeStageCodegen" || (m_openCalls.empty() && !m_isAmongValues))
             return true;
         return call.ends_with("artitioning") || call == "decimal" || call == "DecimalType" || call == "varchar"
             || call == "char" || call == "input";
@@ -86,7 +87,10 @@ private:
             return true;
         const bool isLabel = word.rest.starts_with(": ") || word.rest.starts_with('=') || word.rest.starts_with('[');
         const bool isCommand = word.previous == "Execute" && word.previous.data() == m_operator.data();
-        return isCommand || ((isCall || isLabel) && !m_aliases.find(word.text) && isCommonWord(word.text));
+        const bool isInnerOperator = word.gap == "], " && m_openCalls.empty() && isUpper(word.text.front());
+        return isCommand
+            || ((isCall || isLabel || isInnerOperator) && !m_aliases.findIdentity(word.text)
+                && isCommonWord(word.text));
     }
 
     const ColumnNames& m_columns;
@@ -94,7 +98,7 @@ private:
     std::string_view m_operator;
     std::vector<std::string_view> m_openCalls; ///< for each open bracket, the word that it follows directly
     bool m_isInSchema = false;
-    bool m_isInSet = false;
+    bool m_isAmongValues = false; ///< literals can follow outside any bracket
 };
 
 } // namespace

@@ -34,9 +34,12 @@ public:
     std::string operator()(const Word& word)
     {
         followQuotes(word);
-        const bool isFramesFile = m_wasPublicClass && word.gap == "(" && word.text != withoutExtensions(word.text);
-        m_wasPublicClass = isPublicClass(word.text) && !m_aliases.find(word.text);
-        if (m_wasPublicClass || isFramesFile)
+        // "Foo.bar(Foo.scala:12)" or "Foo@5fc7852b"
+        const bool belongsToClass = m_wasPublicClass
+            && ((word.gap == "(" && word.text != withoutExtensions(word.text))
+                || (word.gap == "@" && word.text.find_first_not_of("0123456789abcdef") == npos));
+        m_wasPublicClass = isPublicClass(word.text) && !m_aliases.findIdentity(word.text);
+        if (m_wasPublicClass || belongsToClass)
             return {};
         if (word.isInPath || word.rest.starts_with(":/"))
             return m_aliases.aliasInPath(word);
@@ -82,12 +85,12 @@ private:
         // A table may be called "output" or a user "spark". Among Spark's own words that gives nothing away.
         if (word.text.size() == 1 || isListed(WordList::Prose, word.text))
             return {};
-        if (const std::string* alias = m_aliases.find(word.text))
+        if (const std::string* alias = m_aliases.findIdentity(word.text))
             return *alias;
         const std::string_view name = withoutExtensions(word.text);
         if (name == word.text && word.rest.size() > 1 && word.rest[0] == ':' && isNumeral(word.rest[1]))
             return m_aliases.aliasOf(word.text, AliasKind::Host);
-        if ((isCommonWord(name) && !m_aliases.find(name)) || isSparkKey(word.text))
+        if ((isCommonWord(name) && !m_aliases.findIdentity(name)) || isSparkKey(word.text))
             return {};
 
         const std::size_t dot = word.text.rfind('.');
@@ -117,7 +120,7 @@ std::string withKnownPartsReplaced(std::string_view word, const AliasTable& alia
         for (std::size_t end = part.size(); end != npos && !alias; end = part.find_last_of(separators)) {
             part = part.substr(0, end);
             if (!isListed(WordList::Prose, part) && !std::ranges::all_of(part, isNumeral))
-                alias = aliases.find(part);
+                alias = aliases.findIdentity(part);
         }
         result.append(alias ? std::string_view(*alias) : part).append(word.substr(part.size(), 1));
         word.remove_prefix(std::min(word.size(), part.size() + 1));
@@ -140,6 +143,8 @@ QByteArray redactSettingValue(std::string_view text, AliasTable& aliases)
 QByteArray redactKnownWords(std::string_view text, AliasTable& aliases)
 {
     return rewriteWords(text, [&](const Word& word) {
+        if (isPublicClass(word.text) && !aliases.findIdentity(word.text))
+            return std::string();
         if (word.isInPath || isMailbox(word) || word.gap == "@")
             return aliases.aliasInPath(word);
         return word.isAddress() ? aliases.aliasOf(word.text, AliasKind::Host)

@@ -35,6 +35,8 @@ void Redactor::State::survey(const Application& application)
         else if (pool.kind(id) == TextKind::Plan)
             collectColumns(pool.view(id), columns);
     }
+    if (const auto driver = application.setting("spark.driver.host"); driver && !driver->empty())
+        aliases.aliasOf(*driver, AliasKind::Host);
     surveyTables(application);
 
     // Hadoop's keys for one bucket or storage account hold its name.
@@ -75,7 +77,8 @@ QByteArray Redactor::State::rewrite(std::string_view text, TextKind kind, std::s
     switch (kind) {
     case TextKind::Host:
     case TextKind::User:
-        return QByteArray::fromStdString(*aliases.find(text));
+        return QByteArray::fromStdString(
+            aliases.aliasOf(text, kind == TextKind::Host ? AliasKind::Host : AliasKind::User));
     case TextKind::Label:
         return redactKnownWords(text, aliases);
     case TextKind::Plan:

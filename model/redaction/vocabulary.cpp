@@ -74,9 +74,8 @@ bool isPublicClass(std::string_view word)
     if (firstDot == std::string_view::npos)
         return false;
     const Words& packages = wordsOf(WordList::Packages);
-    const std::size_t secondDot = word.find('.', firstDot + 1);
-    return packages.contains(word.substr(0, firstDot + 1))
-        || packages.contains(secondDot == std::string_view::npos ? word : word.substr(0, secondDot + 1));
+    const std::size_t secondDot = std::min(word.find('.', firstDot + 1), word.size());
+    return packages.contains(word.substr(0, firstDot)) || packages.contains(word.substr(0, secondDot));
 }
 
 std::string_view withoutExtensions(std::string_view word)

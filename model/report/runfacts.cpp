@@ -62,9 +62,10 @@ const char* outcomeName(Outcome outcome)
 
 QString applicationName(const Application& application)
 {
+    constexpr qsizetype longestName = 200;
     for (const TextId id : {application.info.name, application.info.id}) {
         if (const QString name = application.text[id].simplified(); !name.isEmpty())
-            return name;
+            return name.size() > longestName ? name.left(longestName) + u'…' : name;
     }
     return "Unnamed application";
 }

@@ -31,7 +31,7 @@ enum class Outcome : std::uint8_t { Finished, Failed, Unfinished };
 Outcome outcomeOf(const Profile& profile);
 const char* outcomeName(Outcome outcome); ///< "finished"
 
-/// Its name, else its id.
+/// Its name, else its id, as one short line; never empty.
 QString applicationName(const Application& application);
 /// "app-0042 · Spark 3.5.5 · started 2027-01-02 02:39:25 UTC"
 QString applicationOrigin(const Application& application);

@@ -1,5 +1,6 @@
 #include "widgets/export/layout.h"
 
+#include "model/analysis/slots.h"
 #include "model/core/format.h"
 #include "model/profile.h"
 #include "model/report/runfacts.h"
@@ -21,6 +22,22 @@ void paintRow(QPainter& painter, const Canvas& canvas, ViewState& state, std::sp
         painter.restore();
         cell.moveLeft(cell.right() + pictureMargin);
     }
+}
+
+int timelineHeight(const ViewState& state, int limit)
+{
+    constexpr int laneHeight = 27;
+    constexpr int executorGap = 6;
+    constexpr int chromeHeight = 66;
+    constexpr int leastHeight = 150;
+    const Application& application = *state.profile()->application;
+    const auto stage = state.stage();
+    std::int64_t height = chromeHeight;
+    for (const Executor& executor : application.executors) {
+        if (stage && lifetimeOf(executor).overlaps(stage->stage->span(application.nowMs)))
+            height += executorGap + std::int64_t{laneHeight} * (executor.cores > 0 ? executor.cores : 2);
+    }
+    return static_cast<int>(std::clamp<std::int64_t>(height, leastHeight, limit));
 }
 
 QString stageCaption(const ViewState& state)

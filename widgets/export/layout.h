@@ -11,6 +11,9 @@ inline constexpr double captionHeight = 30;
 /// Paints the views side by side, at equal widths.
 void paintRow(QPainter& painter, const Canvas& canvas, ViewState& state, std::span<const ViewKind> kinds);
 
+/// What a timeline of the stage needs to show its lanes with no room to spare, up to the limit.
+int timelineHeight(const ViewState& state, int limit);
+
 /// "stage 4 · 2027-01-02 02:39:25 UTC", or for no stage the application's origin.
 QString stageCaption(const ViewState& state);
 

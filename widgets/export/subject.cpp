@@ -11,6 +11,7 @@ namespace skewscope {
 namespace {
 
 constexpr int headlineGap = 12;
+constexpr int tallestTimeline = 640;
 
 struct SubjectInfo {
     const char* name;
@@ -22,7 +23,7 @@ struct SubjectInfo {
 constexpr std::array<SubjectInfo, 8> subjects{{
     {"window", {1600, 1000}, {640, 420}, {}},
     {"overview", {1200, 480}, {560, 320}, ViewKind::Overview},
-    {"timeline", {1200, 675}, {560, 320}, ViewKind::Timeline},
+    {"timeline", {1100, 0}, {560, 260}, ViewKind::Timeline},
     {"duration", {900, 506}, {520, 300}, ViewKind::Duration},
     {"shuffle-read", {900, 506}, {520, 300}, ViewKind::ShuffleRead},
     {"scatter", {900, 600}, {520, 300}, ViewKind::Scatter},
@@ -47,8 +48,10 @@ std::unique_ptr<View> viewOf(Subject subject, ViewState& state)
 int heightForContent(Subject subject, ViewState& state, int width)
 {
     const int innerWidth = width - qRound(2 * pictureMargin);
-    return HeadlineView(state).naturalHeight(innerWidth) + headlineGap
-        + viewOf(subject, state)->naturalHeight(innerWidth) + qRound(2 * pictureMargin + captionHeight);
+    const int viewHeight = subject == Subject::Timeline ? timelineHeight(state, tallestTimeline)
+                                                        : viewOf(subject, state)->naturalHeight(innerWidth);
+    return HeadlineView(state).naturalHeight(innerWidth) + headlineGap + viewHeight
+        + qRound(2 * pictureMargin + captionHeight);
 }
 
 /// A picture of twice the pixels is meant to be sharper, not to have text of half the size.
@@ -62,7 +65,7 @@ double scaleFor(Subject subject, ViewState& state, QSize size)
         return timesAsLarge(info.leastSize);
     const int height =
         info.size.height() > 0 ? info.size.height() : heightForContent(subject, state, info.size.width());
-    return std::max(1.0, std::floor(timesAsLarge({info.size.width(), height}) * 2) / 2);
+    return std::max(1.0, std::floor(timesAsLarge({info.size.width(), height}) * 4) / 4);
 }
 
 void paintCaptioned(QPainter& painter, const Canvas& canvas, Subject subject, ViewState& state)

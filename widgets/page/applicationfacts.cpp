@@ -48,13 +48,6 @@ QString outcome(const Application& application, bool isLive)
 
 } // namespace
 
-QString applicationTitle(const Application& application)
-{
-    const ApplicationInfo& info = application.info;
-    const QString title = oneLine(application.text[info.name == TextId::None ? info.id : info.name]);
-    return title.isEmpty() ? "Unnamed application" : title;
-}
-
 QString applicationFacts(const Application& application, bool isLive)
 {
     const QString version = oneLine(application.text[application.info.sparkVersion]);

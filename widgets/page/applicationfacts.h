@@ -6,8 +6,6 @@ namespace skewscope {
 
 struct Application;
 
-/// Its name, else its id; never empty.
-QString applicationTitle(const Application& application);
 /// "Spark 3.5.5 · 14 min 12 s · 4 executors × 4 cores · succeeded", with only what the source tells.
 QString applicationFacts(const Application& application, bool isLive = false);
 /// Its id, user and start, on lines of their own.

@@ -2,6 +2,7 @@
 
 #include "model/core/format.h"
 #include "model/profile.h"
+#include "model/report/runfacts.h"
 #include "widgets/charts/views.h"
 #include "widgets/controls/plaintext.h"
 #include "widgets/diagnosis/diagnosisview.h"
@@ -65,7 +66,7 @@ void PageView::paintCaption(QPainter& painter, const Canvas& canvas) const
     drawHorizontalLine(painter, canvas.rect.left(), canvas.rect.right(), canvas.rect.bottom() - 1, canvas.theme.border);
 
     QRectF line = canvas.rect.adjusted(14, 0, -14, -1);
-    const QString title = applicationTitle(application);
+    const QString title = applicationName(application);
     const double titleWidth = std::min(textWidth(title, FontRole::Strong), line.width() / 3);
     drawText(painter, {line.topLeft(), QSizeF(titleWidth, line.height())}, title,
              {FontRole::Strong, canvas.theme.text});

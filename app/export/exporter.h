@@ -1,0 +1,45 @@
+#pragma once
+
+#include "model/core/result.h"
+#include "model/redaction/redactor.h"
+#include "widgets/export/subject.h"
+
+namespace skewscope {
+
+class Comparer;
+class MainWindow;
+
+/// Copies and saves what the window shows: the comparison while there is one, else the profile. It asks for the file,
+/// works on another thread, and reports in the window.
+class Exporter : public QObject {
+    Q_OBJECT
+public:
+    Exporter(MainWindow& window, Comparer& comparer);
+
+    void setRedactor(const std::optional<Redactor>& redactor) { m_redactor = redactor; }
+
+    void copyPicture(Subject subject);
+    void savePictureAs(Subject subject);
+    void saveReportAs();
+    void saveTableAs();
+    void saveStagesAs();
+
+private:
+    using Save = std::function<std::optional<Error>(const QString& path)>;
+
+    /// Gives, on any thread, the view state as it is now. Redacted also where the screen is still catching up.
+    std::function<std::shared_ptr<ViewState>()> stateNow() const;
+    std::function<Picture()> pictureNow(Subject subject) const;
+    QString fileName(const QString& ending) const;
+    /// The filters read "PNG (*.png)"; a name without a suffix gets that of the chosen one.
+    void askAndSave(const QString& title, const QString& name, const QStringList& filters, const Save& save);
+    void saveCsv(const QString& name, const std::function<QByteArray()>& csv);
+    void startSaving(const QString& path, const Save& save);
+
+    MainWindow& m_window;
+    Comparer& m_comparer;
+    std::optional<Redactor> m_redactor;
+    QString m_folder; ///< where the last file went
+};
+
+} // namespace skewscope

@@ -1,0 +1,153 @@
+#include "model/compare/comparison.h"
+
+#include "model/analysis/volume.h"
+#include "model/compare/growth.h"
+#include "model/compare/settingchanges.h"
+#include "model/compare/stagematching.h"
+#include "model/profile.h"
+#include "model/redaction/redactor.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace skewscope {
+namespace {
+
+/// A win that moves by less than this across the line between two severities is noise, not a change.
+constexpr double sameWinShare = 0.75;
+
+/// Whether a hot key is NULL is a guess, which can go either way for the same key.
+Cause familyOf(Cause cause)
+{
+    return cause == Cause::NullKey ? Cause::HotKey : cause;
+}
+
+/// One run's findings, as the other run looks them up.
+class FindingIndex {
+public:
+    FindingIndex(const Profile& profile, const std::vector<StagePair>& pairs, bool isBefore)
+    {
+        for (const Finding& finding : profile.findings) {
+            const StageProfile* stage = profile.findStage(finding.stage);
+            m_worst.try_emplace({familyOf(finding.cause), stage ? stage->label.shape : 0}, &finding);
+        }
+        for (const StagePair& pair : pairs) {
+            const StageProfile* own = isBefore ? pair.before : pair.after;
+            if (const StageProfile* other = isBefore ? pair.after : pair.before)
+                m_partners[other] = own ? own : pair.alsoIn;
+        }
+    }
+
+    /// This run's stage that does what the other run's did; may be null.
+    const StageProfile* partnerOf(const StageProfile* other) const { return other ? m_partners.at(other) : nullptr; }
+
+    /// The same trouble in the same work, or null.
+    const Finding* counterpartOf(const Finding& finding, const StageProfile* other) const
+    {
+        for (const StageProfile* stage : {partnerOf(other), other}) {
+            const auto found = m_worst.find({familyOf(finding.cause), stage ? stage->label.shape : 0});
+            if (found != m_worst.end() && (stage || !other))
+                return found->second;
+        }
+        return nullptr;
+    }
+
+private:
+    std::map<std::pair<Cause, std::uint64_t>, const Finding*> m_worst;
+    std::unordered_map<const StageProfile*, const StageProfile*> m_partners;
+};
+
+bool costsAboutAsMuch(const Finding& counterpart, const Finding& finding)
+{
+    return finding.recoverableMs > 0 && ratioOf(counterpart.recoverableMs, finding.recoverableMs) >= sameWinShare;
+}
+
+void compareFindings(Comparison& comparison)
+{
+    const Profile& before = *comparison.before;
+    const Profile& after = *comparison.after;
+    const FindingIndex earlier(before, comparison.stages, true);
+    const FindingIndex later(after, comparison.stages, false);
+    const bool ranToItsEnd = outcomeOf(after) == Outcome::Finished;
+
+    for (const Finding& finding : before.findings) {
+        if (finding.severity == Severity::Info)
+            continue;
+        const StageProfile* stage = before.findStage(finding.stage);
+        const Finding* now = later.counterpartOf(finding, stage);
+        const StageProfile* partner = later.partnerOf(stage);
+        if (now && now->severity != Severity::Info)
+            continue;
+        if (now && !finding.failedJob && costsAboutAsMuch(*now, finding))
+            comparison.remaining.push_back(now);
+        else if (ranToItsEnd || (partner && partner->stage->status == StageStatus::Complete))
+            comparison.resolved.push_back(&finding);
+        else
+            comparison.unverified.push_back(&finding);
+    }
+    for (const Finding& finding : after.findings) {
+        if (finding.severity == Severity::Info)
+            continue;
+        const Finding* then = earlier.counterpartOf(finding, after.findStage(finding.stage));
+        const bool wasThere = then && (then->failedJob || !finding.failedJob)
+            && (then->severity >= finding.severity || costsAboutAsMuch(*then, finding));
+        (wasThere ? comparison.remaining : comparison.introduced).push_back(&finding);
+    }
+    // Pointers into one vector, which is in order of importance.
+    std::ranges::sort(comparison.remaining);
+    comparison.remaining.erase(std::ranges::unique(comparison.remaining).begin(), comparison.remaining.end());
+}
+
+Comparison compareProfiles(std::shared_ptr<const Profile> before, std::shared_ptr<const Profile> after)
+{
+    Comparison comparison{
+        .workBefore = workloadOf(*before), .workAfter = workloadOf(*after), .stages = matchStages(*before, *after)};
+    const auto durationMs = [](const Profile& profile, const StageProfile* stage) {
+        return stage ? stage->stage->span(profile.application->nowMs).durationMs() : 0;
+    };
+    std::ranges::stable_sort(comparison.stages, std::greater(), [&](const StagePair& pair) {
+        return std::abs(durationMs(*after, pair.after) - durationMs(*before, pair.before));
+    });
+    comparison.before = std::move(before);
+    comparison.after = std::move(after);
+    compareFindings(comparison);
+    comparison.spikes = findTaskSpikes(comparison);
+    comparison.inputGrowth = inputGrowthOf(comparison);
+    return comparison;
+}
+
+} // namespace
+
+const StagePair* Comparison::pairOf(const StageProfile* stage) const
+{
+    const auto found = std::ranges::find_if(
+        stages, [&](const StagePair& pair) { return pair.before == stage || pair.after == stage; });
+    return stage && found != stages.end() ? &*found : nullptr;
+}
+
+std::optional<Severity> Comparison::newSeverity() const
+{
+    std::optional<Severity> severity = spikes.empty() ? std::nullopt : std::optional(Severity::Warning);
+    for (const Finding* finding : introduced)
+        severity = std::max(severity.value_or(finding->severity), finding->severity);
+    return severity;
+}
+
+std::shared_ptr<const Comparison> compareRuns(std::shared_ptr<const Profile> before,
+                                              std::shared_ptr<const Profile> after)
+{
+    auto comparison = std::make_shared<Comparison>(compareProfiles(std::move(before), std::move(after)));
+    comparison->settings = changedSettings(*comparison->before->application, *comparison->after->application);
+    return comparison;
+}
+
+std::shared_ptr<const Comparison> compareRuns(const Profile& before, const Profile& after, const Redactor& redactor)
+{
+    auto [first, second] = redactor.redact(before, after);
+    auto comparison = std::make_shared<Comparison>(compareProfiles(std::move(first), std::move(second)));
+    // An alias no longer shows that its word is an id. Redaction keeps TextIds, so the originals can be compared.
+    comparison->settings = changedSettings(*before.application, *after.application);
+    return comparison;
+}
+
+} // namespace skewscope

@@ -1,0 +1,116 @@
+#include "model/compare/verdict.h"
+#include "model/diagnosis/explanation.h"
+#include "model/profile.h"
+#include "model/report/comparisonreport.h"
+#include "model/report/findingsjson.h"
+#include "model/report/jsonreport.h"
+#include "model/report/jsonwriter.h"
+
+namespace skewscope {
+namespace {
+
+void writeWorkload(JsonWriter& json, const Workload& work)
+{
+    json.key("durationMs").integer(work.durationMs).key("numTasks").integer(work.taskCount);
+    json.key("numFailedTasks").integer(work.failedTaskCount).key("slowestTaskMs").known(work.slowestTaskMs);
+    for (const Metric metric : {Metric::RunTime, Metric::InputBytes, Metric::InputRecords, Metric::ShuffleReadBytes,
+                                Metric::ShuffleWriteBytes, Metric::DiskSpilled})
+        json.key(metricInfo(metric).totalField).known(work.totals[metric]);
+}
+
+void writeRun(JsonWriter& json, const Profile& profile, const Workload& work)
+{
+    writeApplication(json.beginObject().key("application"), profile);
+    json.key("warnings").texts(profile.application->warnings);
+    writeWorkload(json, work);
+    json.endObject();
+}
+
+void writeSide(JsonWriter& json, const Profile& profile, const StageProfile* stage)
+{
+    if (!stage) {
+        json.null();
+        return;
+    }
+    json.beginObject().key("stageId").integer(stage->stage->key.id).key("attemptId").integer(stage->stage->key.attempt);
+    json.key("title").text(stage->label.title);
+    writeWorkload(json, workloadOf(profile, *stage));
+    json.endObject();
+}
+
+void writePair(JsonWriter& json, const Comparison& comparison, const StagePair& pair)
+{
+    constexpr std::array matchNames{"same", "changed", "removed", "added"};
+    json.beginObject().key("match").text(matchNames.at(static_cast<std::size_t>(pair.match)));
+    writeSide(json.key("before"), *comparison.before, pair.before);
+    writeSide(json.key("after"), *comparison.after, pair.after);
+    json.key("workAlsoInStageId").known(pair.alsoIn ? pair.alsoIn->stage->key.id : unknown).endObject();
+}
+
+void writeOptional(JsonWriter& json, const std::optional<QString>& text)
+{
+    if (text)
+        json.text(*text);
+    else
+        json.null();
+}
+
+/// With the fields that every finding has.
+void writeSpike(JsonWriter& json, const Comparison& comparison, const TaskSpike& spike)
+{
+    const Finding finding = findingOf(comparison, spike);
+    const Explanation explanation = explainSpike(comparison, spike);
+    QStringList evidence;
+    for (const FlowStep& step : explanation.steps)
+        evidence += stepText(step);
+    json.beginObject().key("stageId").known(finding.stage.id);
+    json.key("attemptId").known(finding.hasStage() ? finding.stage.attempt : unknown);
+    json.key("severity").text(severityName(finding.severity)).key("cause").text(causeName(finding.cause));
+    json.key("fix")
+        .text(finding.fix ? fixName(*finding.fix) : nullptr)
+        .key("recoverableMs")
+        .known(finding.recoverableMs);
+    json.key("summary").text(explanation.headline).key("evidence").texts(evidence);
+    json.key("tasksBefore").integer(spike.tasksBefore).key("tasksAfter").integer(spike.tasksAfter).endObject();
+}
+
+/// Leaves the array open.
+void beginFindings(JsonWriter& json, const char* key, const Profile& profile,
+                   const std::vector<const Finding*>& findings)
+{
+    json.key(key).beginArray();
+    for (const Finding* finding : findings)
+        writeFinding(json, profile, *finding);
+}
+
+} // namespace
+
+QByteArray comparisonJson(const Comparison& comparison)
+{
+    JsonWriter json;
+    json.beginObject().key("schema").integer(1).key("verdict").text(verdictOf(comparison).text);
+    writeRun(json.key("before"), *comparison.before, comparison.workBefore);
+    writeRun(json.key("after"), *comparison.after, comparison.workAfter);
+    json.key("inputGrowth").real(comparison.inputGrowth.value_or(std::nan("")));
+
+    beginFindings(json, "resolved", *comparison.before, comparison.resolved);
+    beginFindings(json.endArray(), "unverified", *comparison.before, comparison.unverified);
+    beginFindings(json.endArray(), "remaining", *comparison.after, comparison.remaining);
+    beginFindings(json.endArray(), "introduced", *comparison.after, comparison.introduced);
+    for (const TaskSpike& spike : comparison.spikes)
+        writeSpike(json, comparison, spike);
+
+    json.endArray().key("configChanges").beginArray();
+    for (const SettingChange& change : comparison.settings) {
+        const SettingTexts texts = textsOf(comparison, change);
+        writeOptional(json.beginObject().key("key").text(texts.key).key("before"), texts.before);
+        writeOptional(json.key("after"), texts.after);
+        json.endObject();
+    }
+    json.endArray().key("stages").beginArray();
+    for (const StagePair& pair : comparison.stages)
+        writePair(json, comparison, pair);
+    return json.endArray().endObject().finish();
+}
+
+} // namespace skewscope

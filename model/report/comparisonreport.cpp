@@ -1,0 +1,262 @@
+#include "model/report/comparisonreport.h"
+
+#include "model/compare/verdict.h"
+#include "model/core/format.h"
+#include "model/diagnosis/explanation.h"
+#include "model/profile.h"
+#include "model/report/findingsection.h"
+
+namespace skewscope {
+namespace {
+
+using doc::Mood;
+using Kind = doc::Table::Kind;
+
+constexpr std::size_t pairsPictured = 3;
+constexpr std::size_t pairsListed = 15;
+constexpr std::size_t findingsListed = 20;
+
+struct Measure {
+    const char* label;
+    std::int64_t (*of)(const Workload&);
+    QString (*format)(std::int64_t);
+};
+
+template <Metric Which>
+std::int64_t total(const Workload& work)
+{
+    return work.totals[Which];
+}
+
+constexpr Measure duration{"Duration", [](const Workload& work) { return work.durationMs; }, formatDuration};
+constexpr Measure tasks{"Tasks", [](const Workload& work) { return work.taskCount; }, formatCount};
+constexpr Measure failedTasks{"Failed tasks", [](const Workload& work) { return work.failedTaskCount; }, formatCount};
+constexpr Measure slowestTask{"Slowest task", [](const Workload& work) { return work.slowestTaskMs; }, formatDuration};
+constexpr Measure taskTime{"Task time", total<Metric::RunTime>, formatDuration};
+constexpr Measure gcTime{"GC time", total<Metric::GcTime>, formatDuration};
+constexpr Measure input{"Input read", total<Metric::InputBytes>, formatBytes};
+constexpr Measure inputRecords{"Input records", total<Metric::InputRecords>, formatShortCount};
+constexpr Measure shuffleRead{"Shuffle read", total<Metric::ShuffleReadBytes>, formatBytes};
+constexpr Measure shuffled{"Shuffled", total<Metric::ShuffleWriteBytes>, formatBytes};
+constexpr Measure spill{"Spill", total<Metric::DiskSpilled>, formatBytes};
+
+doc::KeyFigures keyFigures(const Workload& before, const Workload& after, std::initializer_list<Measure> measures)
+{
+    doc::KeyFigures figures;
+    for (const Measure& measure : measures) {
+        const doc::Text change = changeOf(measure.of(before), measure.of(after));
+        figures.push_back({measure.label, change.text.isEmpty() ? doc::Text{"unknown", Mood::Muted} : change,
+                           measure.format(measure.of(before)) + " → " + measure.format(measure.of(after))});
+    }
+    return figures;
+}
+
+void addFindings(doc::Document& document, const Comparison& comparison)
+{
+    doc::Table table{{{"Status"}, {"Finding"}, {"Time to win", Kind::Number}}};
+    for (const FindingChange& change : findingChanges(comparison))
+        table.rows.push_back({change.status, {change.headline}, {formatDuration(change.recoverableMs)}});
+    if (table.rows.empty())
+        return;
+    document.add(doc::Heading{"Findings"});
+    document.add(std::move(table));
+    if (!comparison.introduced.empty())
+        addFirstRemedy(document, explainFinding(*comparison.after, *comparison.introduced.front()));
+    else if (!comparison.spikes.empty())
+        addExplanation(document, explainSpike(comparison, comparison.spikes.front()));
+}
+
+void addPair(doc::Document& document, const Comparison& comparison, const StagePair& pair)
+{
+    using Chart = doc::Figure::Chart;
+    const QString words = matchWords(pair);
+    const StageProfile& named = pair.before ? *pair.before : *pair.after;
+    document.add(doc::Heading{named.label.title, 2, "Stage " + pairIds(pair) + (words.isEmpty() ? "" : " · " + words)});
+    if (pair.before && pair.after) {
+        document.add(keyFigures(workloadOf(*comparison.before, *pair.before),
+                                workloadOf(*comparison.after, *pair.after),
+                                {duration, slowestTask, tasks, shuffleRead, spill}));
+    }
+    const auto addTimeline = [&](const QString& run, const std::shared_ptr<const Profile>& profile,
+                                 const StageProfile* stage) {
+        if (!stage)
+            return;
+        const QString key = formatStageKey(stage->stage->key);
+        document.add(doc::Figure{Chart::Timeline, run.toLower() + "-stage-" + key,
+                                 run + ": the tasks of stage " + key
+                                     + (pair.before && pair.after ? ", on a shared time scale." : "."),
+                                 profile, stage->stage->key, sharedDurationMs(comparison, pair)});
+    };
+    addTimeline("Before", comparison.before, pair.before);
+    addTimeline("After", comparison.after, pair.after);
+    if (pair.before && pair.after) {
+        document.add(
+            doc::Figure{.chart = Chart::Histograms,
+                        .name = "after-stage-" + formatStageKey(pair.after->stage->key) + "-tasks",
+                        .caption = "How long the tasks took and how much they read, with the earlier run in outline.",
+                        .profile = comparison.after,
+                        .stage = pair.after->stage->key,
+                        .earlier = {comparison.before, pair.before}});
+    }
+}
+
+doc::Table stageChanges(const Comparison& comparison)
+{
+    doc::Table table{{{"Stage", Kind::Number}, {"What it does"}}};
+    for (const char* title : {"Before", "After", "Change", "Tasks"})
+        table.columns.push_back({title, Kind::Number});
+    for (const StagePair& pair : std::span(comparison.stages).first(std::min(pairsListed, comparison.stages.size()))) {
+        const Workload before = pair.before ? workloadOf(*comparison.before, *pair.before) : Workload();
+        const Workload after = pair.after ? workloadOf(*comparison.after, *pair.after) : Workload();
+        const auto figure = [](const Measure& measure, const StageProfile* stage, const Workload& work) {
+            return stage ? measure.format(measure.of(work)) : QString("–");
+        };
+
+        table.rows.push_back({{pairIds(pair)},
+                              {pairTitle(pair)},
+                              {figure(duration, pair.before, before)},
+                              {figure(duration, pair.after, after)},
+                              changeOf(before.durationMs, after.durationMs),
+                              {figure(tasks, pair.before, before) + " → " + figure(tasks, pair.after, after)}});
+    }
+    table.noteRowsLeftOut(comparison.stages.size());
+    return table;
+}
+
+QString runDescription(const Profile& profile)
+{
+    const QString origin = applicationOrigin(*profile.application);
+    return applicationName(*profile.application) + (origin.isEmpty() ? "" : " · " + origin);
+}
+
+} // namespace
+
+QString runsDescription(const Comparison& comparison)
+{
+    const auto brief = [](const Application& application) {
+        return applicationName(application) + ", " + formatTimestamp(application.span().startMs);
+    };
+    return "Before: " + brief(*comparison.before->application) + " · After: " + brief(*comparison.after->application);
+}
+
+QString pairTitle(const StagePair& pair)
+{
+    const QString words = pair.match == Match::Changed || pair.alsoIn ? " (" + matchWords(pair) + ')' : QString();
+    return (pair.before ? pair.before : pair.after)->label.title + words;
+}
+
+QString pairIds(const StagePair& pair)
+{
+    const auto idOf = [](const StageProfile* stage) {
+        return stage ? formatStageKey(stage->stage->key) : QString("–");
+    };
+    return idOf(pair.before) + " → " + idOf(pair.after);
+}
+
+std::int64_t sharedDurationMs(const Comparison& comparison, const StagePair& pair)
+{
+    return std::max(pair.before ? workloadOf(*comparison.before, *pair.before).durationMs : 0,
+                    pair.after ? workloadOf(*comparison.after, *pair.after).durationMs : 0);
+}
+
+doc::KeyFigures keyChanges(const Comparison& comparison)
+{
+    return keyFigures(comparison.workBefore, comparison.workAfter, {duration, slowestTask, tasks, shuffled, spill});
+}
+
+doc::Table totalChanges(const Comparison& comparison)
+{
+    doc::Table table{{{"The whole run"}, {"Before", Kind::Number}, {"After", Kind::Number}, {"Change", Kind::Number}}};
+    for (const Measure& measure :
+         {duration, taskTime, slowestTask, gcTime, tasks, failedTasks, input, inputRecords, shuffled, spill}) {
+        const std::int64_t before = measure.of(comparison.workBefore);
+        const std::int64_t after = measure.of(comparison.workAfter);
+        table.rows.push_back(
+            {{measure.label}, {measure.format(before)}, {measure.format(after)}, changeOf(before, after)});
+    }
+    return table;
+}
+
+doc::Table settingChanges(const Comparison& comparison)
+{
+    doc::Table table{{{"Setting", Kind::Code}, {"Before"}, {"After"}}};
+    const auto cell = [](const std::optional<QString>& value) {
+        return value ? doc::Text{*value} : doc::Text{"not set", Mood::Muted};
+    };
+    for (const SettingChange& change : comparison.settings) {
+        const SettingTexts texts = textsOf(comparison, change);
+        table.rows.push_back({{texts.key}, cell(texts.before), cell(texts.after)});
+    }
+    return table;
+}
+
+std::vector<FindingChange> findingChanges(const Comparison& comparison)
+{
+    std::vector<FindingChange> changes;
+    const auto add = [&](const std::vector<const Finding*>& findings, const Profile& profile, const doc::Text& status) {
+        for (const Finding* finding : std::span(findings).first(std::min(findingsListed, findings.size())))
+            changes.push_back(
+                {status, headlineOf(profile, *finding), finding->recoverableMs, profile.findStage(finding->stage)});
+    };
+    add(comparison.introduced, *comparison.after, {"new", Mood::Hot});
+    for (const TaskSpike& spike :
+         std::span(comparison.spikes).first(std::min(findingsListed, comparison.spikes.size()))) {
+        changes.push_back({{"new", Mood::Hot},
+                           explainSpike(comparison, spike).headline,
+                           findingOf(comparison, spike).recoverableMs,
+                           spike.stage});
+    }
+    add(comparison.resolved, *comparison.before, {"resolved", Mood::Good});
+    add(comparison.remaining, *comparison.after, {"remains", Mood::Notice});
+    add(comparison.unverified, *comparison.before, {"not reached", Mood::Muted});
+    return changes;
+}
+
+std::vector<const StagePair*> notablePairs(const Comparison& comparison)
+{
+    std::vector<const StagePair*> pairs;
+    for (const FindingChange& change : findingChanges(comparison)) {
+        const StagePair* pair = pairs.size() < pairsPictured ? comparison.pairOf(change.stage) : nullptr;
+        if (pair && std::ranges::count(pairs, pair) == 0)
+            pairs.push_back(pair);
+    }
+    if (pairs.empty() && !comparison.stages.empty()) {
+        const auto matched =
+            std::ranges::find_if(comparison.stages, [](const StagePair& one) { return one.before && one.after; });
+        pairs.push_back(matched == comparison.stages.end() ? &comparison.stages.front() : &*matched);
+    }
+    return pairs;
+}
+
+doc::Document comparisonReport(const Comparison& comparison)
+{
+    doc::Document document{
+        "Before and after",
+        applicationName(*comparison.after->application),
+        {"Before: " + runDescription(*comparison.before), "After: " + runDescription(*comparison.after)}};
+    document.add(doc::Verdict{verdictOf(comparison)});
+    document.add(keyChanges(comparison));
+    for (const auto& [run, profile] : {std::pair("Before: ", comparison.before), {"After: ", comparison.after}}) {
+        for (const QString& warning : profile->application->warnings)
+            document.add(doc::Paragraph{{run + warning, Mood::Notice}});
+    }
+    addFindings(document, comparison);
+    for (const StagePair* pair : notablePairs(comparison))
+        addPair(document, comparison, *pair);
+    if (!comparison.stages.empty()) {
+        document.add(doc::Heading{"Stages, by how much their duration changed"});
+        document.add(stageChanges(comparison));
+    }
+    document.add(doc::Heading{"Totals"});
+    document.add(totalChanges(comparison));
+    document.add(doc::Heading{"Settings that changed"});
+    if (comparison.before->application->settings.empty() || comparison.after->application->settings.empty())
+        document.add(doc::Paragraph{{"Unknown, since a source tells no settings."}});
+    else if (comparison.settings.empty())
+        document.add(doc::Paragraph{{"None, beyond the ids, addresses and times that always do."}});
+    else
+        document.add(settingChanges(comparison));
+    return document;
+}
+
+} // namespace skewscope

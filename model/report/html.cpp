@@ -1,0 +1,170 @@
+#include "model/report/formats.h"
+
+#include <QFile>
+
+namespace skewscope {
+namespace {
+
+using namespace doc;
+
+/// The only way for text into the page.
+QString element(const QString& tag, const QString& text, const QString& className = {})
+{
+    const QString attribute = className.isEmpty() ? QString() : " class=\"" + className + '"';
+    return '<' + tag + attribute + '>' + text.toHtmlEscaped() + "</" + tag + '>';
+}
+
+QString optionalElement(const QString& tag, const QString& text, const QString& className = {})
+{
+    return text.isEmpty() ? QString() : element(tag, text, className);
+}
+
+QString classOf(Mood mood, const QString& others = {})
+{
+    constexpr std::array names{"", "muted", "good", "notice", "hot", "bad"};
+    return (others + ' ' + names.at(static_cast<std::size_t>(mood))).trimmed();
+}
+
+QString pills(const std::vector<Text>& texts, const QString& separator)
+{
+    QStringList parts;
+    for (const Text& text : texts)
+        parts += element("span", text.text, classOf(text.mood, "pill"));
+    return parts.join(separator);
+}
+
+QString html(const Heading& heading)
+{
+    const QString title = element('h' + QString::number(heading.level), heading.text);
+    if (heading.tags.empty() && heading.subtitle.isEmpty())
+        return title;
+    return "<header class=\"section\"><div>" + pills(heading.tags, " ") + "</div>" + title
+        + optionalElement("p", heading.subtitle, "muted") + "</header>";
+}
+
+QString html(const Verdict& verdict)
+{
+    return "<div class=\"" + classOf(verdict.headline.mood, "verdict") + "\">"
+        + element("strong", verdict.headline.text) + optionalElement("p", verdict.detail) + "</div>";
+}
+
+QString html(const Paragraph& paragraph)
+{
+    return element("p", paragraph.text.text, classOf(paragraph.text.mood));
+}
+
+QString html(const Bullets& bullets)
+{
+    QString page = "<ul>";
+    for (const QString& item : bullets.items)
+        page += element("li", item);
+    return page + "</ul>";
+}
+
+QString html(const KeyFigures& figures)
+{
+    QString page = "<dl class=\"figures\">";
+    for (const KeyFigure& figure : figures) {
+        page += "<div>" + element("dt", figure.label)
+            + element("dd", figure.value.text, classOf(figure.value.mood, "value")) + element("dd", figure.remark)
+            + "</div>";
+    }
+    return page + "</dl>";
+}
+
+QString html(const Questions& questions)
+{
+    QString page = "<ol class=\"questions\">";
+    for (const Question& question : questions) {
+        page += "<li>" + element("b", question.question) + ' ' + element("em", question.answer)
+            + optionalElement("p", question.evidence) + "</li>";
+    }
+    return page + "</ol>";
+}
+
+QString html(const Chain& chain)
+{
+    return "<p class=\"chain\">" + element("b", chain.label) + ' ' + pills(chain.links, " → ") + "</p>";
+}
+
+QString html(const TimeShares& shares)
+{
+    QString bar;
+    QString legend;
+    const QStringList parts = shares.parts();
+    for (qsizetype phase = 0; phase < parts.size(); ++phase) {
+        if (parts[phase].isEmpty())
+            continue;
+        const QString className = "phase" + QString::number(phase);
+        bar += QString("<i class=\"%1\" style=\"flex:%2\"></i>").arg(className).arg(shares.time.phaseMs.at(phase));
+        legend += ' ' + element("span", parts[phase], className);
+    }
+    return "<div class=\"shares\"><p>" + element("b", shares.label) + legend + "</p><div>" + bar + "</div></div>";
+}
+
+QString html(const Table& table)
+{
+    const auto kindOf = [&](std::size_t column) {
+        constexpr std::array names{"", "number", "code"};
+        return QString(names.at(static_cast<std::size_t>(table.columns[column].kind)));
+    };
+    QString page = "<div class=\"table\"><table><thead><tr>";
+    for (std::size_t column = 0; column < table.columns.size(); ++column)
+        page += element("th", table.columns[column].title, kindOf(column));
+    page += "</tr></thead><tbody>\n";
+    for (const std::vector<Text>& row : table.rows) {
+        page += "<tr>";
+        for (std::size_t column = 0; column < row.size(); ++column)
+            page += element("td", row[column].text, classOf(row[column].mood, kindOf(column)));
+        page += "</tr>\n";
+    }
+    return page + "</tbody></table>" + optionalElement("p", table.footnote, "footnote") + "</div>";
+}
+
+QString html(const Remedy& remedy)
+{
+    std::vector<Text> tags{
+        {remedy.isRecommended ? "try first" : "would also work", remedy.isRecommended ? Mood::Good : Mood::Muted}};
+    if (remedy.changesResult)
+        tags.push_back({"changes the result", Mood::Notice});
+    QString page = QString("<div class=\"remedy%1\"><header>").arg(remedy.isRecommended ? " first" : "")
+        + element("h4", remedy.title) + pills(tags, " ") + "</header>" + optionalElement("p", remedy.win, "win")
+        + optionalElement("p", remedy.advice);
+    for (const Code& code : remedy.code) {
+        const bool isOpen = remedy.isRecommended && &code == &remedy.code.front();
+        page += (isOpen ? "<details open>" : "<details>") + element("summary", code.title)
+            + element("pre", code.text.trimmed()) + "</details>";
+    }
+    return page + "</div>";
+}
+
+QString html(const Figure& figure)
+{
+    if (figure.svg.isEmpty())
+        return {};
+    return "<figure>" + QString::fromUtf8(figure.svg.mid(figure.svg.indexOf("<svg")))
+        + element("figcaption", figure.caption) + "</figure>";
+}
+
+QString resource(const QString& name)
+{
+    QFile file(":/" + name);
+    return file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
+}
+
+} // namespace
+
+QString toHtml(const Document& document)
+{
+    QString body = "<header>" + element("p", document.kind, "kind") + element("h1", document.title);
+    for (const QString& subtitle : document.subtitles)
+        body += element("p", subtitle, "muted");
+    body += "</header>\n";
+    for (const Block& block : document.blocks)
+        body += std::visit([](const auto& part) { return html(part); }, block) + '\n';
+    // One call of arg(), so that a "%3" in a name stays a name.
+    return resource("report.html")
+        .arg(element("title", document.title + " · " + document.kind), resource("report.css"), body);
+}
+
+} // namespace skewscope

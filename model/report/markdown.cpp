@@ -1,0 +1,166 @@
+#include "model/report/formats.h"
+
+#include <QRegularExpression>
+#include <QUrl>
+
+namespace skewscope {
+namespace {
+
+using namespace doc;
+
+/// One line in which nothing is markup. The underscore of "user_id" is none, and stays legible.
+QString escaped(const QString& text)
+{
+    static const QRegularExpression markup(
+        R"(([\\`*\[\]|~$#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[-+=]|^\d+\K[.)](?= )))");
+    return text.simplified().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(markup, R"(\\1)");
+}
+
+QString strong(const QString& text)
+{
+    return text.trimmed().isEmpty() ? QString() : "**" + escaped(text) + "**";
+}
+
+QString emphasized(const Text& text)
+{
+    return text.mood == Mood::Neutral || text.mood == Mood::Muted ? escaped(text.text) : strong(text.text);
+}
+
+QString paragraphs(QStringList parts)
+{
+    parts.removeAll(QString());
+    return parts.join("\n\n");
+}
+
+QString tableRow(const QStringList& cells)
+{
+    return "| " + cells.join(" | ") + " |";
+}
+
+class MarkdownWriter {
+public:
+    explicit MarkdownWriter(const QString& baseName)
+        : m_baseName(baseName)
+    {
+    }
+
+    QString operator()(const Heading& heading) const
+    {
+        QStringList below;
+        for (const Text& tag : heading.tags)
+            below += emphasized(tag);
+        if (!heading.subtitle.isEmpty())
+            below += escaped(heading.subtitle);
+        return paragraphs({QString(heading.level, '#') + ' ' + escaped(heading.text), below.join(" · ")});
+    }
+
+    QString operator()(const Verdict& verdict) const
+    {
+        return "> " + strong(verdict.headline.text) + (verdict.detail.isEmpty() ? "" : "\n>\n> ")
+            + escaped(verdict.detail);
+    }
+
+    QString operator()(const Paragraph& paragraph) const { return emphasized(paragraph.text); }
+    QString operator()(const TimeShares& shares) const { return escaped(shares.sentence()); }
+
+    QString operator()(const Bullets& bullets) const
+    {
+        QStringList lines;
+        for (const QString& item : bullets.items)
+            lines += "- " + escaped(item);
+        return lines.join('\n');
+    }
+
+    QString operator()(const KeyFigures& figures) const
+    {
+        Table table{.rows = {{}, {}}};
+        for (const KeyFigure& figure : figures) {
+            table.columns.push_back({figure.label});
+            table.rows[0].push_back({figure.value.text, Mood::Notice});
+            table.rows[1].push_back({figure.remark});
+        }
+        return (*this)(table);
+    }
+
+    QString operator()(const Questions& questions) const
+    {
+        QStringList lines;
+        for (const Question& question : questions) {
+            lines += QString::number(lines.size() + 1) + ". " + escaped(question.question) + ' '
+                + (strong(question.answer + '.') + ' ' + escaped(question.evidence)).trimmed();
+        }
+        return lines.join('\n');
+    }
+
+    QString operator()(const Chain& chain) const
+    {
+        QStringList links;
+        for (const Text& link : chain.links)
+            links += emphasized(link);
+        return escaped(chain.label) + ": " + links.join(" → ");
+    }
+
+    QString operator()(const Table& table) const
+    {
+        QStringList titles;
+        QStringList alignments;
+        for (const Table::Column& column : table.columns) {
+            titles += escaped(column.title);
+            alignments += column.kind == Table::Kind::Number ? "--:" : "---";
+        }
+        QStringList lines{tableRow(titles), tableRow(alignments)};
+        for (const std::vector<Text>& row : table.rows) {
+            QStringList cells;
+            std::ranges::transform(row, std::back_inserter(cells), emphasized);
+            lines += tableRow(cells);
+        }
+        return paragraphs({lines.join('\n'), escaped(table.footnote)});
+    }
+
+    QString operator()(const Remedy& remedy) const
+    {
+        QStringList parts{"#### "
+                              + escaped((remedy.isRecommended ? "Try first: " : "Would also work: ") + remedy.title),
+                          (strong(remedy.win) + ' ' + escaped(remedy.advice)).trimmed(),
+                          remedy.changesResult ? strong("This changes the result.") : QString()};
+        for (const Code& code : remedy.code) {
+            QString fence = "```";
+            while (code.text.contains(fence))
+                fence += fence;
+            const QString listing = fence + code.language + '\n' + code.text.trimmed() + '\n' + fence;
+            const bool isOpen = remedy.isRecommended && &code == &remedy.code.front();
+            parts +=
+                isOpen ? listing : "<details><summary>" + code.title + "</summary>\n\n" + listing + "\n\n</details>";
+        }
+        return paragraphs(parts);
+    }
+
+    QString operator()(const Figure& figure) const
+    {
+        if (figure.svg.isEmpty())
+            return {};
+        return "![" + escaped(figure.caption) + "](" + QUrl::toPercentEncoding(figureFileName(m_baseName, figure))
+            + ')';
+    }
+
+private:
+    const QString& m_baseName;
+};
+
+} // namespace
+
+QString figureFileName(const QString& baseName, const Figure& figure)
+{
+    return baseName + '-' + figure.name + ".svg";
+}
+
+QString toMarkdown(const Document& document, const QString& baseName)
+{
+    QStringList parts{"# " + escaped(document.kind + ": " + document.title)};
+    std::ranges::transform(document.subtitles, std::back_inserter(parts), escaped);
+    for (const Block& block : document.blocks)
+        parts += std::visit(MarkdownWriter(baseName), block);
+    return paragraphs(parts) + '\n';
+}
+
+} // namespace skewscope

@@ -1,0 +1,300 @@
+#include "model/report/postmortem.h"
+
+#include "model/analysis/slots.h"
+#include "model/analysis/sparksettings.h"
+#include "model/analysis/volume.h"
+#include "model/core/format.h"
+#include "model/diagnosis/explanation.h"
+#include "model/profile.h"
+#include "model/report/failurelog.h"
+#include "model/report/findingsection.h"
+#include "model/report/runfacts.h"
+
+#include <set>
+
+namespace skewscope {
+namespace {
+
+using doc::Mood;
+using Kind = doc::Table::Kind;
+
+constexpr std::size_t findingsInFull = 5;
+constexpr std::size_t findingsInBrief = 15;
+constexpr std::size_t stagesListed = 10;
+constexpr std::size_t failuresListed = 40;
+
+/// Those that bear on any slow job. Each stands for all keys that start so.
+constexpr std::array<std::string_view, 16> tuningKeys{"spark.default.parallelism",
+                                                      "spark.driver.memory",
+                                                      "spark.dynamicAllocation.enabled",
+                                                      "spark.dynamicAllocation.maxExecutors",
+                                                      "spark.executor.cores",
+                                                      "spark.executor.instances",
+                                                      "spark.executor.memory",
+                                                      "spark.master",
+                                                      "spark.memory.",
+                                                      "spark.speculation",
+                                                      "spark.sql.adaptive.",
+                                                      "spark.sql.autoBroadcastJoinThreshold",
+                                                      conf::maxPartitionBytes,
+                                                      conf::shufflePartitions,
+                                                      "spark.task.cpus",
+                                                      "spark.task.maxFailures"};
+
+QString formatCoreHours(std::int64_t coreMs)
+{
+    const double hours = static_cast<double>(coreMs) / 3'600'000;
+    if (!isKnown(coreMs) || hours >= 10)
+        return formatCount(isKnown(coreMs) ? std::llround(hours) : unknown);
+    return coreMs > 0 && hours < 0.001 ? QString("<0.001") : QString::number(hours, 'g', 2);
+}
+
+class PostmortemWriter {
+public:
+    explicit PostmortemWriter(const std::shared_ptr<const Profile>& profile)
+        : m_profile(profile)
+        , m_application(*profile->application)
+        , m_workload(workloadOf(*profile))
+        , m_outcome(outcomeOf(*profile))
+    {
+    }
+
+    doc::Document write()
+    {
+        m_document = {"Spark postmortem", applicationName(m_application), {applicationOrigin(m_application)}};
+        addVerdict();
+        addStory();
+        addFindings();
+        if (doc::Table failures = failureLog(*m_profile, failuresListed); !failures.rows.empty()) {
+            m_document.add(doc::Heading{"Failures, in order of time"});
+            m_document.add(std::move(failures));
+        }
+        addLongestStages();
+        addSettings();
+        return std::move(m_document);
+    }
+
+private:
+    void addVerdict()
+    {
+        const Explanation verdict = explainApplication(*m_profile);
+        const bool isHealthy = verdict.severity == Severity::Info;
+        const QString fix = verdict.fixes.empty() ? QString() : verdict.fixes.front().fix.title + ". ";
+        m_document.add(doc::Verdict{{verdict.headline, isHealthy ? Mood::Good : doc::moodOf(verdict.severity)},
+                                    (fix + verdict.win).trimmed()});
+
+        const Loss loss = lossOf(*m_profile);
+        const Mood lossMood = loss.timeMs > 0 ? Mood::Hot : Mood::Neutral;
+        const std::int64_t heldMs = heldCoreMs(m_application);
+        const QString failed = m_workload.failedTaskCount > 0 ? formatCount(m_workload.failedTaskCount) : "none";
+        m_document.add(doc::KeyFigures{
+            {"Duration", {formatDuration(m_workload.durationMs)}, outcomeName(m_outcome)},
+            {"Time lost",
+             {loss.timeMs == 0 && loss.isMeasured ? "none" : formatDuration(loss.isMeasured ? loss.timeMs : unknown),
+              lossMood},
+             loss.timeMs > 0 ? "about " + formatPercent(ratioOf(loss.timeMs, m_workload.durationMs)) + " of the run"
+                             : QString(loss.isMeasured ? "to any finding" : "the log cannot tell")},
+            {"Core-hours lost",
+             {formatCoreHours(loss.isMeasured ? loss.coreMs : unknown), lossMood},
+             isKnown(heldMs) ? "of " + formatCoreHours(heldMs) + " held" : "cores are not logged"},
+            {"Tasks", {formatCount(m_workload.taskCount)}, failed + " failed"},
+            {"Shuffled",
+             {formatBytes(m_workload.totals[Metric::ShuffleWriteBytes])},
+             m_workload.totals[Metric::DiskSpilled] == 0
+                 ? "no spill"
+                 : formatBytes(m_workload.totals[Metric::DiskSpilled]) + " spilled"},
+        });
+    }
+
+    QString courseOfTheRun() const
+    {
+        constexpr std::array endings{" finished after %1.", " ran for %1, and a job failed.",
+                                     " had run for %1 where its record ends."};
+        QString text = "The application"
+            + QString(endings.at(static_cast<std::size_t>(m_outcome))).arg(formatDuration(m_workload.durationMs));
+        if (m_profile->stages.empty())
+            return text + " No stage ran.";
+
+        const auto executors = std::ranges::count_if(m_application.executors, [&](const Executor& executor) {
+            return executor.cores > 0 || m_application.text.view(executor.id) != "driver";
+        });
+        const int cores = Cluster(m_application).mostCores(m_application.span());
+        text += " It ran " + formatCounted(std::ssize(m_application.jobs), "job") + " in "
+            + formatCounted(std::ssize(m_profile->stages), "stage") + " on "
+            + formatCounted(std::max<std::int64_t>(executors, 1), "executor")
+            + (isKnown(cores) ? ", with up to " + formatCounted(cores, "core") + " at a time." : QString("."));
+        const StageProfile& longest = *longestStages().front();
+        return text + " Jobs were running for " + formatDuration(m_profile->busyMs) + ". The longest stage was "
+            + formatStageKey(longest.stage->key) + " (" + longest.label.title + "), at "
+            + formatDuration(durationMs(&longest)) + '.';
+    }
+
+    void addStory()
+    {
+        m_document.add(doc::Heading{"What happened"});
+        m_document.add(doc::Paragraph{{courseOfTheRun()}});
+        for (const QString& warning : m_application.warnings)
+            m_document.add(doc::Paragraph{{warning, Mood::Notice}});
+        if (m_profile->stages.empty())
+            return;
+        m_document.add(doc::Figure{doc::Figure::Chart::Overview, "overview",
+                                   "The whole run: its jobs and stages, and how many cores were busy.", m_profile,
+                                   m_profile->defaultStage()->stage->key});
+        if (const TaskTime time = taskTimeOf(m_workload.totals); time.totalMs() > 0)
+            m_document.add(doc::TimeShares{"Where task time went", time});
+    }
+
+    static QString describe(const StageProfile& stage)
+    {
+        QStringList parts{"Stage " + stageTitle(stage), stage.label.subtitle, stage.label.callSite};
+        parts.removeAll(QString());
+        return parts.join(" · ");
+    }
+
+    void addSection(const Explanation& explanation, std::vector<doc::Text> tags)
+    {
+        const StageProfile* stage = m_profile->findStage(explanation.stage);
+        m_document.add(doc::Heading{explanation.headline, 2, stage ? describe(*stage) : QString(), std::move(tags)});
+        const bool isNew = stage && stage->stage->tasks.size() > 0 && m_stagesShown.insert(explanation.stage).second;
+        const QString key = formatStageKey(explanation.stage);
+        if (isNew) {
+            m_document.add(
+                doc::Figure{doc::Figure::Chart::Timeline, "stage-" + key + "-timeline",
+                            "Each bar is one task of stage " + key + ", and each row one core of an executor.",
+                            m_profile, explanation.stage});
+        }
+        if (isNew && stage->summary.successfulTasks > 1) {
+            m_document.add(
+                doc::Figure{doc::Figure::Chart::Distributions, "stage-" + key + "-tasks",
+                            "How long its tasks took, how much they read, and whether the one explains the other.",
+                            m_profile, explanation.stage});
+            m_document.add(percentileTable(*m_profile, *stage));
+        }
+        addExplanation(m_document, explanation);
+
+        if (stage && !m_query)
+            m_query = m_application.findQuery(stage->stage->queryId);
+        if (!explanation.fixes.empty()) {
+            for (const auto& [setting, value] : explanation.fixes.front().settings)
+                m_recommended.try_emplace(setting.toStdString(), value);
+        }
+    }
+
+    void addFindings()
+    {
+        std::span<const Finding> rest = m_profile->findings;
+        for (std::size_t number = 1;
+             number <= findingsInFull && !rest.empty() && rest.front().severity != Severity::Info;
+             ++number, rest = rest.subspan(1)) {
+            const Finding& finding = rest.front();
+            addSection(explainFinding(*m_profile, finding),
+                       {{"Finding " + QString::number(number), Mood::Muted},
+                        {severityName(finding.severity), doc::moodOf(finding.severity)},
+                        {causeLabel(finding.cause), doc::moodOf(finding.severity)}});
+        }
+        if (rest.size() == m_profile->findings.size() && !m_profile->stages.empty())
+            addSection(explainStage(*m_profile, *longestStages().front()), {{"The longest stage", Mood::Muted}});
+        if (rest.empty())
+            return;
+
+        doc::Table table{{{"Severity"}, {"Finding"}, {"Time to win", Kind::Number}}};
+        for (const Finding& finding : rest.first(std::min(rest.size(), findingsInBrief))) {
+            table.rows.push_back({{severityName(finding.severity), doc::moodOf(finding.severity)},
+                                  {headlineOf(*m_profile, finding)},
+                                  {formatDuration(finding.recoverableMs)}});
+        }
+        table.noteRowsLeftOut(rest.size());
+        m_document.add(doc::Heading{"Smaller findings"});
+        m_document.add(std::move(table));
+    }
+
+    std::int64_t durationMs(const StageProfile* stage) const
+    {
+        return stage->stage->span(m_application.nowMs).durationMs();
+    }
+
+    std::vector<const StageProfile*> longestStages() const
+    {
+        std::vector<const StageProfile*> stages;
+        for (const auto& stage : m_profile->stages)
+            stages.push_back(stage.get());
+        const auto end = stages.begin() + std::min(std::ssize(stages), std::ptrdiff_t{stagesListed});
+        std::ranges::partial_sort(stages, end, {}, [this](const StageProfile* stage) {
+            return std::pair(-durationMs(stage), stage->stage->key);
+        });
+        stages.erase(end, stages.end());
+        return stages;
+    }
+
+    void addLongestStages()
+    {
+        if (m_profile->stages.empty())
+            return;
+        doc::Table table{{{"Stage"}}};
+        for (const char* title : {"Duration", "Tasks", "Median task", "Slowest task", "Shuffle read", "Spill"})
+            table.columns.push_back({title, Kind::Number});
+        for (const StageProfile* stage : longestStages()) {
+            const Workload work = workloadOf(*m_profile, *stage);
+            table.rows.push_back({{stageTitle(*stage)},
+                                  {formatDuration(work.durationMs)},
+                                  {formatCount(work.taskCount)},
+                                  {formatDuration(stage->summary.metrics[Metric::WallTime].median)},
+                                  {formatDuration(work.slowestTaskMs)},
+                                  {formatBytes(work.totals[Metric::ShuffleReadBytes])},
+                                  {formatBytes(work.totals[Metric::DiskSpilled])}});
+        }
+        table.noteRowsLeftOut(m_profile->stages.size());
+        m_document.add(doc::Heading{"The longest stages"});
+        m_document.add(std::move(table));
+    }
+
+    void addSettings()
+    {
+        std::set<std::string_view> keys;
+        for (const auto& [key, value] : m_recommended)
+            keys.insert(key);
+        for (const auto* settings : {&m_application.settings, m_query ? &m_query->settings : &m_application.settings}) {
+            for (const Setting& setting : *settings) {
+                const std::string_view key = m_application.text.view(setting.key);
+                if (std::ranges::any_of(tuningKeys, [&](std::string_view start) { return key.starts_with(start); }))
+                    keys.insert(key);
+            }
+        }
+        if (keys.empty())
+            return;
+
+        doc::Table table{{{"Setting", Kind::Code}, {"In this run"}}};
+        if (!m_recommended.empty())
+            table.columns.push_back({"Recommended"});
+        for (const std::string_view key : keys) {
+            const auto value = m_application.setting(key, m_query);
+            const auto recommended = m_recommended.find(std::string(key));
+            auto& row = table.rows.emplace_back(std::vector<doc::Text>{
+                {QString::fromUtf8(QByteArrayView(key))},
+                value ? doc::Text{QString::fromUtf8(QByteArrayView(*value))} : doc::Text{"not set", Mood::Muted},
+                recommended == m_recommended.end() ? doc::Text() : doc::Text{recommended->second, Mood::Good}});
+            row.resize(table.columns.size());
+        }
+        table.footnote = "Spark logs only the settings that were set. Passwords, tokens and keys are masked.";
+        m_document.add(doc::Heading{"Settings that mattered"});
+        m_document.add(std::move(table));
+    }
+
+    const std::shared_ptr<const Profile>& m_profile;
+    const Application& m_application;
+    Workload m_workload;
+    Outcome m_outcome;
+    doc::Document m_document;
+    std::set<StageKey> m_stagesShown;
+    const Query* m_query = nullptr; ///< of the first finding that has one: its settings are the ones listed
+    std::map<std::string, QString> m_recommended;
+};
+
+} // namespace
+
+doc::Document postmortemOf(const std::shared_ptr<const Profile>& profile)
+{
+    return PostmortemWriter(profile).write();
+}
+
+} // namespace skewscope

@@ -1,0 +1,77 @@
+#include "widgets/compare/comparisonpicture.h"
+
+#include "model/compare/comparison.h"
+#include "model/core/format.h"
+#include "model/profile.h"
+#include "widgets/charts/drawing.h"
+#include "widgets/compare/verdictview.h"
+#include "widgets/controls/plaintext.h"
+#include "widgets/export/layout.h"
+#include "widgets/export/subject.h"
+
+namespace skewscope {
+namespace {
+
+constexpr int pictureWidth = 1100;
+constexpr int tallestTimeline = 300;
+constexpr int headingHeight = 36;
+constexpr int histogramsHeight = 210;
+
+int sideHeight(const ViewState& state)
+{
+    return headingHeight + (state.stage() ? timelineHeight(state, tallestTimeline) : 0);
+}
+
+void paintSide(QPainter& painter, const Canvas& canvas, const QString& run, ViewState& state)
+{
+    const QRectF heading(canvas.rect.left(), canvas.rect.top() + 8, canvas.rect.width(), headingHeight - 10);
+    drawText(painter, heading, run, {FontRole::Heading, canvas.theme.accent.text});
+    drawText(painter, heading.adjusted(textWidth(run, FontRole::Heading) + 10, 0, 0, 0), sideCaption(state),
+             {FontRole::Body, canvas.theme.mutedText});
+    if (state.stage())
+        paintRow(painter, {canvas.theme, canvas.rect.adjusted(0, headingHeight, 0, 0), canvas.medium}, state,
+                 std::array{ViewKind::Timeline});
+}
+
+} // namespace
+
+QString sideCaption(const ViewState& state)
+{
+    const auto stage = state.stage();
+    return stage ? dotted({"Stage " + oneLine(stageTitle(*stage)), oneLine(stage->label.subtitle)})
+                 : QString("This run has no stage that matches.");
+}
+
+Picture comparisonPicture(const std::shared_ptr<const Comparison>& comparison, const ViewState& before,
+                          const ViewState& after)
+{
+    const auto earlier = detachedCopy(before);
+    const auto later = detachedCopy(after);
+    const auto verdict = std::make_shared<VerdictView>(*later);
+    verdict->setComparison(*comparison);
+    const int verdictHeight = verdict->naturalHeight(pictureWidth - qRound(2 * pictureMargin));
+    const int height = verdictHeight + sideHeight(before) + sideHeight(after) + histogramsHeight
+        + qRound(2 * pictureMargin + captionHeight);
+    const QString name = applicationName(*comparison->after->application);
+
+    const auto paint = [=](QPainter& painter, const Canvas& canvas) {
+        QRectF rest =
+            paintCaption(painter, canvas, name,
+                         "before: " + formatTimestamp(comparison->before->application->span().startMs)
+                             + " · after: " + formatTimestamp(comparison->after->application->span().startMs));
+        const auto take = [&](double partHeight) {
+            rest.setTop(rest.top() + partHeight);
+            return Canvas{
+                canvas.theme, {rest.left(), rest.top() - partHeight, rest.width(), partHeight}, canvas.medium};
+        };
+        verdict->paint(painter, take(verdictHeight));
+        paintSide(painter, take(sideHeight(*earlier)), "Before", *earlier);
+        paintSide(painter, take(sideHeight(*later)), "After", *later);
+        take(pictureMargin / 2);
+        paintRow(painter, take(rest.height()), later->stage() ? *later : *earlier,
+                 std::array{ViewKind::Duration, ViewKind::ShuffleRead});
+    };
+    return {name + " · Before and after", {pictureWidth, height}, paint};
+}
+
+} // namespace skewscope

@@ -82,6 +82,12 @@ std::array<std::int64_t, 6> summaryValues(const Percentiles& values)
     return {values.min, values.p25, values.median, values.p75, values.p99, values.max};
 }
 
+QString summaryReading(const Percentiles& values)
+{
+    const auto reading = readingOf(values);
+    return reading ? readingWords.at(static_cast<std::size_t>(*reading)) : "";
+}
+
 SummaryCells summaryHeader(const TaskSummary& summary)
 {
     return {formatCounted(summary.successfulTasks, "completed task"),
@@ -122,9 +128,8 @@ std::vector<SummaryLine> summaryLines(const Profile& profile, const StageProfile
         const bool matters = costTime && isSubstantial(metric, stage.summary);
         const auto reading = readingOf(values);
         if (reading && (isDuration || matters))
-            line.cells[summaryReadingColumn] = lacksStraggler && *reading < Reading::Skew
-                ? "partial"
-                : readingWords.at(static_cast<std::size_t>(*reading));
+            line.cells[summaryReadingColumn] =
+                lacksStraggler && *reading < Reading::Skew ? "partial" : summaryReading(values);
         if (matters && reading != Reading::Healthy)
             line.emphasis = reading == Reading::Uneven ? SummaryLine::Emphasis::Uneven : SummaryLine::Emphasis::Skewed;
         lines.push_back(std::move(line));

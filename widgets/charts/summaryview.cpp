@@ -59,18 +59,23 @@ void SummaryView::paint(QPainter& painter, const Canvas& canvas)
     }
     const Theme& theme = canvas.theme;
     const QRectF& area = canvas.rect;
-    const SummaryCells header = summaryHeader(state().stage()->summary);
+    SummaryCells header = summaryHeader(state().stage()->summary);
     std::vector<SummaryLine> lines = summaryLines(*state().profile(), *state().stage());
     const double height = std::clamp(std::floor(area.height() / (metricCount + 1)),
                                      area.height() < 300 ? rowHeight - 2 : flattestRow, rowHeight + 5);
     lines.resize(std::clamp<std::ptrdiff_t>(static_cast<int>(area.height() / height) - 1, 0, std::ssize(lines)));
 
-    // A narrow table takes the small font, and then shortens its labels.
+    // A narrow table takes the small font, then shortens the ratios' headings, and then its labels.
     auto widths = columnWidths(header, lines, FontRole::Body, FontRole::Strong);
     const auto spareWidth = [&] { return area.width() - padding - std::accumulate(widths.begin(), widths.end(), 0.0); };
     const bool isNarrow = spareWidth() < 4 * summaryColumnCount;
     if (isNarrow)
         widths = columnWidths(header, lines, FontRole::Small, FontRole::SmallStrong);
+    if (spareWidth() < 0) {
+        for (QString& ratioHeading : std::span(header).subspan(summaryMaxColumn + 1, 2))
+            ratioHeading.remove("Max ");
+        widths = columnWidths(header, lines, FontRole::Small, FontRole::SmallStrong);
+    }
     widths[0] = std::max(std::min(widths[0], 90.0), widths[0] + std::min(0.0, spareWidth()));
     const double extra = spareWidth() / (summaryColumnCount - 1);
     std::for_each(widths.begin() + 1, widths.end(), [&](double& width) { width += extra; });

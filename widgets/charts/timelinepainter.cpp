@@ -285,11 +285,16 @@ void TimelinePainter::drawAnnotations(const std::vector<EnlargedBar>& prominent)
             drawNote(note, space);
     }
     std::size_t captions = 0;
+    std::int64_t longestMs = 0;
     for (const EnlargedBar& bar : prominent) {
         const bool isPicked = m_state.selection().count() == 1 && m_state.selection().contains(bar.row);
 
-        // Captions beside their bars hide other tasks, so only the first few get one.
-        if (!drawCaptionInside(bar, space) && (isPicked || isStraggler(bar.row)) && captions++ < mostCaptionsBeside)
+        const std::int64_t elapsedMs = m_stage.stage->tasks.elapsedMs(bar.row, m_application.nowMs);
+        // Captions beside their bars hide other tasks, so only the few longest get one.
+        if (isStraggler(bar.row))
+            longestMs = std::max(longestMs, elapsedMs);
+        if (!drawCaptionInside(bar, space) && (isPicked || (isStraggler(bar.row) && elapsedMs >= longestMs / 4))
+            && captions++ < mostCaptionsBeside)
             drawCaptionBeside(bar, space);
     }
 }

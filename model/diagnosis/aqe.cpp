@@ -143,9 +143,11 @@ private:
             return m_hot.hotBytes > std::max(2 * pieceTargetBytes(), limitBytes());
         // One map task wrote far more than the others, and about as much as the hot partition holds.
         const std::optional<MapOutput>& map = m_hot.mapOutput;
-        return map
-            && (map->taskCount == 1
-                || (map->largestTaskBytes >= m_hot.hotBytes && 2 * map->largestTaskBytes > map->volume.bytes));
+        if (!map)
+            return false;
+        const std::int64_t othersBytes = (map->volume.bytes - map->largestTaskBytes) / std::max(1, map->taskCount - 1);
+        return 4 * (map->largestTaskBytes - othersBytes) > 3 * m_hot.hotBytes
+            && map->largestTaskBytes > 2 * othersBytes;
     }
 
     std::int64_t pieceTargetBytes() const { return std::max(m_settings.advisoryBytes(), m_hot.typicalBytes); }

@@ -1,6 +1,8 @@
 #include "model/diagnosis/evenstage.h"
 
+#include "model/analysis/tasktime.h"
 #include "model/diagnosis/thresholds.h"
+#include "model/plan/stagelabel.h"
 
 #include <cmath>
 
@@ -50,6 +52,11 @@ public:
         const std::int64_t taskCount =
             std::ssize(evidence.rows) + std::max<std::int64_t>(0, m_stage.numTasks - std::int64_t{m_case.tasks.size()});
         if (longestMs < threshold::mentionMs || !isFew(taskCount, slotCount))
+            return std::nullopt;
+        // A few seconds without computing are the latency of opening a file, which each further task would pay too.
+        const std::int64_t cpuNs = m_stage.totals[Metric::CpuTime];
+        const bool computed = ratioOf(cpuNs / nsPerMs, workMs) >= threshold::busyCpuShare;
+        if (!computed && longestMs < threshold::longWaitMs && !m_case.runsPython())
             return std::nullopt;
         const double usedSlots = m_case.graph.coresUsedBeside(m_stage, longest) / m_case.capacity.coresPerTask;
         evidence.freeSlots = slotCount - static_cast<int>(std::lround(usedSlots));
@@ -117,15 +124,17 @@ public:
     std::optional<Finding> tinyTasks() const
     {
         const std::int64_t taskCount = m_summary.successfulTasks;
-        const std::int64_t readBytes = ordinaryTotal(Metric::ShuffleReadBytes) + ordinaryTotal(Metric::InputBytes);
+        const std::int64_t movedBytes =
+            std::max(ordinaryTotal(Metric::ShuffleReadBytes) + ordinaryTotal(Metric::InputBytes),
+                     ordinaryTotal(Metric::ShuffleWriteBytes) + ordinaryTotal(Metric::OutputBytes));
         if (taskCount < threshold::tinyTaskCount || median(Metric::WallTime) > threshold::tinyTaskMs
-            || readBytes / taskCount > threshold::tinyTaskBytes
+            || listsFiles(m_case.application, m_stage) || movedBytes / taskCount > threshold::tinyTaskBytes
             || taskCount <= std::int64_t{threshold::fewWaves} * m_case.capacity.count)
             return std::nullopt;
         const std::int64_t tinyMs =
             scaled(m_summary.metrics[Metric::WallTime].p75, ratioOf(taskCount, m_case.capacity.count));
         Evidence evidence{.affectedMs = std::min(tinyMs, ordinaryMs()), .fixes = {FixKind::FewerPartitions}};
-        const std::int64_t fullTasks = readBytes / std::max(mebibyte, m_case.settings.advisoryBytes());
+        const std::int64_t fullTasks = movedBytes / std::max(mebibyte, m_case.settings.advisoryBytes());
         evidence.partitionCount =
             static_cast<int>(std::clamp<std::int64_t>(fullTasks, m_case.capacity.count, taskCount));
         const bool canMerge = m_case.plan && !m_case.profile.plan.readExchanges.empty()

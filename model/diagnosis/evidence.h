@@ -88,11 +88,14 @@ struct KeyGuess {
     int partitionCount = unknown;
     std::optional<PartitionRange> partitions;
     bool isEstimate = false; ///< AQE merged partitions
+    bool isNullSafe = false; ///< the join compares with <=>, so NULL matches NULL
     bool excludesNull = false;
     QStringList suspects; ///< the likeliest first
     int triedCount = 0;
 
     bool isProbablyNull() const;
+    double chanceOdds() const; ///< that any of the values tried lands in the partitions by chance
+    bool hasLikelySuspect() const;
 };
 
 struct BroadcastVerdict {

@@ -162,15 +162,15 @@ TaskTime applicationTaskTime(const Profile& profile)
 Explanation explain(const Subject& subject)
 {
     Explanation explanation{.headline = headline(subject)};
-    if (subject.stage) {
+    explanation.taskTime =
+        subject.stage ? taskTimeOf(subject.stage->stage->totals) : applicationTaskTime(subject.profile);
+    if (subject.stage)
         explanation.stage = subject.stage->stage->key;
-        explanation.taskTime = taskTimeOf(subject.stage->stage->totals);
+    if (subject.evidence.gaps) {
+        explanation.steps = {gapStep(subject)};
+    } else if (subject.stage) {
         explanation.steps = taskSteps(subject);
         std::ranges::move(keySteps(subject), std::back_inserter(explanation.steps));
-    } else {
-        explanation.taskTime = applicationTaskTime(subject.profile);
-        if (subject.evidence.gaps)
-            explanation.steps = {gapStep(subject)};
     }
     if (!subject.finding)
         return explanation;

@@ -31,7 +31,7 @@ Explosions::Explosions(const StageCase& stageCase, const Suspects& suspects)
 std::optional<Explosion> Explosions::find(const Suspect& suspect) const
 {
     const std::int64_t rowsIn = m_case.shuffleRead(suspect.row).records + m_case.inputRead(suspect.row).records;
-    const double moreRowsIn = std::max(1.0, ratioOf(suspect.reading.own.records, suspect.reading.typical.records));
+    const double moreRowsIn = suspect.reading.ratio();
     const auto judge = [&](int node, std::int64_t rowsOut, std::int64_t typicalRowsOut) -> std::optional<Explosion> {
         // A join whose rows merely all find one match multiplies nothing. An explode may follow a filter.
         const bool multiplies =

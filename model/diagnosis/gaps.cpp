@@ -50,7 +50,8 @@ public:
         Finding finding{.cause = cause, .span = longest, .count = static_cast<int>(spans.size())};
         // Every application starts its executors and plans its first query. That takes seconds, and is no fault.
         const bool isLong = longest.durationMs() >= threshold::longGapMs || sumMs >= threshold::manyGapsMs;
-        if (!isLong)
+        if (!isLong
+            || (!inQuery && ratioOf(sumMs, m_profile.application->span().durationMs()) < threshold::idleShareOfRun))
             return std::nullopt;
         if (inQuery) {
             std::int64_t scopesMs = 0;
@@ -64,6 +65,8 @@ public:
         }
         finding.evidence =
             std::make_shared<const Evidence>(Evidence{.affectedMs = sumMs, .gaps = describe(longest, inQuery)});
+        if (cause == Cause::WaitingForExecutors)
+            finding.stage = finding.evidence->gaps->after;
         return finding;
     }
 

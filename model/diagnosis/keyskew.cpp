@@ -68,7 +68,7 @@ KeySkew examineKeySkew(const StageCase& stageCase, const Straggling& straggling)
 std::vector<FixKind> fixesFor(const KeySkew& skew)
 {
     const bool curesJoin = skew.shuffle.shuffleOperator == ShuffleOperator::Join && !skew.aqe.movesStraggler;
-    const bool isNull = skew.key.isProbablyNull();
+    const bool isNull = skew.key.isProbablyNull() && !skew.key.isNullSafe;
     std::vector<FixKind> fixes;
     const auto offer = [&](FixKind kind, bool works) {
         if (works && std::ranges::count(fixes, kind) == 0)
@@ -82,7 +82,7 @@ std::vector<FixKind> fixesFor(const KeySkew& skew)
     // A salt keeps an aggregate's result, which dropping a group does not. In a window both change it.
     offer(FixKind::SplitNulls, isNull && skew.shuffle.shuffleOperator != ShuffleOperator::Aggregate);
     offer(FixKind::Salt, true);
-    offer(FixKind::SplitNulls, !skew.key.suspects.isEmpty());
+    offer(FixKind::SplitNulls, skew.key.hasLikelySuspect() && !skew.key.isNullSafe);
     return fixes;
 }
 

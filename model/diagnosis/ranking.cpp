@@ -157,6 +157,7 @@ Merged merge(const Profile& profile, const Scopes& scopes, const std::vector<Fin
     std::set<const Scope*> counted;
     std::int64_t scopesMs = 0;
     std::int64_t sumMs = 0;
+    std::vector<TimeSpan> spans;
     for (const Finding* repeat : repeats) {
         const Stage* stage = profile.application->findStage(repeat->stage);
         const Scope* scope = stage ? scopes.of(*stage) : nullptr;
@@ -165,6 +166,7 @@ Merged merge(const Profile& profile, const Scopes& scopes, const std::vector<Fin
             scopesMs += scopeMs;
         sumMs += std::max<std::int64_t>(0, timeOf(repeat));
         merged.weightMs += weightMs(*repeat);
+        spans.push_back(repeat->span);
         merged.finding.severity =
             std::max(merged.finding.severity, severityOf(timeOf(repeat), scopeMs, profile.busyMs));
         if (repeat != &worst && repeat->hasStage())
@@ -173,7 +175,8 @@ Merged merge(const Profile& profile, const Scopes& scopes, const std::vector<Fin
 
     Finding& finding = merged.finding;
     // Stages that ran side by side cannot each win their own time.
-    sumMs = std::min(sumMs, scopesMs);
+    sumMs = std::min(sumMs, finding.evidence->failures ? scopesMs : totalMs(united(std::move(spans))));
+    merged.weightMs = std::min(merged.weightMs, sumMs);
     finding.count = static_cast<int>(repeats.size());
     finding.severity = std::max(finding.severity, severityOf(sumMs, scopesMs, profile.busyMs));
     if (isKnown(finding.recoverableMs))
@@ -223,8 +226,10 @@ void rankFindings(Profile& profile, const Cluster& cluster)
         if (isWorthMentioning(merged.finding) || merged.finding.cause == Cause::ColdStart)
             all.push_back(std::move(merged));
     }
-    for (const Finding& gap : findGaps(profile, scopes, cluster))
+    for (const Finding& gap : findGaps(profile, scopes, cluster)) {
         all.push_back({gap, weightMs(gap)});
+        profile.stageFindings.push_back(gap);
+    }
 
     std::ranges::sort(all, {}, [](const Merged& merged) { return merged.finding.stage; });
     std::ranges::stable_sort(all, std::greater(),

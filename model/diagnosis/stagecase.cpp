@@ -57,24 +57,32 @@ std::vector<const Stage*> StageCase::attempts() const
 
 std::optional<MapOutput> StageCase::mapOutputOf(int exchange) const
 {
-    if (stage.parentIds.size() == 1)
-        return graph.outputOf(stage.parentIds.front());
     return graph.outputWithMetric(stage, plan->accumulatorId(exchange, "data size"));
 }
 
 std::optional<Volume> StageCase::shuffledVolume() const
 {
-    // The REST API names no parents, and an RDD job has no plan.
     const std::vector<int>& exchanges = profile.plan.readExchanges;
-    const bool byParents = stage.parentIds.size() >= exchanges.size();
     std::optional<Volume> volume;
-    for (const int source : byParents ? stage.parentIds : exchanges) {
-        const std::optional<MapOutput> output = byParents ? graph.outputOf(source) : mapOutputOf(source);
+    for (const int source : exchanges.empty() ? stage.parentIds : exchanges) {
+        const std::optional<MapOutput> output = exchanges.empty() ? graph.outputOf(source) : mapOutputOf(source);
         if (!output)
             return std::nullopt;
         volume = volume.value_or(Volume()) += output->volume;
     }
     return volume;
+}
+
+bool StageCase::runsPython() const
+{
+    const TextPool& text = application.text;
+    const auto isPython = [](std::string_view name) {
+        return contains(name, "Python") || contains(name, "InPandas") || contains(name, "InArrow");
+    };
+    return std::ranges::any_of(
+               stage.rdds,
+               [&](const RddInfo& rdd) { return isPython(text.view(rdd.name)) || isPython(text.view(rdd.scope)); })
+        || std::ranges::any_of(profile.plan.nodes, [&](int node) { return isPython(plan->name(node)); });
 }
 
 bool StageCase::isStreaming() const

@@ -21,8 +21,14 @@ public:
     const SparkSettings settings;
     const std::optional<PlanReader> plan;
 
-    std::int64_t elapsedMs(Row row) const { return tasks.elapsedMs(row, application.nowMs); }
-    TimeMs endMs(Row row) const { return tasks.endMs(row, application.nowMs); }
+    /// A killed task can linger after its stage has ended, but nothing waits for that.
+    std::int64_t elapsedMs(Row row) const
+    {
+        const std::int64_t ms = tasks.elapsedMs(row, application.nowMs);
+        const bool mayLinger = tasks.status(row) == TaskStatus::Killed && isKnown(stage.completedMs);
+        return mayLinger ? std::clamp<std::int64_t>(stage.completedMs - tasks.launchMs[row], 0, ms) : ms;
+    }
+    TimeMs endMs(Row row) const { return tasks.launchMs[row] + elapsedMs(row); }
     Volume shuffleRead(Row row) const;
     Volume inputRead(Row row) const;
     /// By records where the stage counts any, since an empty Parquet split still reads the file's footer.
@@ -32,6 +38,7 @@ public:
     /// What was written to one of the shuffles in its plan, and to all that it reads.
     std::optional<MapOutput> mapOutputOf(int exchange) const;
     std::optional<Volume> shuffledVolume() const;
+    bool runsPython() const;
     bool isStreaming() const;
     bool isAdaptive() const;
     bool readsMergedPartitions() const;

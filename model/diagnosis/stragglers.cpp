@@ -12,19 +12,6 @@
 namespace skewscope {
 namespace {
 
-bool runsPython(const StageCase& stageCase)
-{
-    const TextPool& text = stageCase.application.text;
-    const auto isPython = [](std::string_view name) {
-        return contains(name, "Python") || contains(name, "InPandas") || contains(name, "InArrow");
-    };
-    return std::ranges::any_of(
-               stageCase.stage.rdds,
-               [&](const RddInfo& rdd) { return isPython(text.view(rdd.name)) || isPython(text.view(rdd.scope)); })
-        || std::ranges::any_of(stageCase.profile.plan.nodes,
-                               [&](int node) { return isPython(stageCase.plan->name(node)); });
-}
-
 class Judge {
 public:
     Judge(const StageCase& stageCase, const Suspects& suspects)
@@ -32,7 +19,7 @@ public:
         , m_suspects(suspects)
         , m_machines(stageCase, suspects)
         , m_explosions(stageCase, suspects)
-        , m_runsPython(runsPython(stageCase))
+        , m_runsPython(stageCase.runsPython())
     {
         auto suspect = suspects.all().begin();
         for (Row row = 0; row < stageCase.tasks.size(); ++row) {

@@ -32,10 +32,14 @@ inline constexpr std::int64_t tinyTaskMs = 200;
 inline constexpr std::int64_t tinyTaskBytes = mebibyte;
 inline constexpr int freeSlotsPerTask = 3;
 inline constexpr Volume worthSpreading{.bytes = mebibyte, .records = 1000};
+inline constexpr double busyCpuShare = 0.25;
+inline constexpr std::int64_t longWaitMs = 30'000; ///< for few tasks that wait, as on a database, rather than compute
 inline constexpr int longInListValues = 100;
 
 // Keys and fixes
 inline constexpr int keyOddsOneIn = 20;
+inline constexpr int suspectOddsOneIn =
+    4; ///< over all values tried, for a placeholder to be named in a headline or a fix
 inline constexpr std::int64_t sparkBroadcastBytes = 10 * mebibyte;
 inline constexpr std::int64_t largestBroadcastBytes = gibibyte;
 inline constexpr double broadcastShareOfExecutor = 0.1;
@@ -46,6 +50,7 @@ inline constexpr int fewestSalts = 10;
 inline constexpr std::int64_t gapMs = 2000;
 inline constexpr std::int64_t longGapMs = 10'000;
 inline constexpr std::int64_t manyGapsMs = 30'000;
+inline constexpr double idleShareOfRun = 0.2;
 
 // Severity
 inline constexpr std::int64_t mentionMs = 1000;

@@ -244,13 +244,13 @@ StageLabel labelFromRdds(const Application& application, const Stage& stage, con
     return label;
 }
 
+} // namespace
+
 bool listsFiles(const Application& application, const Stage& stage)
 {
     const Job* job = application.findJob(stage.jobId);
     return job && application.text.view(job->description).starts_with("Listing leaf files");
 }
-
-} // namespace
 
 QString withCapital(QString text)
 {
@@ -278,6 +278,8 @@ StageLabel labelStage(const Application& application, const Stage& stage, const 
     StageLabel label = plan.plan ? labelFromPlan(PlanReader(*plan.plan, application.text), stage, plan) : StageLabel();
     if (label.title.isEmpty())
         label = labelFromRdds(application, stage, action);
+    if (label.title == u"parallelize → parquet" || label.title == u"parallelize → load")
+        label.title = QStringLiteral("Read the schema");
     if (!plan.plan && listsFiles(application, stage))
         label.title = QStringLiteral("List files");
     if (label.title.isEmpty())

@@ -10,6 +10,9 @@ struct Stage;
 /// Names a stage from its operators, or else from the scopes of its RDDs.
 StageLabel labelStage(const Application& application, const Stage& stage, const StagePlan& plan);
 
+/// Whether Spark ran the stage itself, to list the files of a table with many folders.
+bool listsFiles(const Application& application, const Stage& stage);
+
 QString withCapital(QString text);
 
 /// The first few, then an ellipsis: "country, day, …".

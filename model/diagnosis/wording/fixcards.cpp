@@ -102,11 +102,8 @@ void fillKeySkew(const Subject& subject, const KeySkew& skew, FixRequest& reques
 
     // Salting a wrong guess would do nothing, whereas salting every key always works.
     const Straggling& straggling = *subject.evidence.straggling;
-    const bool isGoodBet = straggling.taskCount == 1
-        && (skew.key.isProbablyNull()
-            || (skew.key.suspects.size() == 1 && !skew.key.isEstimate
-                && skew.key.triedCount * threshold::keyOddsOneIn <= skew.key.partitionCount));
-    if (!skew.key.suspects.isEmpty() && (isGoodBet || request.kind == FixKind::SplitNulls))
+    const bool isGoodBet = straggling.taskCount == 1 && skew.key.isProbablyNull() && !skew.key.isNullSafe;
+    if (isGoodBet || request.kind == FixKind::SplitNulls)
         request.hotKey = QStringList(std::ssize(skew.key.types), skew.key.suspects.front());
     const int mostSalts = std::max(threshold::fewestSalts, subject.stage->diagnosis->capacity.count);
     request.saltCount =

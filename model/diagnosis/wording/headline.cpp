@@ -57,7 +57,7 @@ QString keyVerdict(const Subject& subject)
     if (subject.finding->cause == Cause::NullKey)
         return isOne ? "Its key is probably NULL." : "The hottest key is probably NULL.";
     const QString of = key.columns.isEmpty() ? QString() : " in " + shortList(key.columns);
-    const QString guess = key.suspects.isEmpty() ? QString() : ", perhaps " + listInWords(key.suspects, "or");
+    const QString guess = !key.hasLikelySuspect() ? QString() : ", perhaps " + listInWords(key.suspects, "or");
     return isOne ? "It got a hot key" + of + guess + '.' : "They got hot keys" + of + '.';
 }
 

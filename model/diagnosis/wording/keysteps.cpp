@@ -66,6 +66,8 @@ QString obstacle(const Subject& subject, const KeySkew& skew, AqeReason reason)
     case AqeReason::ExtraShuffle:
         return "splitting would add a shuffle for " + subject.operatorName(aqe.relyingNode) + " that follows the join";
     default:
+        if (aqe.indivisible)
+            return "one map task wrote most of the partition, and AQE cannot cut its block";
         return isKnown(skew.shuffle.exchange) ? "the plan does not show why AQE left this partition whole"
                                               : "without the stage's plan there is no telling what AQE did";
     }
@@ -102,7 +104,7 @@ FlowStep aqeStep(const Subject& subject, const KeySkew& skew)
         parts.front() = withCapital(parts.front());
     for (std::size_t i = 1; i < aqe.reasons.size() && !aqe.isStreaming; ++i)
         parts += "Also, " + obstacle(subject, skew, aqe.reasons[i]) + '.';
-    if (aqe.indivisible && aqe.reasons.front() != AqeReason::Applied && aqe.reasons.front() != AqeReason::Unavailable)
+    if (aqe.indivisible && aqe.reasons.front() != AqeReason::Applied && aqe.reasons.front() != AqeReason::Unknown)
         parts += "One map task wrote most of the partition, and AQE cannot cut its block.";
     if (aqe.movesStraggler)
         parts += "Fixing the join would only move the straggler, since " + subject.operatorName(aqe.relyingNode)
@@ -159,7 +161,7 @@ QString oddsSentence(const KeyGuess& key)
     if (key.isProbablyNull() || key.triedCount == 1)
         return "So would " + oneIn(oddsOfOne) + " other keys.";
     return "With " + formatCounted(key.triedCount, "value") + " tried, the odds of a chance match are "
-        + oneIn(1 - std::pow(1 - oddsOfOne, key.triedCount)) + '.';
+        + oneIn(key.chanceOdds()) + '.';
 }
 
 FlowStep keyStep(const Subject& subject, const KeySkew& skew)

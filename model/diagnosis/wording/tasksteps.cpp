@@ -21,7 +21,8 @@ QString ratioSentence(const TaskSummary& summary)
     const double toMedian = ratioOf(wall.max, wall.median);
     const double toUpperQuartile = ratioOf(wall.max, wall.p75);
     return "Max ÷ median is " + formatRatio(toMedian) + " and max ÷ 75% is " + formatRatio(toUpperQuartile) + ": "
-        + readingOfRatios(toMedian, toUpperQuartile) + " by the ratios alone.";
+        + readingOfRatios(toMedian, toUpperQuartile)
+        + (summary.successfulTasks < 8 ? ", though with so few tasks the ratios say little." : " by the ratios alone.");
 }
 
 FlowStep failureStep(const Subject& subject)
@@ -266,7 +267,7 @@ QString parallelismLimit(const Subject& subject)
     if (std::ssize(subject.evidence.rows) < stage.numTasks)
         return stage.totals[Metric::ShuffleReadBytes] > 0
             ? "The other tasks were empty, so there are only a few distinct keys."
-            : "The other tasks found no rows.";
+            : "The other tasks found no rows: the files' row groups are probably larger than a split.";
     return stage.totals[Metric::ShuffleReadBytes] > 0 ? "The shuffle has no more partitions."
                                                       : "Its input comes in no more pieces.";
 }

@@ -90,6 +90,13 @@ void rebuildPlan(const QueryReply& reply, const std::vector<StageKey>& keys, App
     for (const auto& [top, stageId] : stageOfSegment)
         totalsOfStage[stageId].push_back({graph.addMetric(top, markerName, {}), stageId});
     markTwins(stages, totalsOfStage);
+    // A shuffle's writer is found by this metric, which it has in a log, even where its value is not told.
+    for (const auto& [top, stageId] : stageOfSegment) {
+        const QueryGraph::Node& node = graph.nodes[top];
+        if (node.kind == OperatorKind::Shuffle
+            && std::ranges::count(node.metrics, "data size", &QueryGraph::Metric::name) == 0)
+            totalsOfStage[stageId].push_back({graph.addMetric(top, "data size", {}), unknown});
+    }
 
     Query& query = builder.query(reply.id);
     query.plan = unfold(graph, builder);

@@ -1,4 +1,5 @@
 #include "model/core/format.h"
+#include "model/core/sorted.h"
 #include "model/eventlog/logsearch.h"
 #include "model/eventlog/rolledname.h"
 
@@ -40,8 +41,7 @@ void order(Files& files, QStringList& warnings)
             || (file.part.rollIndex == compactedIndex && !parseRolledName(file.part.path)->isCompacted);
     });
     std::ranges::sort(files, {}, [](const FoundFile& file) { return std::tie(file.part.rollIndex, file.part.path); });
-    const auto copies = std::ranges::unique(files, {}, [](const FoundFile& file) { return file.part.rollIndex; });
-    files.erase(copies.begin(), copies.end());
+    eraseRepeats(files, [](const FoundFile& file) { return file.part.rollIndex; });
 
     if (isKnown(compactedIndex))
         warnings += "The History Server has compacted this log, which discards the jobs, queries and executors that "

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <span>
+#include <vector>
+
+// In place of std::ranges::equal_range and unique, whose subrange clang 14 cannot compile with libstdc++.
+namespace skewscope {
+
+template <typename Item, typename Key, typename KeyOf = std::identity>
+std::span<const Item> equalRange(const std::vector<Item>& sorted, const Key& key, KeyOf keyOf = {})
+{
+    return {std::ranges::lower_bound(sorted, key, {}, keyOf), std::ranges::upper_bound(sorted, key, {}, keyOf)};
+}
+
+/// Keeps the first of each run of equal keys.
+template <typename Item, typename KeyOf = std::identity>
+void eraseRepeats(std::vector<Item>& sorted, KeyOf keyOf = {})
+{
+    const auto isRepeat = [&](const Item& first, const Item& next) {
+        return std::invoke(keyOf, first) == std::invoke(keyOf, next);
+    };
+    sorted.erase(std::unique(sorted.begin(), sorted.end(), isRepeat), sorted.end());
+}
+
+} // namespace skewscope

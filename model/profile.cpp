@@ -1,11 +1,11 @@
 #include "model/profile.h"
 
+#include "model/core/parallel.h"
+#include "model/core/sorted.h"
 #include "model/diagnosis/diagnosestage.h"
 #include "model/diagnosis/ranking.h"
 #include "model/plan/planindex.h"
 #include "model/plan/stagelabel.h"
-
-#include <QtConcurrentMap>
 
 #include <map>
 
@@ -69,7 +69,7 @@ const StageProfile* Profile::defaultStage() const
 
 std::span<const Finding> Profile::findingsOf(StageKey key) const
 {
-    const auto found = std::ranges::equal_range(stageFindings, key, {}, &Finding::stage);
+    const auto found = equalRange(stageFindings, key, &Finding::stage);
     return {found.begin(), found.end()};
 }
 
@@ -111,10 +111,14 @@ std::shared_ptr<const Profile> makeProfile(std::shared_ptr<const Application> ap
     queries.reserve(stagesByQuery.size());
     for (auto& entry : stagesByQuery)
         queries.push_back(std::move(entry.second));
-    QtConcurrent::blockingMap(queries, [&](const auto& stages) { placeAndLabel(*application, stages); });
+    constexpr std::size_t tasksWorthOfAStage = 500;
+    std::size_t cost = 0;
+    for (const StageWork& item : work)
+        cost += metricCount * (tasksWorthOfAStage + item.profile->stage->tasks.size());
+    forEachInParallel(queries, cost, [&](const auto& stages) { placeAndLabel(*application, stages); });
 
     const StageGraph graph(*application);
-    QtConcurrent::blockingMap(work, [&](const StageWork& item) {
+    forEachInParallel(work, cost, [&](const StageWork& item) {
         StageProfile& stage = *item.profile;
         stage.summary = item.knownSummary ? *item.knownSummary : summarizeTasks(*stage.stage);
         diagnoseStage(*application, graph, slotsOf(*application, cluster, *stage.stage), stage);

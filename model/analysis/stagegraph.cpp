@@ -1,5 +1,6 @@
 #include "model/analysis/stagegraph.h"
 
+#include "model/core/sorted.h"
 namespace skewscope {
 namespace {
 
@@ -28,8 +29,7 @@ double taskMsWithin(const Stage& stage, TimeSpan span, TimeMs nowMs)
 
 std::span<const std::shared_ptr<const Stage>> attemptsOf(const Application& application, int stageId)
 {
-    const auto found =
-        std::ranges::equal_range(application.stages, stageId, {}, [](const auto& stage) { return stage->key.id; });
+    const auto found = equalRange(application.stages, stageId, [](const auto& stage) { return stage->key.id; });
     return {found.begin(), found.end()};
 }
 
@@ -59,7 +59,7 @@ std::vector<FinishedTask> finishedTasks(const std::vector<const Stage*>& runs)
     }
     if (!std::ranges::is_sorted(tasks, {}, &FinishedTask::partition))
         std::ranges::stable_sort(tasks, {}, &FinishedTask::partition);
-    tasks.erase(std::ranges::unique(tasks, {}, &FinishedTask::partition).begin(), tasks.end());
+    eraseRepeats(tasks, &FinishedTask::partition);
     return tasks;
 }
 
@@ -93,8 +93,8 @@ std::optional<MapOutput> StageGraph::outputOf(int stageId) const
     if (attempts.empty())
         return std::nullopt;
     std::vector<const Stage*> runs;
-    for (const auto& writer : std::ranges::equal_range(m_writersByRdd, lastRddOf(*attempts.front()), {},
-                                                       &std::pair<int, const Stage*>::first))
+    for (const auto& writer :
+         equalRange(m_writersByRdd, lastRddOf(*attempts.front()), &std::pair<int, const Stage*>::first))
         runs.push_back(writer.second);
     if (runs.empty() && attempts.front()->ran())
         runs.push_back(attempts.front().get());

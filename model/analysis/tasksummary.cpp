@@ -1,8 +1,7 @@
 #include "model/analysis/tasksummary.h"
 
+#include "model/core/parallel.h"
 #include "model/core/stage.h"
-
-#include <QtConcurrentMap>
 
 #include <bit>
 #include <numeric>
@@ -12,7 +11,6 @@ namespace skewscope {
 namespace {
 
 constexpr std::size_t fewValues = 16;
-constexpr Row tasksWorthThreads = 50'000;
 
 struct WantedRank {
     std::size_t rank = 0;
@@ -123,10 +121,7 @@ TaskSummary summarizeTasks(const Stage& stage)
     const auto fill = [&](Metric metric) {
         summary.metrics[metric] = summarize(stage, metric, summary.successfulTasks);
     };
-    if (summary.successfulTasks >= tasksWorthThreads)
-        QtConcurrent::blockingMap(allMetrics.begin(), allMetrics.end(), fill);
-    else
-        std::ranges::for_each(allMetrics, fill);
+    forEachInParallel(allMetrics, summary.successfulTasks * 4, fill);
     return summary;
 }
 

@@ -4,6 +4,7 @@
 #include "model/compare/growth.h"
 #include "model/compare/settingchanges.h"
 #include "model/compare/stagematching.h"
+#include "model/core/sorted.h"
 #include "model/profile.h"
 #include "model/redaction/redactor.h"
 
@@ -95,7 +96,7 @@ void compareFindings(Comparison& comparison)
     }
     // Pointers into one vector, which is in order of importance.
     std::ranges::sort(comparison.remaining);
-    comparison.remaining.erase(std::ranges::unique(comparison.remaining).begin(), comparison.remaining.end());
+    eraseRepeats(comparison.remaining);
 }
 
 Comparison compareProfiles(std::shared_ptr<const Profile> before, std::shared_ptr<const Profile> after)

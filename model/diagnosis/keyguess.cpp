@@ -1,5 +1,6 @@
 #include "model/diagnosis/keyguess.h"
 
+#include "model/core/sorted.h"
 #include "model/diagnosis/thresholds.h"
 #include "model/plan/lineage.h"
 
@@ -74,7 +75,7 @@ std::optional<PartitionRange> estimateMerged(const StageCase& stageCase, const S
     for (const Row row : straggling.rows)
         hotTasks.push_back(partitionOf(stageCase.stage, row));
     std::ranges::sort(hotTasks);
-    hotTasks.erase(std::ranges::unique(hotTasks).begin(), hotTasks.end());
+    eraseRepeats(hotTasks);
 
     std::int64_t before = 0;
     std::int64_t after = 0;

@@ -71,7 +71,7 @@ public:
             indexes.push_back(m_case.tasks.index[member->row]);
         }
         std::ranges::sort(indexes);
-        straggling.taskCount = static_cast<int>(std::ranges::unique(indexes).begin() - indexes.begin());
+        straggling.taskCount = static_cast<int>(std::unique(indexes.begin(), indexes.end()) - indexes.begin());
         if (cause == Cause::ColdStart)
             return {cause, std::move(straggling)};
 

@@ -1,6 +1,7 @@
 #include "model/plan/planindex.h"
 
 #include "model/core/application.h"
+#include "model/core/sorted.h"
 
 namespace skewscope {
 namespace {
@@ -59,8 +60,8 @@ PlanIndex::Votes PlanIndex::votesOfMetrics(const Version& version, const Stage& 
     Votes votes;
     const auto count = [&](const std::vector<Accumulable>& accumulables) {
         for (const Accumulable& accumulable : accumulables) {
-            for (const auto& owner : std::ranges::equal_range(version.segmentsByMetric, accumulable.id, {},
-                                                              &std::pair<std::int64_t, int>::first))
+            for (const auto& owner :
+                 equalRange(version.segmentsByMetric, accumulable.id, &std::pair<std::int64_t, int>::first))
                 vote(votes, owner.second);
         }
     };

@@ -1,7 +1,7 @@
 #include "widgets/charts/binnedmetric.h"
 
+#include "model/core/parallel.h"
 #include "model/profile.h"
-#include "widgets/charts/parallel.h"
 
 #include <QtEndian>
 

@@ -1,7 +1,7 @@
 #include "widgets/charts/laneindex.h"
 
 #include "model/core/application.h"
-#include "widgets/charts/parallel.h"
+#include "model/core/parallel.h"
 
 #include <limits>
 #include <mutex>

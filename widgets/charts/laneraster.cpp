@@ -1,6 +1,6 @@
 #include "widgets/charts/laneraster.h"
 
-#include "widgets/charts/parallel.h"
+#include "model/core/parallel.h"
 
 #include <cstring>
 

@@ -1,11 +1,11 @@
 #include "widgets/charts/taskshades.h"
 
 #include "model/core/format.h"
+#include "model/core/parallel.h"
 #include "model/profile.h"
 #include "widgets/charts/barpainter.h"
 #include "widgets/charts/binnedmetric.h"
 #include "widgets/charts/laneindex.h"
-#include "widgets/charts/parallel.h"
 
 #include <QPainter>
 #include <QVarLengthArray>

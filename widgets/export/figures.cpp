@@ -1,12 +1,11 @@
 #include "widgets/export/figures.h"
 
+#include "model/core/parallel.h"
 #include "model/profile.h"
 #include "model/report/runfacts.h"
 #include "widgets/export/layout.h"
 #include "widgets/export/picture.h"
 #include "widgets/theme.h"
-
-#include <QtConcurrentMap>
 
 namespace skewscope {
 namespace {
@@ -73,7 +72,8 @@ void drawFigures(doc::Document& document, const FigureOptions& options)
         if (auto* figure = std::get_if<doc::Figure>(&block))
             figures.push_back(figure);
     }
-    QtConcurrent::blockingMap(figures, [&](doc::Figure* figure) { draw(*figure, options); });
+    constexpr std::size_t pixelsEach = 1'000'000;
+    forEachInParallel(figures, figures.size() * pixelsEach, [&](doc::Figure* figure) { draw(*figure, options); });
 }
 
 } // namespace skewscope

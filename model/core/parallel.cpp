@@ -1,4 +1,4 @@
-#include "widgets/charts/parallel.h"
+#include "model/core/parallel.h"
 
 #include <QSemaphore>
 #include <QThreadPool>

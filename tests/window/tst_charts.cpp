@@ -114,6 +114,16 @@ private Q_SLOTS:
         QCOMPARE(textsOf(ViewKind::Duration, state).filter("before: 1 task").size(), 1);
     }
 
+    void noAxisLabelIsCut()
+    {
+        for (const int tasks : {11, 400, 1111, 7000, 20'000}) {
+            ViewState state;
+            state.open(profileOf({.tasks = tasks, .hotTail = 4}));
+            for (const ViewKind kind : {ViewKind::Duration, ViewKind::ShuffleRead, ViewKind::Scatter})
+                QCOMPARE(textsOf(kind, state, {900, 800}).filter("…"), QStringList());
+        }
+    }
+
     void aBrushHighlightsTheSameTasksEverywhere()
     {
         ViewState state;

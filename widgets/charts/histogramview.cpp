@@ -7,6 +7,7 @@
 
 #include <QMenu>
 #include <QPainter>
+#include <QRegularExpression>
 
 namespace skewscope {
 namespace {
@@ -88,7 +89,10 @@ void HistogramView::paint(QPainter& painter, const Canvas& canvas)
         m_tallestCount = std::max(
             {m_tallestCount, contentOf(*m_binned, bar).count, m_overlay ? contentOf(*m_overlay, bar).count : 0});
     const double top = headerHeight + drawKey(painter, canvas, titleBox.right()) + smallLineHeight;
-    const double left = std::max(14.0, textWidth(formatShortCount(m_tallestCount), FontRole::Small)) + 6;
+    // Digits differ in width, and a lower count can have a decimal more.
+    const QString widest = formatShortCount(m_tallestCount).replace(QRegularExpression("\\d"), "4");
+    const double left =
+        textWidth(widest, FontRole::Small) + (widest.endsWith('4') || canvas.rect.height() < 200 ? 6 : 16);
     const QRectF plot = canvas.rect.adjusted(left, top, -2, -axisHeight);
     if (plot.width() < 20 || plot.height() < leastOutlierHeight)
         return;

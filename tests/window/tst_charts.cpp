@@ -206,6 +206,13 @@ private Q_SLOTS:
         QVERIFY(!state.timeRange());
     }
 
+    void theOverviewNamesAGapThatCostTime()
+    {
+        ViewState state;
+        state.open(makeProfile(loadLog(fixturePath("planted/driver-pause.zstd"))));
+        QCOMPARE(textsOf(ViewKind::Overview, state, {1300, 88}).filter(causeLabel(Cause::DriverTime)).size(), 1);
+    }
+
     void markupFromALogStaysText()
     {
         const QString markup = "<img src=x>&amp;";

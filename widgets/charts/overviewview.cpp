@@ -172,6 +172,7 @@ void OverviewView::drawTracks(QPainter& painter, const Canvas& canvas)
         drawName(m_coresArea.translated(0, 7),
                  (m_cores->knowsAvailable() ? "of " : "up to ") + formatCount(m_cores->mostCores()));
     m_cores->draw(painter, scaleOf(m_coresArea), theme);
+    drawGaps(painter, theme);
     drawExecutorLosses(painter, theme);
     if (m_jobs.area.isEmpty())
         return;
@@ -194,6 +195,21 @@ void OverviewView::drawTracks(QPainter& painter, const Canvas& canvas)
                                const Executor& executor = application.executors[item.id];
                                return application.text[executor.id] + " · " + application.text[executor.host];
                            });
+}
+
+void OverviewView::drawGaps(QPainter& painter, const Theme& theme) const
+{
+    for (const Finding& finding : m_profile->findings) {
+        if (finding.hasStage() || finding.severity == Severity::Info || !finding.span.overlaps(scale().span))
+            continue;
+        const Tone& tone = severityTone(theme, finding.severity);
+        const QRectF gap(QPointF(std::floor(scale().clampedX(finding.span.startMs)), m_coresArea.top()),
+                         QPointF(std::floor(scale().clampedX(finding.span.endMs)), m_coresArea.bottom()));
+        const QColor wash = mix(tone.tint, tone.fill, 0.15);
+        painter.fillRect(gap, wash);
+        drawCaption(painter, gap.adjusted(6, 0, -2, 0),
+                    causeLabel(finding.cause) + (" · " + formatDuration(finding.span.durationMs())), wash);
+    }
 }
 
 void OverviewView::drawExecutorLosses(QPainter& painter, const Theme& theme) const

@@ -39,6 +39,8 @@ private:
     void updateTracks();
     void layOut(const QRectF& area, bool isTall);
     void drawTracks(QPainter& painter, const Canvas& canvas);
+    /// Shades the stretches without tasks that the diagnosis warns of.
+    void drawGaps(QPainter& painter, const Theme& theme) const;
     void drawExecutorLosses(QPainter& painter, const Theme& theme) const;
     void drawMarks(QPainter& painter, const Theme& theme) const;
 

@@ -197,6 +197,8 @@ Fix writeFix(const FixRequest& request)
 {
     Fix fix = writeWithoutSettings(request);
     fix.kind = request.kind;
+    if (!request.joinCondition.isEmpty() && !fix.sql.isEmpty())
+        fix.advice += " Check the join condition: a plan prints strings and dates without their quotes.";
     prependSettings(request.settings, fix);
     if (const HotKey key(request); !key.input().keys.isEmpty())
         fix.confirmQuery = confirmQuery(key.input());

@@ -67,16 +67,18 @@ struct Sides {
     {
         return side == JoinSide::Left ? Sides{value, right} : Sides{left, value};
     }
-    Sides swapped() const { return {right, left}; }
+    void swap() { std::swap(left, right); }
 };
 
 /// The join as the stage ran it, or a variation of it.
 struct Join {
     Sides<Relation> relations;
     Sides<FixInput> inputs;
+    Sides<QString> aliases{"l", "r"};
     JoinType type = JoinType::Inner;
     QString condition;
     bool isSalted = false;
+    bool listsColumns = false; ///< in SQL, which before Spark 4 has no other way to leave out the salt
     std::optional<JoinSide> broadcastSide;
 
     Join(const FixRequest& request, Snippet& snippet)
@@ -102,6 +104,18 @@ struct Join {
         return changed;
     }
 
+    /// The same match as a semi or anti join that gives rows of `side`.
+    Join filtering(JoinSide side, JoinType semiOrAnti) const
+    {
+        Join changed = as(semiOrAnti);
+        if (side == JoinSide::Right) {
+            changed.relations.swap();
+            changed.inputs.swap();
+            changed.aliases.swap();
+        }
+        return changed;
+    }
+
     /// Whether it can be written with USING, which gives each key once.
     bool joinsByName() const
     {
@@ -114,8 +128,8 @@ struct Join {
     {
         QStringList tests;
         for (qsizetype i = 0; i < inputs.left.keys.size(); ++i) {
-            tests += sql::qualified(inputs.left.keys[i], "l", inputs.left.otherColumns) + " = "
-                + sql::qualified(inputs.right.keys[i], "r", inputs.right.otherColumns);
+            tests += sql::qualified(inputs.left.keys[i], aliases.left, inputs.left.otherColumns) + " = "
+                + sql::qualified(inputs.right.keys[i], aliases.right, inputs.right.otherColumns);
         }
         if (isSalted)
             tests += "l." + saltColumn + " = r." + saltColumn;
@@ -124,8 +138,7 @@ struct Join {
         return tests.join(" AND ");
     }
 
-    /// Before Spark 4, SQL can leave out the salt only by naming every other column.
-    QString columnsWithoutSalt() const
+    QString columnList() const
     {
         const bool byName = joinsByName();
         QStringList columns = byName ? sql::terms(inputs.left.keys) : QStringList();
@@ -137,32 +150,32 @@ struct Join {
             for (const QString& column : input.otherColumns)
                 columns += alias + sql::name(column);
         };
-        addSide(inputs.left, "l.");
+        addSide(inputs.left, aliases.left + u'.');
         if (!keepsOnlyLeft(type))
-            addSide(inputs.right, "r.");
+            addSide(inputs.right, aliases.right + u'.');
         return columns.isEmpty() ? "*" : columns.join(", ");
     }
+
+    QString aliased(JoinSide side) const { return relations[side].view + u' ' + aliases[side]; }
 
     Step step() const
     {
         const bool byName = joinsByName();
         const QStringList names = inputs.left.keys + (isSalted ? QStringList{saltColumn} : QStringList());
-        const auto dataFrame = [&](JoinSide side, const QString& alias) {
-            return relations[side].variable + (byName ? "" : ".alias(\"" + alias + "\")")
+        const auto dataFrame = [&](JoinSide side) {
+            return relations[side].variable + (byName ? "" : ".alias(\"" + aliases[side] + "\")")
                 + (broadcastSide == side ? ".hint(\"broadcast\")" : "");
         };
         Argument on = byName ? Argument::list(names) : Argument::expression(onClause());
         if (byName && names.size() == 1)
             on.pyspark = on.pyspark.sliced(1).chopped(1); // PySpark needs no list for one name
         const MethodCall join{
-            "join", {Argument::code(dataFrame(JoinSide::Right, "r")), on, Argument::string(wordsFor(type).dataFrame)}};
-        const QString hint = !broadcastSide   ? ""
-            : broadcastSide == JoinSide::Left ? "/*+ BROADCAST(l) */ "
-                                              : "/*+ BROADCAST(r) */ ";
-        Step step{{dataFrame(JoinSide::Left, "l"), {}},
+            "join", {Argument::code(dataFrame(JoinSide::Right)), on, Argument::string(wordsFor(type).dataFrame)}};
+        const QString hint = broadcastSide ? "/*+ BROADCAST(" + aliases[*broadcastSide] + ") */ " : "";
+        Step step{{dataFrame(JoinSide::Left), {}},
                   {join},
-                  {"SELECT " + hint + (isSalted ? columnsWithoutSalt() : "*"), "FROM " + relations.left.view + " l",
-                   wordsFor(type).sql + (u' ' + relations.right.view) + " r",
+                  {"SELECT " + hint + (listsColumns ? columnList() : "*"), "FROM " + aliased(JoinSide::Left),
+                   wordsFor(type).sql + (u' ' + aliased(JoinSide::Right)),
                    byName ? "USING (" + sql::terms(names).join(", ") + u')' : "ON " + onClause()}};
         if (isSalted)
             step.calls += {"drop", {Argument::string(saltColumn)}};
@@ -195,12 +208,10 @@ QStringList keyColumns(const FixInput& input)
     return columns;
 }
 
-/// All that decides whether a row matches, once each. Spark drops the repeats before the shuffle.
+/// Spark drops the repeats before the shuffle, so a hot key does no harm here.
 Relation addDistinctKeys(Snippet& snippet, const Join& join, JoinSide side)
 {
-    const FixInput& input = join.inputs[side];
-    QStringList columns = keyColumns(input) + sql::columnsIn(join.condition, input.otherColumns);
-    columns.removeDuplicates();
+    QStringList columns = keyColumns(join.inputs[side]);
     std::ranges::transform(columns, columns.begin(), sql::name);
     if (columns.isEmpty())
         columns += "*";
@@ -220,21 +231,34 @@ Join salted(Snippet& snippet, const Join& join, const HotKey& key, JoinSide hot)
         snippet.add("copies", Snippet::extend(join.relations[other], {key.everySalt(join.inputs[other]) + alias}));
     Join result = join.with(hot, spread).with(other, copies);
     result.isSalted = true;
+    result.listsColumns = true;
     return result;
 }
 
+/// A semi or anti join whose right side is hot.
+Step filterByHotSide(Snippet& snippet, const Join& join, const HotKey& key)
+{
+    if (join.condition.isEmpty())
+        return join.with(JoinSide::Right, addDistinctKeys(snippet, join, JoinSide::Right)).step();
+
+    // A row that matches does so under one salt or more, so the hits hold it at least as often as its own side does.
+    const Relation hits =
+        snippet.add("hits", salted(snippet, join.as(JoinType::LeftSemi), key, JoinSide::Right).step());
+    const bool isSemi = join.type == JoinType::LeftSemi;
+    return {join.relations.left,
+            {{isSemi ? "intersectAll" : "exceptAll", {Argument::code(hits.variable)}}},
+            {"SELECT " + join.columnList(), "FROM " + join.aliased(JoinSide::Left),
+             (isSemi ? "INTERSECT ALL SELECT * FROM " : "EXCEPT ALL SELECT * FROM ") + hits.view}};
+}
+
 /// Copies of a preserved row would each come out unmatched, so its unmatched rows are found apart.
-Step saltBesidePreservedSide(Snippet& snippet, const Join& join, const HotKey& key, JoinSide hot)
+Step saltBesidePreservedSide(Snippet& snippet, Join join, const HotKey& key, JoinSide hot)
 {
     const JoinType matching = join.type == JoinType::FullOuter ? outerJoinOf(hot) : JoinType::Inner;
     const Relation found = snippet.add("found", salted(snippet, join.as(matching), key, hot).step());
-
-    Join lookup = join.with(hot, addDistinctKeys(snippet, join, hot)).as(JoinType::LeftAnti);
-    if (hot == JoinSide::Left) {
-        lookup.relations = lookup.relations.swapped();
-        lookup.inputs = lookup.inputs.swapped();
-    }
-    const Relation rest = snippet.add("rest", lookup.step());
+    const Relation rest =
+        snippet.add("rest", filterByHotSide(snippet, join.filtering(opposite(hot), JoinType::LeftAnti), key));
+    join.listsColumns = true; // as the salted half of the union does
     return Snippet::unite(found, addUnmatched(snippet, join, opposite(hot), rest));
 }
 
@@ -289,11 +313,11 @@ Fix saltJoin(const FixRequest& request)
     Snippet snippet("salted_join");
     const Join join(request, snippet);
 
-    if (hot == JoinSide::Right && keepsOnlyLeft(join.type)) {
+    if (hot == JoinSide::Right && keepsOnlyLeft(join.type) && join.condition.isEmpty()) {
         Fix fix{.title = "Join against the distinct keys",
                 .advice = "This join only asks whether a key exists in " + describe(request.right, hot)
                     + ". Dropping the repeats before the shuffle does the work of a salt."};
-        snippet.finish(join.with(hot, addDistinctKeys(snippet, join, hot)).step(), fix);
+        snippet.finish(filterByHotSide(snippet, join, key), fix);
         return fix;
     }
 
@@ -301,7 +325,11 @@ Fix saltJoin(const FixRequest& request)
     Fix fix{.title = "Salt the hot key",
             .advice = "Spread its rows over " + formatCounted(key.saltCount(), "task")
                 + ", and give each a copy of the matching rows of " + other + ". " + key.saltAdvice()};
-    if (preserves(join.type, opposite(hot))) {
+    if (!key.isKnown())
+        fix.advice += " That copies all of " + other + ": once you know the key, salt it alone.";
+    if (hot == JoinSide::Right && keepsOnlyLeft(join.type)) {
+        snippet.finish(filterByHotSide(snippet, join, key), fix);
+    } else if (preserves(join.type, opposite(hot))) {
         fix.advice += " Rows of " + other + " that match nothing are added back once.";
         snippet.finish(saltBesidePreservedSide(snippet, join, key, hot), fix);
     } else {

@@ -39,7 +39,7 @@ QString resultName(const sql::Call& call, QStringList& taken)
 }
 
 /// The calls as a user would write them, or a count as an example where there are none.
-/// A plan prints some with internal arguments, and arrays in brackets.
+/// A plan prints internal arguments, arrays in brackets, decimals as unscaled, and the offset of a lag negated.
 QList<sql::Call> userCalls(const QStringList& functions)
 {
     static const QHash<QString, int> argumentCounts{
@@ -53,7 +53,11 @@ QList<sql::Call> userCalls(const QStringList& functions)
         for (QString& argument : call.arguments) {
             if (argument.startsWith(u'[') && argument.endsWith(u']'))
                 argument = "array(" + argument.sliced(1).chopped(1) + u')';
+            else if (const sql::Call inner = sql::parseCall(argument); inner.function == u"unscaledvalue")
+                argument = inner.arguments.value(0);
         }
+        if (call.function == u"lag" && call.arguments.size() > 1)
+            call.arguments[1].remove(u'-');
         if (!call.function.isEmpty())
             calls += call;
     }

@@ -218,7 +218,7 @@ QStringList usualSuspects(KeyType type)
         return {"NULL", "false", "true"};
     case Kind::Int:
     case Kind::Long:
-        return {"NULL", "0", "-1", "1", "-999", "9999"};
+        return {"NULL", "0", "-1", "1"};
     case Kind::Float:
     case Kind::Double:
         return {"NULL", "0", "-1", "'NaN'"};

@@ -92,6 +92,19 @@ private slots:
         QVERIFY(fix.changesResult);
     }
 
+    void undoesThePlannersSpelling()
+    {
+        QVERIFY(writeFix(saltRequest(ShuffleOperator::Window, {"lag(cents, -1, null)"})).sql.contains("lag(cents, 1,"));
+        QVERIFY(writeFix(saltRequest(ShuffleOperator::Aggregate, {"sum(UnscaledValue(cents))"}))
+                    .sql.contains("sum(cents)"));
+    }
+
+    void unitesHalvesWithTheSameColumns()
+    {
+        const Fix fix = writeFix(joinRequest(FixKind::Salt, JoinType::FullOuter));
+        QCOMPARE(fix.sql.count("SELECT user_id, l.day, l.cents, r.country"), 2);
+    }
+
     void saltsOnlyAKnownKey()
     {
         FixRequest request = joinRequest(FixKind::Salt);

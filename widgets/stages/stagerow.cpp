@@ -3,9 +3,9 @@
 #include "model/core/format.h"
 #include "model/diagnosis/explanation.h"
 #include "model/profile.h"
+#include "widgets/charts/drawing.h"
 #include "widgets/controls/plaintext.h"
 #include "widgets/controls/shapes.h"
-#include "widgets/theme.h"
 
 #include <QPainter>
 
@@ -56,16 +56,21 @@ std::vector<Pill> pillsOf(const StageRow& row, const Theme& theme)
     return pills;
 }
 
-/// The right text is whole; the left one gives way.
-void drawPair(QPainter& painter, const QRectF& line, const QString& left, FontRole leftFont, const QString& right,
-              FontRole rightFont)
+void drawTitleLine(QPainter& painter, const QRectF& line, const StageRow& row, const QColor& colour)
 {
-    QRectF used;
-    painter.setFont(themeFont(rightFont));
-    painter.drawText(line, Qt::AlignRight | Qt::AlignVCenter, right, &used);
-    painter.setFont(themeFont(leftFont));
-    const double room = line.width() - (right.isEmpty() ? 0 : used.width() + 10);
-    painter.drawText(line, Qt::AlignVCenter, QFontMetricsF(painter.font()).elidedText(left, Qt::ElideRight, room));
+    const QString value = valueOf(row);
+    const double valueWidth = value.isEmpty() ? 0 : textWidth(value, FontRole::Body) + 10;
+    drawText(painter, line, value, {FontRole::Body, colour, Qt::AlignRight});
+    drawText(painter, line.adjusted(0, 0, -valueWidth, 0), titleOf(*row.entry.stage), {FontRole::Strong, colour});
+}
+
+/// A long call site gives way in its middle, which keeps its line number.
+QString secondLine(const StageRow& row, double width)
+{
+    const QString figures = figuresOf(row);
+    const double room = width - textWidth(" · " + figures, FontRole::Small);
+    const QFontMetricsF metrics(themeFont(FontRole::Small));
+    return dotted({metrics.elidedText(oneLine(row.entry.stage->label.callSite), Qt::ElideMiddle, room), figures});
 }
 
 } // namespace
@@ -79,12 +84,8 @@ void StageRow::paint(QPainter& painter, const Theme& theme, const QRectF& rect, 
     }
 
     const QRectF line(rect.left() + 14, rect.top() + 9, rect.width() - 26, 18);
-    painter.setPen(theme.text);
-    drawPair(painter, line, titleOf(*entry.stage), FontRole::Strong, valueOf(*this), FontRole::Body);
-    painter.setPen(theme.mutedText);
-    const QString callSite = oneLine(entry.stage->label.callSite);
-    drawPair(painter, line.translated(0, 18), callSite.isEmpty() ? figuresOf(*this) : callSite, FontRole::Small,
-             callSite.isEmpty() ? QString() : figuresOf(*this), FontRole::Small);
+    drawTitleLine(painter, line, *this, theme.text);
+    drawText(painter, line.translated(0, 18), secondLine(*this, line.width()), {FontRole::Small, theme.mutedText});
 
     QPointF corner(line.left(), line.top() + 39);
     for (const Pill& pill : pillsOf(*this, theme)) {

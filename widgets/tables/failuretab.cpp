@@ -69,7 +69,7 @@ FailureTab::FailureTab(ViewState& state)
     : TableTab(state, new CellTableModel(failureColumns(), nullptr), "Failures")
     , m_pane(addDetailPane("Stack trace"))
 {
-    table().stretchColumn(2, 80);
+    table().stretchColumn(2, 40);
     m_pane->setLineWrapMode(QPlainTextEdit::NoWrap);
     connect(&table(), &TableView::rowsPicked, this, &FailureTab::showCurrent);
 }

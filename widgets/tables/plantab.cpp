@@ -131,7 +131,7 @@ PlanTab::PlanTab(ViewState& state)
     , m_pane(addDetailPane("Operator metrics"))
 {
     table().setSelectionMode(TableView::SingleSelection);
-    table().stretchColumn(2, 80);
+    table().stretchColumn(2, 40);
     connect(&table(), &TableView::rowsPicked, this, &PlanTab::showCurrent);
 }
 

@@ -10,6 +10,7 @@
 #include "model/profile.h"
 #include "model/report/runfacts.h"
 #include "widgets/controls/parts.h"
+#include "widgets/controls/plaintext.h"
 #include "widgets/page/profilepage.h"
 #include "widgets/stages/stagepanel.h"
 
@@ -102,7 +103,7 @@ void MainWindow::showTitle()
 {
     const Profile* profile = m_session.state().profile().get();
     // Qt takes "[*]" in a title for its own mark, unless it is doubled.
-    setWindowTitle(profile ? applicationName(*profile->application).replace("[*]", "[*][*]") + " – Skewscope"
+    setWindowTitle(profile ? oneLine(applicationName(*profile->application)).replace("[*]", "[*][*]") + " – Skewscope"
                            : "Skewscope");
 }
 

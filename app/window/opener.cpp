@@ -108,14 +108,14 @@ void Opener::rememberSource()
     const bool standsAlone = isServerLocation(request.application)
         || (QDir::isAbsolutePath(request.application) && QFile::exists(request.application));
     preferences::addRecentSource(
-        {standsAlone ? request.application : request.location, applicationName(*m_session.profile()->application)});
+        {standsAlone ? request.application : request.location, oneLine(applicationName(*m_session.profile()->application))});
 }
 
 void Opener::rememberCapture()
 {
     const QString& file = m_session.contact().captureFile;
     if (std::exchange(m_rememberedCapture, file) != file && !file.isEmpty())
-        preferences::addRecentSource({file, applicationName(*m_session.profile()->application), true});
+        preferences::addRecentSource({file, oneLine(applicationName(*m_session.profile()->application)), true});
 }
 
 QString Opener::startFolder() const

@@ -87,8 +87,8 @@ void TopBar::showFacts()
 {
     const Profile* profile = m_session.state().profile().get();
     const bool isLive = m_session.contact().state == Contact::State::Live;
-    m_title->setText(profile ? applicationName(*profile->application) : QString());
-    m_facts->setText(profile ? applicationFacts(*profile->application, isLive) : QString());
+    m_title->setText(profile ? oneLine(applicationName(*profile->application)) : QString());
+    m_facts->setText(profile ? applicationFacts(*profile, isLive) : QString());
     m_title->parentWidget()->setToolTip(profile ? plainToolTip(applicationDetails(*profile->application)) : QString());
 }
 

@@ -97,6 +97,28 @@ private Q_SLOTS:
         QVERIFY(paintedText(rig.find("Diagnosis")).contains("The whole run"));
     }
 
+    void timeOutsideAnyStageHeadsTheStageList()
+    {
+        WindowRig rig;
+        rig.open(fixturePath("planted/driver-pause.zstd"));
+        rig.press(Qt::Key_J);
+        QVERIFY(!Story::of(rig.state()).run);
+        rig.click("Driver time");
+        QVERIFY(Story::of(rig.state()).run->cause == Cause::DriverTime);
+        rig.open(samplePath());
+        QVERIFY(!rig.find("Driver time"));
+    }
+
+    void aLowWindowStillNamesTheFix()
+    {
+        WindowRig rig;
+        rig.window().resize(1366, 620);
+        rig.open(samplePath());
+        rig.click("Fix: " + Story::of(rig.state()).stage->fixes.front().fix.title);
+        QVERIFY(!rig.find("Fix: "));
+        QVERIFY(!rig.find("Copy as PySpark")->visibleRegion().isEmpty());
+    }
+
     void anotherStageLinksBackToTheFinding()
     {
         WindowRig rig;

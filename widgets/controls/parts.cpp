@@ -73,14 +73,24 @@ QToolButton* newMenuButton(const QString& text)
 QScrollArea* newScrollArea(QWidget* content)
 {
     auto* area = new QScrollArea;
-    area->setFrameShape(QFrame::NoFrame);
-    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    area->setFocusPolicy(Qt::NoFocus);
-    area->setWidgetResizable(true);
-    area->setWidget(content);
-    fillWithPageColour(*area->viewport());
-    fillWithPageColour(*content);
+    scrollVertically(*area, content);
     return area;
+}
+
+void scrollVertically(QScrollArea& area, QWidget* content)
+{
+    area.setFrameShape(QFrame::NoFrame);
+    area.setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    area.setFocusPolicy(Qt::NoFocus);
+    area.setWidgetResizable(true);
+    area.setWidget(content);
+    fillWithPageColour(*area.viewport());
+    fillWithPageColour(*content);
+}
+
+bool hasKeyboardFocus(const QWidget& widget)
+{
+    return widget.hasFocus() && widget.window()->testAttribute(Qt::WA_KeyboardFocusChange);
 }
 
 void fillWithPageColour(QWidget& widget)

@@ -22,9 +22,12 @@ QWidget* newRule();
 QLineEdit* newFilterBox(const QString& prompt);
 /// Its menu() is empty, and opens on a click.
 QToolButton* newMenuButton(const QString& text);
-/// Scrolls up and down only.
 QScrollArea* newScrollArea(QWidget* content);
 
+/// Puts the content into the area, to scroll up and down only.
+void scrollVertically(QScrollArea& area, QWidget* content);
+/// Whether to draw a focus ring, which the mouse's user has no need of.
+bool hasKeyboardFocus(const QWidget& widget);
 void fillWithPageColour(QWidget& widget);
 /// For a list or table with no rows: says why, in the middle of its viewport.
 void paintEmptyNote(QWidget& viewport, const QString& note);

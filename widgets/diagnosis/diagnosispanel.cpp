@@ -1,5 +1,6 @@
 #include "widgets/diagnosis/diagnosispanel.h"
 
+#include "widgets/controls/parts.h"
 #include "widgets/controls/plaintext.h"
 #include "widgets/controls/shapes.h"
 
@@ -15,6 +16,7 @@ namespace skewscope {
 namespace {
 
 constexpr QPoint margin(16, 16);
+constexpr int rightMargin = 8; // the scroll bar adds to it
 
 /// Shows only hover and focus; what it stands for is painted below it.
 class Hotspot : public QAbstractButton {
@@ -32,9 +34,8 @@ protected:
         const Theme& theme = Theme::of(palette());
         QColor wash = theme.accent.fill;
         wash.setAlpha(isDown() ? 44 : (underMouse() ? 22 : 0));
-        const bool showsFocus = hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange);
         QPainter painter(this);
-        drawBox(painter, rect(), wash, showsFocus ? theme.accent.fill : QColor());
+        drawBox(painter, rect(), wash, hasKeyboardFocus(*this) ? theme.accent.fill : QColor());
     }
 
     void keyPressEvent(QKeyEvent* event) override
@@ -83,11 +84,12 @@ void DiagnosisPanel::layOut()
 {
     if (!isVisible())
         return;
-    m_sheet = m_view.layOut(Theme::of(palette()), width() - 2 * margin.x(), Medium::Screen, m_view.choices);
+    m_sheet = m_view.layOut(Theme::of(palette()), width() - margin.x() - rightMargin, Medium::Screen, m_view.choices);
     setMinimumHeight(qCeil(m_sheet.y()) + 2 * margin.y());
     setAccessibleDescription(m_view.text());
     placeControls();
     update();
+    Q_EMIT laidOut();
 }
 
 void DiagnosisPanel::placeControls()

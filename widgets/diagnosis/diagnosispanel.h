@@ -18,8 +18,10 @@ public:
     explicit DiagnosisPanel(ViewState& state);
 
     DiagnosisView& view() { return m_view; }
+    const Sheet& sheet() const { return m_sheet; }
 
 Q_SIGNALS:
+    void laidOut();
     /// A context menu is about to open, and can take further actions.
     void menuOpening(QMenu* menu);
 

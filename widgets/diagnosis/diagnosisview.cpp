@@ -1,6 +1,7 @@
 #include "widgets/diagnosis/diagnosisview.h"
 
 #include "model/core/format.h"
+#include "model/profile.h"
 #include "widgets/diagnosis/story.h"
 
 namespace skewscope {
@@ -11,7 +12,7 @@ QStringList linesOf(const Explanation& explanation)
     QStringList lines{explanation.headline};
     for (const FlowStep& step : explanation.steps) {
         if (step.needed)
-            lines.append(QString("%1 %2. %3").arg(step.question, step.answer, step.evidence).trimmed());
+            lines.append(stepText(step));
     }
     if (!explanation.fixes.empty())
         lines.append(explanation.fixes.front().fix.title + ". " + explanation.fixes.front().fix.advice);
@@ -68,7 +69,7 @@ Sheet DiagnosisView::layOut(const Theme& theme, double width, Medium medium, Dia
             sheet.skip(-8);
             addNotes(sheet, stage->notes);
         }
-        if (stage->escalation.empty())
+        if (!state().stage()->idleTail && stage->escalation.empty())
             addTaskTime(sheet, "Where task time went in " + name, stage->taskTime);
     }
     addOtherFindings(sheet, state(), story.run && story.run->cause);

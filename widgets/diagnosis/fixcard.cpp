@@ -178,6 +178,8 @@ void addFixCard(Sheet& sheet, const Explanation& explanation, DiagnosisChoices& 
     const Fix& fix = explanation.fixes[shown].fix;
     sheet.skip(14);
     QRectF card = sheet.line(0);
+    if (explanation.severity > Severity::Info)
+        sheet.anchors[fixAnchor] = {card.top(), fix.title};
     sheet.indent(cardPadding, cardPadding);
     sheet.skip(cardPadding - 1);
     sheet.addParagraph(fix.title, FontRole::Heading, theme.text);

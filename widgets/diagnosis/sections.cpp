@@ -1,6 +1,7 @@
 #include "widgets/diagnosis/sections.h"
 
 #include "model/core/format.h"
+#include "model/diagnosis/ranking.h"
 #include "model/profile.h"
 #include "widgets/controls/plaintext.h"
 #include "widgets/controls/shapes.h"
@@ -89,6 +90,7 @@ void addFinding(Sheet& sheet, ViewState& state, const Finding& finding)
                           [&state, key = finding.stage] { state.setStage(key); }});
     } else if (finding.severity > Severity::Info) {
         // It has no stage to open, so all that there is to say goes here.
+        sheet.anchors[causeName(finding.cause)] = {top.top()};
         const Explanation explanation = explainFinding(profile, finding);
         for (const FlowStep& step : explanation.steps)
             sheet.addParagraph(step.evidence, FontRole::Body, theme.mutedText);
@@ -127,7 +129,7 @@ void addFlow(Sheet& sheet, const Explanation& explanation, ViewState& state, con
         if (step.offersKeyTrial && sheet.hasControls() && state.stage())
             addKeyTrial(sheet, *state.stage(), choices.triedKey);
         sheet.indent(-railWidth, 0);
-        sheet.skip(next ? stepGap : 0);
+        sheet.skip(next ? (step.needed || next->needed ? stepGap : stepGap / 3) : 0);
         addRail(sheet, dot, step, next);
         sheet.endBlock();
     }
@@ -200,8 +202,8 @@ void addOtherFindings(Sheet& sheet, ViewState& state, bool skipsFirst)
     int count = 0;
     bool isFirst = true;
     for (const Finding& finding : std::span(state.profile()->findings).subspan(skipsFirst ? 1 : 0)) {
-        // One outside any stage is always shown, since the stage list cannot.
-        if (state.stageKey() == finding.stage || (finding.hasStage() && ++count > maxShown))
+        // One outside any stage is always shown, as nothing else explains it.
+        if (!isWorthMentioning(finding) || state.stageKey() == finding.stage || (finding.hasStage() && ++count > maxShown))
             continue;
         if (std::exchange(isFirst, false))
             addHeading(sheet, "Elsewhere in this run");

@@ -6,6 +6,9 @@
 // The parts of the diagnosis panel. Each lays itself out on the sheet, and nothing where it has nothing to say.
 namespace skewscope {
 
+/// The fix card's anchor. That of a finding outside any stage is its causeName().
+inline constexpr const char* fixAnchor = "fix";
+
 enum class CodeLanguage : std::uint8_t { PySpark, Scala, Sql };
 
 /// What the user has picked within the panel. The controls on a sheet change it, so it must outlive them.

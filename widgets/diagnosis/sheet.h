@@ -2,6 +2,8 @@
 
 #include "widgets/charts/drawing.h"
 
+#include <QHash>
+
 namespace skewscope {
 
 /// A place on a sheet that the user can operate. The sheet paints its looks; on screen a widget lies over it.
@@ -9,6 +11,12 @@ struct Control {
     QRectF rect;
     QString name; ///< for screen readers and the tooltip
     std::function<void()> activate;
+};
+
+/// A place on a sheet to scroll to.
+struct Anchor {
+    double y = 0;
+    QString title;
 };
 
 /// A column of text and shapes, laid out from the top down and painted later. It starts at (0, 0).
@@ -44,6 +52,7 @@ public:
     void paint(QPainter& painter, const QRectF& rect) const;
 
     QRectF keyBox; ///< where the box for another key goes; empty for none
+    QHash<QString, Anchor> anchors;
 
 private:
     struct Block {

@@ -1,7 +1,8 @@
 #include "widgets/page/applicationfacts.h"
 
-#include "model/core/application.h"
 #include "model/core/format.h"
+#include "model/profile.h"
+#include "model/report/runfacts.h"
 #include "widgets/controls/plaintext.h"
 
 namespace skewscope {
@@ -15,7 +16,8 @@ QString clusterSize(const Application& application)
     bool isLocal = false;
     for (const Executor& executor : application.executors) {
         isLocal = application.text.view(executor.id) == "driver";
-        if (isLocal && application.executors.size() > 1)
+        const bool neverArrived = !isKnown(executor.addedMs) && isKnown(executor.removedMs);
+        if (neverArrived || (isLocal && application.executors.size() > 1))
             continue;
         changes.emplace_back(executor.addedMs, 1);
         if (isKnown(executor.removedMs))
@@ -36,25 +38,16 @@ QString clusterSize(const Application& application)
     return formatCounted(peak, "executor") + (cores > 0 ? " × " + formatCounted(cores, "core") : "");
 }
 
-/// A log does not tell whether the application succeeded, only whether its jobs did.
-QString outcome(const Application& application, bool isLive)
-{
-    const auto stopped = std::ranges::count(application.jobs, JobStatus::Failed, &Job::status);
-    const QString jobs = stopped > 0 ? formatCounted(stopped, "job") + " did not succeed" : QString();
-    if (!application.info.completed)
-        return dotted({isLive ? "running" : "unfinished", jobs});
-    return stopped > 0 ? jobs : "finished";
-}
-
 } // namespace
 
-QString applicationFacts(const Application& application, bool isLive)
+QString applicationFacts(const Profile& profile, bool isLive)
 {
+    const Application& application = *profile.application;
     const QString version = oneLine(application.text[application.info.sparkVersion]);
     const std::int64_t durationMs = application.span().durationMs();
     return dotted({version.isEmpty() ? QString() : "Spark " + version,
                    durationMs > 0 ? formatDuration(durationMs) : QString(), clusterSize(application),
-                   outcome(application, isLive)});
+                   isLive ? "running" : outcomeName(outcomeOf(profile))});
 }
 
 QString applicationDetails(const Application& application)

@@ -5,9 +5,10 @@
 namespace skewscope {
 
 struct Application;
+struct Profile;
 
-/// "Spark 3.5.5 · 14 min 12 s · 4 executors × 4 cores · succeeded", with only what the source tells.
-QString applicationFacts(const Application& application, bool isLive = false);
+/// "Spark 3.5.5 · 14 min 12 s · 4 executors × 4 cores · finished", with only what the source tells.
+QString applicationFacts(const Profile& profile, bool isLive = false);
 /// Its id, user and start, on lines of their own.
 QString applicationDetails(const Application& application);
 

@@ -16,7 +16,9 @@ QString subtitleOf(const Application& application, const StageProfile& stage, bo
 {
     const StageLabel& label = stage.label;
     const Job* job = application.findJob(stage.stage->jobId);
-    const QString description = job ? oneLine(application.text[job->description]) : QString();
+    QString description = job ? oneLine(application.text[job->description]) : QString();
+    if (job && isKnown(job->streamingBatchId)) // Spark describes such a job by two UUIDs
+        description = QString("batch %1").arg(job->streamingBatchId);
     return dotted({namesStage ? "Showing stage " + formatStageKey(stage.stage->key) : QString(),
                    oneLine(label.subtitle.isEmpty() ? label.title : label.subtitle), oneLine(label.callSite),
                    isKnown(stage.stage->queryId) ? QString("query %1").arg(stage.stage->queryId) : QString(),

@@ -9,6 +9,7 @@
 #include "widgets/page/applicationfacts.h"
 #include "widgets/page/headlineview.h"
 #include "widgets/page/pagemetrics.h"
+#include "widgets/stages/gaprows.h"
 #include "widgets/stages/stagerow.h"
 
 #include <QPainter>
@@ -66,7 +67,7 @@ void PageView::paintCaption(QPainter& painter, const Canvas& canvas) const
     drawHorizontalLine(painter, canvas.rect.left(), canvas.rect.right(), canvas.rect.bottom() - 1, canvas.theme.border);
 
     QRectF line = canvas.rect.adjusted(14, 0, -14, -1);
-    const QString title = applicationName(application);
+    const QString title = oneLine(applicationName(application));
     const double titleWidth = std::min(textWidth(title, FontRole::Strong), line.width() / 3);
     drawText(painter, {line.topLeft(), QSizeF(titleWidth, line.height())}, title,
              {FontRole::Strong, canvas.theme.text});
@@ -74,7 +75,7 @@ void PageView::paintCaption(QPainter& painter, const Canvas& canvas) const
     const QString start = formatTimestamp(application.span().startMs);
     drawText(painter, line, start, {FontRole::Body, canvas.theme.mutedText, Qt::AlignRight});
     drawText(painter, line.adjusted(0, 0, -textWidth(start, FontRole::Body) - 10, 0),
-             dotted({applicationFacts(application), application.warnings.isEmpty() ? "" : "the source is incomplete"}),
+             dotted({applicationFacts(*state().profile()), application.warnings.isEmpty() ? "" : "the source is incomplete"}),
              {FontRole::Body, canvas.theme.mutedText});
 }
 
@@ -88,6 +89,8 @@ void PageView::paintStages(QPainter& painter, const Canvas& canvas) const
     drawText(painter, header, orderName(StageOrder::TimeToWin),
              {FontRole::Body, canvas.theme.mutedText, Qt::AlignRight});
     painter.fillRect(takeTop(rest, 1), canvas.theme.border);
+    for (const Finding& gap : gapWarnings(profile))
+        paintGapRow(painter, canvas.theme, takeTop(rest, gapRowHeight), gap);
     for (const StageEntry& entry : listStages(profile, {.timeRange = state().timeRange()})) {
         const StageRow row{profile, entry};
         if (row.height() > rest.height())

@@ -1,7 +1,9 @@
 #include "widgets/page/profilepage.h"
 
+#include "model/profile.h"
 #include "widgets/charts/viewwidget.h"
 #include "widgets/controls/parts.h"
+#include "widgets/diagnosis/diagnosisarea.h"
 #include "widgets/diagnosis/diagnosispanel.h"
 #include "widgets/page/detailtabs.h"
 #include "widgets/page/headlineview.h"
@@ -12,8 +14,6 @@
 #include <QBoxLayout>
 #include <QKeyEvent>
 #include <QPainter>
-#include <QScrollArea>
-#include <QScrollBar>
 #include <QSplitter>
 
 namespace skewscope {
@@ -50,18 +50,14 @@ ProfilePage::ProfilePage(ViewState& state)
     , m_stages(new StagePanel(state))
     , m_timeline(new ViewWidget(makeView(ViewKind::Timeline, state)))
     , m_tabs(new DetailTabs(state))
-    , m_diagnosis(new DiagnosisPanel(state))
+    , m_diagnosis(new DiagnosisArea(state))
     , m_focusedView(&m_timeline->view())
 {
     fillWithPageColour(*this);
-    QScrollArea* diagnosisArea = newScrollArea(m_diagnosis);
-    diagnosisArea->setMinimumWidth(300);
-    // The scroll bar is blank until it is needed, and text does not wrap anew when it is.
-    diagnosisArea->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
     m_stages->setMinimumWidth(210);
     m_columns->addWidget(m_stages);
     m_columns->addWidget(newCentre());
-    m_columns->addWidget(diagnosisArea);
+    m_columns->addWidget(m_diagnosis);
     m_columns->setStretchFactor(1, 1);
     m_columns->setCollapsible(1, false);
 
@@ -75,12 +71,18 @@ ProfilePage::ProfilePage(ViewState& state)
 
     for (const ViewWidget* widget : findChildren<ViewWidget*>())
         connect(widget, &ViewWidget::menuOpening, this, &ProfilePage::viewMenuOpening);
-    connect(m_diagnosis, &DiagnosisPanel::menuOpening, this, &ProfilePage::viewMenuOpening);
+    connect(&m_diagnosis->panel(), &DiagnosisPanel::menuOpening, this, &ProfilePage::viewMenuOpening);
     connect(qApp, &QApplication::focusChanged, m_timeline, [this](QWidget*, QWidget* focus) { trackFocus(focus); });
-    connect(&state, &ViewState::changed, diagnosisArea, [diagnosisArea](ViewState::Aspects aspects) {
-        if (aspects.testFlag(ViewState::StageAspect))
-            diagnosisArea->verticalScrollBar()->setValue(0);
-    });
+    connect(m_stages, &StagePanel::gapPicked, this, &ProfilePage::explainGap);
+}
+
+void ProfilePage::explainGap(Cause cause)
+{
+    // The first screen leads with it where it is the run's verdict.
+    const Profile& profile = *m_state.profile();
+    if (profile.findings.front().cause == cause && profile.defaultStage())
+        m_state.setStage(profile.defaultStage()->stage->key);
+    m_diagnosis->reveal(causeName(cause));
 }
 
 QWidget* ProfilePage::newCentre()
@@ -114,7 +116,7 @@ void ProfilePage::trackFocus(QWidget* focus)
     if (const auto* widget = qobject_cast<ViewWidget*>(focus))
         m_focusedView = &widget->view();
     else if (m_diagnosis->isAncestorOf(focus))
-        m_focusedView = &m_diagnosis->view();
+        m_focusedView = &m_diagnosis->panel().view();
 }
 
 void ProfilePage::focusTimeline(Qt::FocusReason reason)
@@ -124,7 +126,7 @@ void ProfilePage::focusTimeline(Qt::FocusReason reason)
 
 void ProfilePage::focusDiagnosis()
 {
-    m_diagnosis->setFocus(Qt::ShortcutFocusReason);
+    m_diagnosis->panel().setFocus(Qt::ShortcutFocusReason);
 }
 
 QVariantMap ProfilePage::saveLayout() const

@@ -9,12 +9,13 @@ class QSplitter;
 namespace skewscope {
 
 class DetailTabs;
-class DiagnosisPanel;
+class DiagnosisArea;
 class StagePanel;
 class TableView;
 class View;
 class ViewState;
 class ViewWidget;
+enum class Cause : std::uint8_t;
 
 /// Everything that the window shows of one profile. PageView paints the same as a picture.
 class ProfilePage : public QWidget {
@@ -43,6 +44,7 @@ protected:
 
 private:
     QWidget* newCentre();
+    void explainGap(Cause cause);
     void trackFocus(QWidget* focus);
 
     ViewState& m_state;
@@ -52,7 +54,7 @@ private:
     StagePanel* m_stages;
     ViewWidget* m_timeline;
     DetailTabs* m_tabs;
-    DiagnosisPanel* m_diagnosis;
+    DiagnosisArea* m_diagnosis;
     View* m_focusedView;
 };
 

@@ -1,9 +1,15 @@
 #include "widgets/stages/stageentries.h"
 
+#include "model/diagnosis/ranking.h"
 #include "model/profile.h"
 
 namespace skewscope {
 namespace {
+
+bool hasFinding(const Profile& profile, StageKey key)
+{
+    return std::ranges::any_of(profile.findingsOf(key), isWorthMentioning);
+}
 
 bool containsWord(const Profile& profile, const StageProfile& stage, const Job* job, const QString& word)
 {
@@ -13,7 +19,7 @@ bool containsWord(const Profile& profile, const StageProfile& stage, const Job* 
         || (job && (occursIn(text[job->description]) || occursIn(text[job->group])))
         || (stage.stage->status == StageStatus::Failed && occursIn("failed"))
         || std::ranges::any_of(profile.findingsOf(stage.stage->key),
-                               [&](const Finding& finding) { return occursIn(causeLabel(finding.cause)); });
+                               [&](const Finding& finding) { return isWorthMentioning(finding) && occursIn(causeLabel(finding.cause)); });
 }
 
 bool passes(const Profile& profile, const StageProfile& candidate, const StageFilter& filter, const QStringList& words)
@@ -39,7 +45,7 @@ std::int64_t orderValue(const Profile& profile, const Stage& stage, StageOrder o
 {
     switch (order) {
     case StageOrder::TimeToWin:
-        return profile.timeToWinMs(stage.key);
+        return hasFinding(profile, stage.key) ? profile.timeToWinMs(stage.key) : 0;
     case StageOrder::Duration:
         return stage.span(profile.application->nowMs).durationMs();
     case StageOrder::Tasks:
@@ -65,10 +71,11 @@ void foldRepeats(const Profile& profile, std::vector<StageEntry>& entries)
         return &*std::ranges::lower_bound(entries, key, {}, [](const StageEntry& e) { return e.stage->stage->key; });
     };
     for (const Finding& finding : profile.findings) {
-        StageEntry* worst = finding.count > 1 ? entryLedBy(finding, finding.stage) : nullptr;
+        StageEntry* worst = finding.count > 1 && isWorthMentioning(finding) ? entryLedBy(finding, finding.stage) : nullptr;
         if (!worst)
             continue;
         worst->repeatCount = finding.count;
+        worst->hasTags = true;
         worst->value = finding.recoverableMs;
         for (const StageKey key : finding.repeats) {
             if (StageEntry* repeat = entryLedBy(finding, key))
@@ -110,7 +117,7 @@ std::vector<StageEntry> listStages(const Profile& profile, const StageFilter& fi
             continue;
         const Stage& stage = *candidate->stage;
         const bool hasTags =
-            stage.isRunning() || stage.status == StageStatus::Failed || !profile.findingsOf(stage.key).empty();
+            stage.isRunning() || stage.status == StageStatus::Failed || hasFinding(profile, stage.key);
         entries.push_back({candidate.get(), orderValue(profile, stage, filter.order), 1, hasTags});
     }
     if (filter.foldsRepeats && !narrows && filter.order == StageOrder::TimeToWin)

@@ -78,7 +78,7 @@ public:
             painter->fillRect(option.rect, theme.chrome);
         m_model.rowAt(index).paint(*painter, theme, option.rect, option.state.testFlag(QStyle::State_Selected));
         if (option.state.testFlag(QStyle::State_HasFocus)
-            && option.widget->window()->testAttribute(Qt::WA_KeyboardFocusChange))
+            && hasKeyboardFocus(*option.widget))
             drawBox(*painter, option.rect, {}, theme.accent.fill, 0);
     }
 

@@ -5,6 +5,7 @@
 #include "widgets/charts/menus.h"
 #include "widgets/controls/parts.h"
 #include "widgets/controls/plaintext.h"
+#include "widgets/stages/gaprows.h"
 #include "widgets/stages/stagelist.h"
 #include "widgets/stages/stagerow.h"
 
@@ -71,7 +72,9 @@ StagePanel::StagePanel(ViewState& state)
 
     QBoxLayout* buttons = newRow({m_scopeButton, m_orderButton}, 0, {5, 0, 4, 4});
     buttons->insertStretch(1);
-    QBoxLayout* layout = newColumn({newRule(), m_list});
+    auto* gaps = new GapRows(state);
+    connect(gaps, &GapRows::picked, this, &StagePanel::gapPicked);
+    QBoxLayout* layout = newColumn({newRule(), gaps, m_list});
     layout->insertLayout(0, newColumn({m_filterBox, m_clearButton}, 6, {12, 12, 12, 4}));
     layout->insertLayout(1, buttons);
     setLayout(layout);

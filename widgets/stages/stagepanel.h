@@ -13,6 +13,7 @@ class QToolButton;
 namespace skewscope {
 
 class StageList;
+enum class Cause : std::uint8_t;
 
 /// The stage list under the controls that filter and sort it.
 class StagePanel : public QWidget {
@@ -23,6 +24,10 @@ public:
     void focusFilter();
     void clearFilter();
     StageList& list() const { return *m_list; }
+
+Q_SIGNALS:
+    /// The user wants to know about the time that was lost to this outside any stage.
+    void gapPicked(skewscope::Cause cause);
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;

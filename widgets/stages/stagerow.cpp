@@ -3,6 +3,7 @@
 #include "model/core/format.h"
 #include "model/diagnosis/explanation.h"
 #include "model/profile.h"
+#include "model/report/runfacts.h"
 #include "widgets/charts/drawing.h"
 #include "widgets/controls/plaintext.h"
 #include "widgets/controls/shapes.h"
@@ -19,7 +20,7 @@ struct Pill {
 
 QString titleOf(const StageProfile& stage)
 {
-    return dotted({formatStageKey(stage.stage->key), oneLine(stage.label.title)});
+    return oneLine(stageTitle(stage));
 }
 
 QString figuresOf(const StageRow& row)
@@ -46,7 +47,8 @@ std::vector<Pill> pillsOf(const StageRow& row, const Theme& theme)
     std::vector<Pill> pills;
     if (stage.isRunning())
         pills.push_back({"running", &theme.accent});
-    if (stage.status == StageStatus::Failed)
+    const bool saysFailures = std::ranges::count(row.profile.findingsOf(stage.key), Cause::TaskFailures, &Finding::cause) > 0;
+    if (stage.status == StageStatus::Failed && !saysFailures)
         pills.push_back({"failed", &theme.failure});
     for (const Tag& tag : tagsOf(row.profile, stage.key))
         pills.push_back({tag.label, &severityTone(theme, tag.severity)});

@@ -131,6 +131,7 @@ PlanTab::PlanTab(ViewState& state)
     , m_pane(addDetailPane("Operator metrics"))
 {
     table().setSelectionMode(TableView::SingleSelection);
+    table().limitColumnWidth(200);
     table().stretchColumn(2, 40);
     connect(&table(), &TableView::rowsPicked, this, &PlanTab::showCurrent);
 }

@@ -11,7 +11,7 @@ namespace skewscope {
 class TableModel;
 class TableView;
 
-inline constexpr double detailShare = 0.48; ///< of a tab's width, for its detail pane
+inline constexpr double detailShare = 0.43; ///< of a tab's width, for its detail pane
 inline constexpr qsizetype maxDetailLength = 50'000;
 
 /// A tab that shows the view state in a table. It does no work while it is hidden.

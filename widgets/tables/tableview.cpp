@@ -22,7 +22,6 @@ constexpr int cellHeight = 25;
 constexpr int cellPadding = 8;
 constexpr int indentWidth = 12;
 constexpr int sortArrowWidth = 10;
-constexpr int maxFittedWidth = 380;
 constexpr int maxCopiedRows = 10'000;
 
 QColor inkColour(Cell::Ink ink, const Theme& theme)
@@ -127,7 +126,7 @@ void TableView::fitColumns()
     const bool areSame = std::exchange(m_fittedTitles, titles) == titles;
     for (int column = 0; column < titles.size(); ++column) {
         const int header = qCeil(textWidth(titles[column], FontRole::Body)) + 2 * cellPadding + sortArrowWidth;
-        const int cells = std::min(sizeHintForColumn(column), maxFittedWidth);
+        const int cells = std::min(sizeHintForColumn(column), m_maxFittedWidth);
         setColumnWidth(column, std::max({header, cells, areSame ? columnWidth(column) : 0}));
     }
     fitStretchedColumn();

@@ -16,6 +16,8 @@ public:
     void setEmptyNote(const QString& note);
     /// Gives the column the width that the others leave, and at least this much.
     void stretchColumn(int column, int leastWidth);
+    /// No column grows past this to fit its cells.
+    void limitColumnWidth(int width) { m_maxFittedWidth = width; }
     std::vector<int> pickedRows() const;
     /// Drops the rows that the user picked, with no signal.
     void forgetPicks();
@@ -46,6 +48,7 @@ private:
     TableModel& m_model;
     QString m_emptyNote;
     QStringList m_fittedTitles;
+    int m_maxFittedWidth = 380;
     int m_stretchedColumn = -1;
     int m_leastStretchedWidth = 0;
     int m_currentRow = -1;

@@ -68,6 +68,8 @@ void Notices::showContact()
     QStringList sentences{contact.problem};
     if (contact.state == Contact::State::Lost) {
         sentences.prepend("Last contact " + formatTimestamp(contact.lastContact.toMSecsSinceEpoch()) + '.');
+        if (isServerLocation(m_session.request().location))
+            sentences.append("Skewscope keeps trying to reconnect.");
         if (!contact.captureFile.isEmpty())
             sentences.append("All that is shown is kept among the recent sources.");
     }

@@ -107,8 +107,8 @@ void Opener::rememberSource()
     // A member of an archive cannot be opened by itself.
     const bool standsAlone = isServerLocation(request.application)
         || (QDir::isAbsolutePath(request.application) && QFile::exists(request.application));
-    preferences::addRecentSource(
-        {standsAlone ? request.application : request.location, oneLine(applicationName(*m_session.profile()->application))});
+    preferences::addRecentSource({standsAlone ? request.application : request.location,
+                                  oneLine(applicationName(*m_session.profile()->application))});
 }
 
 void Opener::rememberCapture()

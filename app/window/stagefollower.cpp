@@ -7,8 +7,8 @@
 namespace skewscope {
 namespace {
 
-/// Of the running stages, the one with the worst finding, else the one that began first. Once the application has
-/// ended, the stage that a log of it would open on.
+/// Of the running stages, the one with the worst finding, else the one that began first. With none running, the
+/// latest; but the stage that a log would open on, once the application has ended or idles with a warning.
 const StageProfile* stageToFollow(const Profile& profile)
 {
     if (profile.application->info.completed)
@@ -22,7 +22,11 @@ const StageProfile* stageToFollow(const Profile& profile)
         if (stage->stage->isRunning() && (!best || urgency(*stage) > urgency(*best)))
             best = stage.get();
     }
-    return best;
+    if (best || profile.stages.empty())
+        return best;
+    const bool isIdle = std::ranges::count(profile.application->jobs, JobStatus::Running, &Job::status) == 0;
+    const bool hasWarning = !profile.findings.empty() && profile.findings.front().severity > Severity::Info;
+    return isIdle && hasWarning ? profile.defaultStage() : profile.stages.back().get();
 }
 
 } // namespace

@@ -70,7 +70,8 @@ void DiagnosisArea::placeFixBar()
 {
     constexpr int cardHeadHeight = 100;
     const Anchor fix = m_panel->sheet().anchors.value(fixAnchor);
-    const bool isBelow = std::min(fix.y + cardHeadHeight, m_panel->sheet().y()) > verticalScrollBar()->value() + height();
+    const bool isBelow =
+        std::min(fix.y + cardHeadHeight, m_panel->sheet().y()) > verticalScrollBar()->value() + height();
     m_fixBar->setAccessibleName("Fix: " + fix.title);
     m_fixBar->setGeometry(0, height() - fixBarHeight, width(), fixBarHeight);
     m_fixBar->setVisible(!fix.title.isEmpty() && isBelow);

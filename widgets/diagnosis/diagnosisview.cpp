@@ -47,7 +47,7 @@ Sheet DiagnosisView::layOut(const Theme& theme, double width, Medium medium, Dia
     if (!state().profile())
         return sheet;
     const Story story = Story::of(state());
-    if (story.run) {
+    if (story.run && !story.run->steps.empty()) {
         addHeading(sheet, "The whole run");
         addFlow(sheet, *story.run, state(), picked);
         addFixCard(sheet, *story.run, picked);
@@ -71,6 +71,12 @@ Sheet DiagnosisView::layOut(const Theme& theme, double width, Medium medium, Dia
         }
         if (!state().stage()->idleTail && stage->escalation.empty())
             addTaskTime(sheet, "Where task time went in " + name, stage->taskTime);
+    }
+    if (!story.stage) {
+        addHeading(sheet, "Diagnosis");
+        sheet.addParagraph(reasonForNoTasks(state()) + " A stage is diagnosed as soon as it has tasks.", FontRole::Body,
+                           theme.mutedText);
+        sheet.endBlock();
     }
     addOtherFindings(sheet, state(), story.run && story.run->cause);
     return sheet;

@@ -203,7 +203,8 @@ void addOtherFindings(Sheet& sheet, ViewState& state, bool skipsFirst)
     bool isFirst = true;
     for (const Finding& finding : std::span(state.profile()->findings).subspan(skipsFirst ? 1 : 0)) {
         // One outside any stage is always shown, as nothing else explains it.
-        if (!isWorthMentioning(finding) || state.stageKey() == finding.stage || (finding.hasStage() && ++count > maxShown))
+        if (!isWorthMentioning(finding) || state.stageKey() == finding.stage
+            || (finding.hasStage() && ++count > maxShown))
             continue;
         if (std::exchange(isFirst, false))
             addHeading(sheet, "Elsewhere in this run");

@@ -75,7 +75,8 @@ void PageView::paintCaption(QPainter& painter, const Canvas& canvas) const
     const QString start = formatTimestamp(application.span().startMs);
     drawText(painter, line, start, {FontRole::Body, canvas.theme.mutedText, Qt::AlignRight});
     drawText(painter, line.adjusted(0, 0, -textWidth(start, FontRole::Body) - 10, 0),
-             dotted({applicationFacts(*state().profile()), application.warnings.isEmpty() ? "" : "the source is incomplete"}),
+             dotted({applicationFacts(*state().profile()),
+                     application.warnings.isEmpty() ? "" : "the source is incomplete"}),
              {FontRole::Body, canvas.theme.mutedText});
 }
 

@@ -27,8 +27,9 @@ QString titleOf(Cause cause)
 std::vector<Finding> gapWarnings(const Profile& profile)
 {
     std::vector<Finding> gaps;
-    std::ranges::copy_if(profile.findings, std::back_inserter(gaps),
-                         [](const Finding& finding) { return !finding.hasStage() && finding.severity > Severity::Info; });
+    std::ranges::copy_if(profile.findings, std::back_inserter(gaps), [](const Finding& finding) {
+        return !finding.hasStage() && finding.severity > Severity::Info;
+    });
     return gaps;
 }
 

@@ -18,8 +18,9 @@ bool containsWord(const Profile& profile, const StageProfile& stage, const Job* 
     return occursIn(stage.label.title) || occursIn(stage.label.subtitle) || occursIn(stage.label.callSite)
         || (job && (occursIn(text[job->description]) || occursIn(text[job->group])))
         || (stage.stage->status == StageStatus::Failed && occursIn("failed"))
-        || std::ranges::any_of(profile.findingsOf(stage.stage->key),
-                               [&](const Finding& finding) { return isWorthMentioning(finding) && occursIn(causeLabel(finding.cause)); });
+        || std::ranges::any_of(profile.findingsOf(stage.stage->key), [&](const Finding& finding) {
+               return isWorthMentioning(finding) && occursIn(causeLabel(finding.cause));
+           });
 }
 
 bool passes(const Profile& profile, const StageProfile& candidate, const StageFilter& filter, const QStringList& words)
@@ -71,7 +72,8 @@ void foldRepeats(const Profile& profile, std::vector<StageEntry>& entries)
         return &*std::ranges::lower_bound(entries, key, {}, [](const StageEntry& e) { return e.stage->stage->key; });
     };
     for (const Finding& finding : profile.findings) {
-        StageEntry* worst = finding.count > 1 && isWorthMentioning(finding) ? entryLedBy(finding, finding.stage) : nullptr;
+        StageEntry* worst =
+            finding.count > 1 && isWorthMentioning(finding) ? entryLedBy(finding, finding.stage) : nullptr;
         if (!worst)
             continue;
         worst->repeatCount = finding.count;
@@ -116,8 +118,7 @@ std::vector<StageEntry> listStages(const Profile& profile, const StageFilter& fi
         if (narrows && !passes(profile, *candidate, filter, words))
             continue;
         const Stage& stage = *candidate->stage;
-        const bool hasTags =
-            stage.isRunning() || stage.status == StageStatus::Failed || hasFinding(profile, stage.key);
+        const bool hasTags = stage.isRunning() || stage.status == StageStatus::Failed || hasFinding(profile, stage.key);
         entries.push_back({candidate.get(), orderValue(profile, stage, filter.order), 1, hasTags});
     }
     if (filter.foldsRepeats && !narrows && filter.order == StageOrder::TimeToWin)

@@ -77,8 +77,7 @@ public:
         if (option.state.testFlag(QStyle::State_MouseOver))
             painter->fillRect(option.rect, theme.chrome);
         m_model.rowAt(index).paint(*painter, theme, option.rect, option.state.testFlag(QStyle::State_Selected));
-        if (option.state.testFlag(QStyle::State_HasFocus)
-            && hasKeyboardFocus(*option.widget))
+        if (option.state.testFlag(QStyle::State_HasFocus) && hasKeyboardFocus(*option.widget))
             drawBox(*painter, option.rect, {}, theme.accent.fill, 0);
     }
 

@@ -47,7 +47,8 @@ std::vector<Pill> pillsOf(const StageRow& row, const Theme& theme)
     std::vector<Pill> pills;
     if (stage.isRunning())
         pills.push_back({"running", &theme.accent});
-    const bool saysFailures = std::ranges::count(row.profile.findingsOf(stage.key), Cause::TaskFailures, &Finding::cause) > 0;
+    const bool saysFailures =
+        std::ranges::count(row.profile.findingsOf(stage.key), Cause::TaskFailures, &Finding::cause) > 0;
     if (stage.status == StageStatus::Failed && !saysFailures)
         pills.push_back({"failed", &theme.failure});
     for (const Tag& tag : tagsOf(row.profile, stage.key))

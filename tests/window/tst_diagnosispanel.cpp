@@ -19,13 +19,13 @@ using namespace skewscope::test;
 namespace {
 
 /// All the text that the panel paints, on one line.
-QString paintedText(QWidget* panel)
+QString paintedText(QWidget* panel, QSizeF size = {4000, 4000}, Medium medium = Medium::Screen)
 {
     QBuffer buffer;
     QSvgGenerator svg;
     svg.setOutputDevice(&buffer);
     QPainter painter(&svg);
-    qobject_cast<DiagnosisPanel*>(panel)->view().paint(painter, {Theme::light(), {0, 0, 4000, 4000}, Medium::Screen});
+    qobject_cast<DiagnosisPanel*>(panel)->view().paint(painter, {Theme::light(), {{}, size}, medium});
     painter.end();
     return QString(buffer.data()).remove(QRegularExpression("<[^>]*>")).simplified();
 }
@@ -117,6 +117,17 @@ private Q_SLOTS:
         rig.click("Fix: " + Story::of(rig.state()).stage->fixes.front().fix.title);
         QVERIFY(!rig.find("Fix: "));
         QVERIFY(!rig.find("Copy as PySpark")->visibleRegion().isEmpty());
+    }
+
+    void aLowPictureStillHoldsTheFix()
+    {
+        WindowRig rig;
+        rig.open(samplePath());
+        const QString title = Story::of(rig.state()).stage->fixes.front().fix.title;
+        for (const double height : {400, 600, 700, 1000}) {
+            const QString text = paintedText(rig.find("Diagnosis"), {400, height}, Medium::Picture);
+            QVERIFY(text.contains(title) && !text.contains("Copy"));
+        }
     }
 
     void anotherStageLinksBackToTheFinding()

@@ -25,7 +25,13 @@ QStringList linesOf(const Explanation& explanation)
 
 void DiagnosisView::paint(QPainter& painter, const Canvas& canvas)
 {
-    layOut(canvas.theme, canvas.rect.width(), canvas.medium, choices).paint(painter, canvas.rect);
+    DiagnosisChoices fitting = choices;
+    for (const Detail detail : {Detail::Whole, Detail::WithoutCode, Detail::WithoutAdvice, Detail::WithoutEvidence}) {
+        fitting.detail = detail;
+        const Sheet sheet = layOut(canvas.theme, canvas.rect.width(), canvas.medium, fitting);
+        if (sheet.anchors.value(fixAnchor).bottom <= canvas.rect.height() || detail == Detail::WithoutEvidence)
+            return sheet.paint(painter, canvas.rect);
+    }
 }
 
 int DiagnosisView::naturalHeight(int width) const

@@ -178,15 +178,14 @@ void addFixCard(Sheet& sheet, const Explanation& explanation, DiagnosisChoices& 
     const Fix& fix = explanation.fixes[shown].fix;
     sheet.skip(14);
     QRectF card = sheet.line(0);
-    if (explanation.severity > Severity::Info)
-        sheet.anchors[fixAnchor] = {card.top(), fix.title};
     sheet.indent(cardPadding, cardPadding);
     sheet.skip(cardPadding - 1);
     sheet.addParagraph(fix.title, FontRole::Heading, theme.text);
     sheet.skip(3);
     sheet.addParagraph(explanation.win, FontRole::Body, theme.text);
     sheet.skip(3);
-    sheet.addParagraph(fix.advice, FontRole::Body, theme.mutedText);
+    if (choices.detail > Detail::WithoutAdvice)
+        sheet.addParagraph(fix.advice, FontRole::Body, theme.mutedText);
     if (fix.changesResult) {
         sheet.skip(6);
         sheet.add([corner = sheet.line(0).topLeft(), tone = theme.notice](QPainter& painter) {
@@ -196,7 +195,7 @@ void addFixCard(Sheet& sheet, const Explanation& explanation, DiagnosisChoices& 
     }
 
     QList<std::pair<QString, QString>> copies;
-    if (const auto language = shownLanguage(fix, choices.language)) {
+    if (const auto language = shownLanguage(fix, choices.language); language && choices.detail == Detail::Whole) {
         sheet.skip(8);
         addCode(sheet, fix, *language, choices);
         copies.append({"Copy as " + languageName(*language), codeOf(fix, *language)});
@@ -205,11 +204,14 @@ void addFixCard(Sheet& sheet, const Explanation& explanation, DiagnosisChoices& 
         copies.append({"Copy a query to confirm", fix.confirmQuery});
     if (sheet.hasControls() && !copies.isEmpty())
         addCopyButtons(sheet, copies, choices);
-    addOtherFixes(sheet, explanation.fixes, shown, choices);
+    if (choices.detail > Detail::WithoutAdvice)
+        addOtherFixes(sheet, explanation.fixes, shown, choices);
 
     sheet.skip(cardPadding - 2);
     sheet.indent(-cardPadding, -cardPadding);
     card.setBottom(sheet.y());
+    if (explanation.severity > Severity::Info)
+        sheet.anchors[fixAnchor] = {card.top(), card.bottom(), fix.title};
     const QColor outline = explanation.severity == Severity::Info ? theme.border : theme.accent.fill;
     sheet.add([card, outline](QPainter& painter) { drawBox(painter, card, {}, outline, 7); });
     sheet.endBlock();

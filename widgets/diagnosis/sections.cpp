@@ -115,9 +115,9 @@ void addFlow(Sheet& sheet, const Explanation& explanation, ViewState& state, con
         const QPointF dot(area.left() + 6, area.top() + 9);
         sheet.indent(railWidth, 0);
         addQuestion(sheet, step);
-        sheet.skip(step.evidence.isEmpty() ? 0 : 2);
-        sheet.addParagraph(step.evidence, FontRole::Body,
-                           step.needed ? sheet.theme().mutedText : sheet.theme().faintText);
+        const QString evidence = choices.detail > Detail::WithoutEvidence ? step.evidence : QString();
+        sheet.skip(evidence.isEmpty() ? 0 : 2);
+        sheet.addParagraph(evidence, FontRole::Body, step.needed ? sheet.theme().mutedText : sheet.theme().faintText);
 
         area.setBottom(sheet.y());
         area.adjust(railWidth - 6, -4, 6, 4);

@@ -11,11 +11,15 @@ inline constexpr const char* fixAnchor = "fix";
 
 enum class CodeLanguage : std::uint8_t { PySpark, Scala, Sql };
 
+/// What a low picture gives up, so that the fix is still in it. Each also lacks what the next one lacks.
+enum class Detail : std::uint8_t { WithoutEvidence, WithoutAdvice, WithoutCode, Whole };
+
 /// What the user has picked within the panel. The controls on a sheet change it, so it must outlive them.
 struct DiagnosisChoices {
     CodeLanguage language = CodeLanguage::PySpark;
     std::size_t fix = 0;
     bool showsWholeCode = false;
+    Detail detail = Detail::Whole;
     QString triedKey;
     QString copiedText; ///< for a moment after a copy
 };

@@ -3,6 +3,7 @@
 #include "widgets/controls/plaintext.h"
 
 #include <QPainter>
+#include <QRegularExpression>
 #include <QTextLayout>
 
 namespace skewscope {
@@ -76,11 +77,12 @@ void Sheet::paint(QPainter& painter, const QRectF& rect) const
 
 QStringList wrapLines(const QString& text, FontRole role, double width)
 {
+    static const QRegularExpression spaceBeforeUnit("(?<=\\d) (?=(ms|s|min|h|K|M|B|.iB)\\b)| (?=÷)|(?<=÷) ");
     QTextOption option;
     option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     QStringList lines;
     for (const QString& paragraph : text.split('\n', Qt::SkipEmptyParts)) {
-        QTextLayout layout(paragraph, themeFont(role));
+        QTextLayout layout(QString(paragraph).replace(spaceBeforeUnit, QChar(QChar::Nbsp)), themeFont(role));
         layout.setTextOption(option);
         layout.beginLayout();
         for (QTextLine line = layout.createLine(); line.isValid(); line = layout.createLine()) {

@@ -16,6 +16,7 @@ struct Control {
 /// A place on a sheet to scroll to.
 struct Anchor {
     double y = 0;
+    double bottom = 0;
     QString title;
 };
 
@@ -70,7 +71,7 @@ private:
     std::vector<Control> m_controls;
 };
 
-/// Breaks at words where it can, and keeps the text's own line breaks.
+/// Breaks at words where it can, never between a number and its unit, and keeps the text's own line breaks.
 QStringList wrapLines(const QString& text, FontRole role, double width);
 double lineHeight(FontRole role);
 

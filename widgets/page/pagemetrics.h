@@ -10,14 +10,18 @@ namespace skewscope::page {
 inline constexpr int margin = 16;
 inline constexpr int gap = 10;
 inline constexpr int overviewHeight = 88;
-inline constexpr int stagesWidth = 264;
 inline constexpr double distributionsShare = 0.25; ///< of the height below the headline
 inline constexpr double tablesShare = 0.33;
 inline constexpr std::array distributions{ViewKind::Duration, ViewKind::ShuffleRead, ViewKind::Scatter};
 
+constexpr int stagesWidth(int pageWidth)
+{
+    return std::clamp(pageWidth * 18 / 100, 210, 320);
+}
+
 constexpr int diagnosisWidth(int pageWidth)
 {
-    return std::clamp(pageWidth * 27 / 100, 340, 480);
+    return std::clamp(pageWidth * 28 / 100, 300, 480);
 }
 
 } // namespace skewscope::page

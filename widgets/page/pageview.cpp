@@ -44,9 +44,10 @@ void PageView::paint(QPainter& painter, const Canvas& canvas)
     paintPart(painter, theme, *makeView(ViewKind::Overview, state()), takeTop(rest, page::overviewHeight));
     painter.fillRect(takeTop(rest, 1), theme.border);
     if (canvas.rect.width() >= 1200) {
-        paintStages(painter, {theme, {rest.topLeft(), QSizeF(page::stagesWidth, rest.height())}});
-        drawVerticalLine(painter, rest.left() + page::stagesWidth, rest.top(), rest.bottom(), theme.border);
-        rest.adjust(page::stagesWidth + 1, 0, 0, 0);
+        const double width = page::stagesWidth(qRound(canvas.rect.width()));
+        paintStages(painter, {theme, {rest.topLeft(), QSizeF(width, rest.height())}});
+        drawVerticalLine(painter, rest.left() + width, rest.top(), rest.bottom(), theme.border);
+        rest.adjust(width + 1, 0, 0, 0);
     }
     if (canvas.rect.width() >= 900) {
         const double width = page::diagnosisWidth(qRound(canvas.rect.width()));

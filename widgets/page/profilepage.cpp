@@ -68,6 +68,11 @@ ProfilePage::ProfilePage(ViewState& state)
     m_rows->setStretchFactor(1, 1);
     m_rows->setCollapsible(1, false);
     setLayout(newColumn({m_rows}));
+    m_rows->setObjectName("rows");
+    m_columns->setObjectName("columns");
+    m_charts->setObjectName("charts");
+    for (QSplitter* splitter : {m_rows, m_columns, m_charts})
+        connect(splitter, &QSplitter::splitterMoved, this, [this, splitter] { m_dragged.insert(splitter); });
 
     for (const ViewWidget* widget : findChildren<ViewWidget*>())
         connect(widget, &ViewWidget::menuOpening, this, &ProfilePage::viewMenuOpening);
@@ -131,23 +136,42 @@ void ProfilePage::focusDiagnosis()
 
 QVariantMap ProfilePage::saveLayout() const
 {
-    return {{"rows", m_rows->saveState()}, {"columns", m_columns->saveState()}, {"charts", m_charts->saveState()}};
+    QVariantMap layout;
+    for (const QSplitter* splitter : m_dragged)
+        layout[splitter->objectName()] = splitter->saveState();
+    return layout;
 }
 
 void ProfilePage::restoreLayout(const QVariantMap& layout)
 {
-    const QSize whole = window()->size();
-    const int diagnosisWidth = page::diagnosisWidth(whole.width());
-    const auto share = [&](double part) { return qRound(10 * whole.height() * part); };
-    if (!m_rows->restoreState(layout["rows"].toByteArray()))
-        m_rows->setSizes({page::overviewHeight, whole.height() / 2});
-    if (!m_columns->restoreState(layout["columns"].toByteArray()))
-        m_columns->setSizes(
-            {page::stagesWidth, whole.width() - page::stagesWidth - diagnosisWidth - 2, diagnosisWidth});
-    if (!m_charts->restoreState(layout["charts"].toByteArray())) {
-        m_charts->setSizes({share(1 - page::distributionsShare - page::tablesShare), share(page::distributionsShare),
-                            share(page::tablesShare)});
+    m_dragged.clear();
+    for (QSplitter* splitter : {m_rows, m_columns, m_charts}) {
+        if (splitter->restoreState(layout[splitter->objectName()].toByteArray()))
+            m_dragged.insert(splitter);
     }
+    shareOutRoom();
+}
+
+void ProfilePage::shareOutRoom()
+{
+    const auto propose = [this](QSplitter* splitter, const QList<int>& sizes) {
+        if (!m_dragged.contains(splitter))
+            splitter->setSizes(sizes);
+    };
+    const auto share = [](double part) { return qRound(10'000 * part); };
+    const QSize whole = window()->size();
+    const int left = page::stagesWidth(whole.width());
+    const int right = page::diagnosisWidth(whole.width());
+    propose(m_rows, {page::overviewHeight, whole.height() / 2});
+    propose(m_columns, {left, whole.width() - left - right - 2 * m_columns->handleWidth(), right});
+    propose(m_charts,
+            {share(1 - page::distributionsShare - page::tablesShare), share(page::distributionsShare),
+             share(page::tablesShare)});
+}
+
+void ProfilePage::resizeEvent(QResizeEvent* /*event*/)
+{
+    shareOutRoom();
 }
 
 void ProfilePage::keyPressEvent(QKeyEvent* event)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QSet>
 #include <QVariantMap>
 #include <QWidget>
 
@@ -31,7 +32,7 @@ public:
     void focusTimeline(Qt::FocusReason reason);
     void focusDiagnosis();
 
-    /// The sizes of the panels. Restoring an empty map gives those that the page starts with.
+    /// The sizes that the user gave the panels. Restoring an empty map gives the usual ones.
     QVariantMap saveLayout() const;
     void restoreLayout(const QVariantMap& layout);
 
@@ -40,10 +41,13 @@ Q_SIGNALS:
     void viewMenuOpening(QMenu* menu);
 
 protected:
+    void resizeEvent(QResizeEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
     QWidget* newCentre();
+    /// Gives the usual proportions to each splitter that the user has not dragged.
+    void shareOutRoom();
     void explainGap(Cause cause);
     void trackFocus(QWidget* focus);
 
@@ -51,6 +55,7 @@ private:
     QSplitter* m_rows;
     QSplitter* m_columns;
     QSplitter* m_charts;
+    QSet<const QSplitter*> m_dragged;
     StagePanel* m_stages;
     ViewWidget* m_timeline;
     DetailTabs* m_tabs;

@@ -9,7 +9,8 @@ class Redactor;
 
 enum class Match : std::uint8_t {
     Same,    ///< the same operators on the same tables and keys
-    Changed, ///< the same work by other means, such as a join that is now a broadcast
+    Changed, ///< much the same work, by another plan
+    Broadcast, ///< a shuffled join, and the stage that now does it against a broadcast
     Removed,
     Added,
 };
@@ -53,7 +54,7 @@ struct Comparison {
     std::vector<const Finding*> introduced;
     std::vector<TaskSpike> spikes; ///< introduced too, as warnings
 
-    /// How many times as much the stages that are in both runs read; nothing where they read no input.
+    /// How many times as large the tables that both runs read have become; nothing where there are none.
     std::optional<double> inputGrowth;
     std::vector<SettingChange> settings; ///< sorted by key
 

@@ -1,10 +1,11 @@
 #include "model/compare/growth.h"
 
 #include "model/analysis/volume.h"
-#include "model/plan/operators.h"
+#include "model/plan/lineage.h"
 #include "model/profile.h"
 
-#include <set>
+#include <map>
+#include <unordered_map>
 
 namespace skewscope {
 namespace {
@@ -28,26 +29,48 @@ bool isComparable(const StagePair& pair)
         && readsInput(*pair.after->stage);
 }
 
-/// Sums over scans. Spark 4.1 reports next to no bytes for local Parquet, so records decide where there are any.
-struct InputGrowth {
-    std::array<double, 2> records{};
-    std::array<double, 2> bytes{};
+Volume inputOf(const StageProfile& stage)
+{
+    const MetricValues& totals = stage.stage->totals;
+    return {std::max<std::int64_t>(0, totals[Metric::InputBytes]), std::max<std::int64_t>(0, totals[Metric::InputRecords])};
+}
 
-    void add(const StagePair& pair)
-    {
-        for (const std::size_t run : {0U, 1U}) {
-            const MetricValues& totals = (run == 0 ? pair.before : pair.after)->stage->totals;
-            records.at(run) += static_cast<double>(std::max<std::int64_t>(0, totals[Metric::InputRecords]));
-            bytes.at(run) += static_cast<double>(std::max<std::int64_t>(0, totals[Metric::InputBytes]));
-        }
-    }
+/// Spark 4.1 reports next to no bytes for local Parquet, so records decide where there are any.
+std::optional<double> growthOf(const Volume& before, const Volume& after)
+{
+    if (before.records > 0 && after.records > 0)
+        return ratioOf(after.records, before.records);
+    return before.bytes > 0 && after.bytes > 0 ? std::optional(ratioOf(after.bytes, before.bytes)) : std::nullopt;
+}
 
-    std::optional<double> ratio() const
-    {
-        const auto& amounts = records[0] > 0 && records[1] > 0 ? records : bytes;
-        return amounts[0] > 0 ? std::optional(amounts[1] / amounts[0]) : std::nullopt;
+/// The tables that a stage scans, without the dates in their names; empty where the plan names none.
+QString sourceOf(const Application& application, const StageProfile& stage)
+{
+    QString tables;
+    for (const int node : stage.plan.nodes) {
+        const PlanReader reader(*stage.plan.plan, application.text);
+        if (reader.kind(node) == OperatorKind::Scan)
+            tables += tableOf(reader, node).removeIf([](QChar c) { return c.isDigit(); });
     }
-};
+    return tables;
+}
+
+/// For each source, the most that any one stage read of it.
+std::map<QString, Volume> largestReads(const Profile& profile)
+{
+    std::unordered_map<std::uint64_t, Volume*> byShape;
+    std::map<QString, Volume> reads;
+    for (const auto& stage : profile.stages) {
+        if (stage->stage->status != StageStatus::Complete || !readsInput(*stage->stage))
+            continue;
+        Volume*& largest = byShape[stage->label.shape];
+        if (!largest)
+            largest = &reads[sourceOf(*profile.application, *stage)];
+        const Volume read = inputOf(*stage);
+        *largest = {std::max(largest->bytes, read.bytes), std::max(largest->records, read.records)};
+    }
+    return reads;
+}
 
 /// The rows that pass the scan's filters, by the plan, since a partial aggregate hides them from the stage's output.
 std::int64_t filteredRows(const Application& application, const StageProfile& stage)
@@ -71,11 +94,10 @@ double usefulGrowth(const Comparison& comparison, const StagePair& pair)
 {
     if (hasLongInList(*comparison.after, *pair.after) && !hasLongInList(*comparison.before, *pair.before))
         return 1;
-    InputGrowth input;
-    input.add(pair);
+    
     const std::int64_t keptBefore = filteredRows(*comparison.before->application, *pair.before);
     const std::int64_t keptAfter = filteredRows(*comparison.after->application, *pair.after);
-    const double growth = input.ratio().value_or(1);
+    const double growth = growthOf(inputOf(*pair.before), inputOf(*pair.after)).value_or(1);
     if (!isKnown(keptAfter))
         return growth;
     // With its pruning intact, the earlier scan may have needed no filter.
@@ -133,15 +155,20 @@ std::vector<TaskSpike> findTaskSpikes(const Comparison& comparison)
 
 std::optional<double> inputGrowthOf(const Comparison& comparison)
 {
-    std::set<const StageProfile*> spiked;
-    for (const TaskSpike& spike : comparison.spikes)
-        spiked.insert(spike.stage);
-    InputGrowth growth;
-    for (const StagePair& pair : comparison.stages) {
-        if (isComparable(pair) && !spiked.contains(pair.after))
-            growth.add(pair);
+    std::map<QString, Volume> later = largestReads(*comparison.after);
+    for (const TaskSpike& spike : comparison.spikes) {
+        if (spike.stage)
+            later.erase(sourceOf(*comparison.after->application, *spike.stage));
     }
-    return growth.ratio();
+    Volume before;
+    Volume after;
+    for (const auto& [source, volume] : largestReads(*comparison.before)) {
+        if (const auto found = later.find(source); found != later.end()) {
+            before += volume;
+            after += found->second;
+        }
+    }
+    return growthOf(before, after);
 }
 
 } // namespace skewscope

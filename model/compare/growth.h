@@ -9,7 +9,7 @@ namespace skewscope {
 /// that also yields more is no spike, but one that reads more to yield the same has lost its pruning.
 std::vector<TaskSpike> findTaskSpikes(const Comparison& comparison);
 
-/// Over the stages that are in both runs, so that reading a table twice is no growth; nor is a spike.
+/// Of the tables that both runs read, each counted once: reading one twice is no growth, and nor is a spike.
 std::optional<double> inputGrowthOf(const Comparison& comparison);
 
 } // namespace skewscope

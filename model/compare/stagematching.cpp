@@ -7,6 +7,7 @@
 
 #include <numeric>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace skewscope {
 namespace {
@@ -20,7 +21,7 @@ constexpr double leastLikeness = 0.25;
 /// The pieces of work that a stage does, hashed, each with how much it says about the stage.
 using Work = std::map<std::size_t, int>;
 
-void addPlanWork(Work& work, const PlanReader& reader, int node)
+void addPlanWork(Work& work, const PlanReader& reader, const StagePlan& plan, int node)
 {
     const auto addEach = [&](const char* verb, const QStringList& objects, int weight) {
         for (const QString& object : objects)
@@ -43,10 +44,20 @@ void addPlanWork(Work& work, const PlanReader& reader, int node)
         if (const GroupingInfo sort = reader.grouping(node); !sort.isPartial)
             addEach("sort", keyNames(reader, node, sort.order).mid(0, 1), 8);
         break;
-    case OperatorKind::Scan:
+    case OperatorKind::Scan: {
+        // The columns count too, since a fix can be a copy of the table that is laid out better.
+        const QString table = tableOf(reader, node);
+        addEach("scan", {table.isEmpty() ? readable(reader.description(node)) : table}, 4);
+        addEach("columns", {outputColumns(reader, node).join(',')}, 3);
+        break;
+    }
     case OperatorKind::Write:
         if (const QString table = tableOf(reader, node); !table.isEmpty())
-            addEach(kind == OperatorKind::Scan ? "scan" : "write", {table}, 6);
+            addEach("write", {table}, 6);
+        break;
+    case OperatorKind::Shuffle:
+        if (const ShuffleInfo shuffle = reader.shuffle(node); shuffle.origin > ShuffleInfo::Origin::Operator)
+            addEach(node == plan.writtenExchange ? "spread" : "gather", keyNames(reader, node, shuffle.keys).mid(0, 1), 4);
         break;
     default:
         break;
@@ -59,7 +70,7 @@ Work workOf(const Application& application, const StageProfile& stage)
     if (stage.plan.plan) {
         const PlanReader reader(*stage.plan.plan, application.text);
         for (const int node : stage.plan.nodes)
-            addPlanWork(work, reader, node);
+            addPlanWork(work, reader, stage.plan, node);
     } else {
         for (const RddInfo& rdd : stage.stage->rdds)
             work[std::hash<std::string_view>()(application.text.view(rdd.scope))] = 2;
@@ -84,16 +95,29 @@ double likeness(const Work& first, const Work& second)
     return static_cast<double>(shared) / (weightOf(first) + weightOf(second) - shared);
 }
 
+bool runs(const Profile& profile, const StageProfile& stage, OperatorKind kind)
+{
+    return std::ranges::any_of(stage.plan.nodes, [&](int node) {
+        return PlanReader(*stage.plan.plan, profile.application->text).kind(node) == kind;
+    });
+}
+
+/// Which of a query's parallel stages gets the lower id is chance, so their places in the plan decide.
+Stages inPlanOrder(const Profile& profile)
+{
+    Stages stages;
+    for (const auto& stage : profile.stages)
+        stages.push_back(stage.get());
+    std::ranges::stable_sort(stages, {}, [](const StageProfile* stage) { return std::pair(stage->stage->queryId, stage->plan.writtenExchange); });
+    return stages;
+}
+
 class Matcher {
 public:
     Matcher(const Profile& before, const Profile& after)
         : m_before(before)
-        , m_after(after)
+        , m_after(after), m_leftBefore(inPlanOrder(before)), m_leftAfter(inPlanOrder(after))
     {
-        for (const auto& stage : before.stages)
-            m_leftBefore.push_back(stage.get());
-        for (const auto& stage : after.stages)
-            m_leftAfter.push_back(stage.get());
     }
 
     std::vector<StagePair> match()
@@ -189,8 +213,13 @@ private:
         std::vector<Candidate> ranked = candidates();
         std::ranges::stable_sort(ranked, std::greater(), &Candidate::likeness);
         for (const Candidate& candidate : ranked) {
-            if (candidate.likeness >= leastLikeness && m_leftBefore[candidate.before] && m_leftAfter[candidate.after])
-                pair(m_leftBefore[candidate.before], m_leftAfter[candidate.after], Match::Changed);
+            const StageProfile*& before = m_leftBefore[candidate.before];
+            const StageProfile*& after = m_leftAfter[candidate.after];
+            if (candidate.likeness < leastLikeness || !before || !after)
+                continue;
+            const bool isBroadcast = runs(m_before, *before, OperatorKind::ShuffleJoin) && !runs(m_after, *after, OperatorKind::ShuffleJoin)
+                && runs(m_after, *after, OperatorKind::BroadcastJoin);
+            pair(before, after, isBroadcast ? Match::Broadcast : Match::Changed);
         }
         dropPaired();
     }
@@ -202,9 +231,13 @@ private:
         const bool isBefore = match == Match::Removed;
         // Only a stage that changed can have taken over work, or given some up.
         std::unordered_map<std::size_t, const StageProfile*> doers;
+        std::unordered_set<std::uint64_t> pairedShapes; // one more of these is a repeat, not moved work
         for (const StagePair& paired : m_pairs) {
+            if (!paired.before || !paired.after)
+                continue;
             const StageProfile* other = isBefore ? paired.after : paired.before;
-            if (paired.match != Match::Changed)
+            pairedShapes.insert((isBefore ? paired.before : paired.after)->label.shape);
+            if (paired.match == Match::Same)
                 continue;
             for (const auto& piece : cachedWork(isBefore ? m_after : m_before, *other))
                 doers.try_emplace(piece.first, other);
@@ -213,7 +246,7 @@ private:
             const Work& work = cachedWork(isBefore ? m_before : m_after, *stage);
             const auto doer = doers.find(std::ranges::max_element(work, {}, &Work::value_type::second)->first);
             m_pairs.push_back({isBefore ? stage : nullptr, isBefore ? nullptr : stage, match,
-                               doer == doers.end() ? nullptr : doer->second});
+                               doer == doers.end() || pairedShapes.contains(stage->label.shape) ? nullptr : doer->second});
         }
     }
 

@@ -177,7 +177,7 @@ Explanation explainSpike(const Comparison& comparison, const TaskSpike& spike)
                    formatCount(spike.tasksAfter) + " against " + formatCount(spike.tasksBefore) + '.'},
                   {"Is there that much more data?", "No",
                    spike.stage ? QString("The rows that the scan keeps grew far less than its tasks.")
-                               : stages + "The scans that are in both runs grew far less than the tasks."}},
+                               : stages + "The tables that both runs read grew far less than the tasks."}},
         .win = spike.extraMs > 0 ? "It cost about " + formatDuration(spike.extraMs) + '.' : QString()};
     if (const Finding* inList = longInListOf(comparison, spike)) {
         const Explanation cause = explainFinding(*comparison.after, *inList);
@@ -197,6 +197,8 @@ QString matchWords(const StagePair& pair)
     switch (pair.match) {
     case Match::Changed:
         return pair.before->label.title == pair.after->label.title ? "plan changed" : "now: " + pair.after->label.title;
+    case Match::Broadcast:
+        return "now a broadcast join";
     case Match::Removed:
         return pair.alsoIn ? "now part of " + other : "gone";
     case Match::Added:

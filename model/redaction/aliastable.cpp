@@ -70,9 +70,9 @@ std::string AliasTable::aliasOfParts(std::string_view word, AliasKind kind)
 
 std::string AliasTable::aliasInPath(const Word& word)
 {
-    constexpr std::size_t longestPort = 5;
+    
     const bool isPortOrLine =
-        word.gap == ":" && word.text.size() <= longestPort && std::ranges::all_of(word.text, isNumeral);
+        word.gap == ":" && word.couldBePort();
     if (isPortOrLine || (word.rest.starts_with(":/") && isListed(WordList::Prose, word.text)))
         return {};
     if (word.rest.starts_with('@'))

@@ -37,7 +37,7 @@ public:
             return m_aliases.aliasInPath(word);
         if (word.isAddress())
             return m_aliases.aliasOf(word.text, AliasKind::Host);
-        const bool isId = word.gap.ends_with('#') && isNumeral(word.text.front());
+        const bool isId = word.gap.ends_with('#') && !word.gap.ends_with(" #") && isNumeral(word.text.front());
         if (isOperator || isId || isColumn(word))
             return {};
         if (word.isNumber())

@@ -74,7 +74,7 @@ private:
             return true;
         if (m_quote != 0)
             return false;
-        const bool isLineOrPort = word.gap == ":" || word.gap == ">:";
+        const bool isLineOrPort = (word.gap == ":" || word.gap == ">:") && word.couldBePort();
         const bool isCompared = word.gap.find_first_of("=<>") != npos;
         return isLineOrPort || !isNumeral(word.text.back()) || isListed(WordList::Units, word.next())
             || (!isCompared && (word.text.size() == 1 || isListed(WordList::Counters, word.previous)));

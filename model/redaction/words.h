@@ -41,6 +41,8 @@ struct Word {
     bool isAddress() const;
     /// "12", "0.75" or "256m"
     bool isNumber() const;
+    /// Or a line number.
+    bool couldBePort() const { return text.size() <= 5 && std::ranges::all_of(text, isNumeral); }
     /// The next word, where a single space leads to it.
     std::string_view next() const;
 };

@@ -40,7 +40,7 @@ void writeSide(JsonWriter& json, const Profile& profile, const StageProfile* sta
 
 void writePair(JsonWriter& json, const Comparison& comparison, const StagePair& pair)
 {
-    constexpr std::array matchNames{"same", "changed", "removed", "added"};
+    constexpr std::array matchNames{"same", "changed", "broadcast", "removed", "added"};
     json.beginObject().key("match").text(matchNames.at(static_cast<std::size_t>(pair.match)));
     writeSide(json.key("before"), *comparison.before, pair.before);
     writeSide(json.key("after"), *comparison.after, pair.after);

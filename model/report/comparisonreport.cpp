@@ -20,6 +20,13 @@ struct Measure {
     const char* label;
     std::int64_t (*of)(const Workload&);
     QString (*format)(std::int64_t);
+    bool isCost = true; ///< else neither more nor less is better
+
+    doc::Text change(const Workload& before, const Workload& after) const
+    {
+        const doc::Text text = changeOf(of(before), of(after));
+        return isCost || text.mood == Mood::Muted ? text : doc::Text{text.text};
+    }
 };
 
 template <Metric Which>
@@ -29,13 +36,13 @@ std::int64_t total(const Workload& work)
 }
 
 constexpr Measure duration{"Duration", [](const Workload& work) { return work.durationMs; }, formatDuration};
-constexpr Measure tasks{"Tasks", [](const Workload& work) { return work.taskCount; }, formatCount};
+constexpr Measure tasks{"Tasks", [](const Workload& work) { return work.taskCount; }, formatCount, false};
 constexpr Measure failedTasks{"Failed tasks", [](const Workload& work) { return work.failedTaskCount; }, formatCount};
 constexpr Measure slowestTask{"Slowest task", [](const Workload& work) { return work.slowestTaskMs; }, formatDuration};
 constexpr Measure taskTime{"Task time", total<Metric::RunTime>, formatDuration};
 constexpr Measure gcTime{"GC time", total<Metric::GcTime>, formatDuration};
-constexpr Measure input{"Input read", total<Metric::InputBytes>, formatBytes};
-constexpr Measure inputRecords{"Input records", total<Metric::InputRecords>, formatShortCount};
+constexpr Measure input{"Input read", total<Metric::InputBytes>, formatBytes, false};
+constexpr Measure inputRecords{"Input records", total<Metric::InputRecords>, formatShortCount, false};
 constexpr Measure shuffleRead{"Shuffle read", total<Metric::ShuffleReadBytes>, formatBytes};
 constexpr Measure shuffled{"Shuffled", total<Metric::ShuffleWriteBytes>, formatBytes};
 constexpr Measure spill{"Spill", total<Metric::DiskSpilled>, formatBytes};
@@ -44,7 +51,7 @@ doc::KeyFigures keyFigures(const Workload& before, const Workload& after, std::i
 {
     doc::KeyFigures figures;
     for (const Measure& measure : measures) {
-        const doc::Text change = changeOf(measure.of(before), measure.of(after));
+        const doc::Text change = measure.change(before, after);
         figures.push_back({measure.label, change.text.isEmpty() ? doc::Text{"unknown", Mood::Muted} : change,
                            measure.format(measure.of(before)) + " → " + measure.format(measure.of(after))});
     }
@@ -82,6 +89,7 @@ void addPair(doc::Document& document, const Comparison& comparison, const StageP
         if (!stage)
             return;
         const QString key = formatStageKey(stage->stage->key);
+        document.add(doc::Heading{run, 3});
         document.add(doc::Figure{Chart::Timeline, run.toLower() + "-stage-" + key,
                                  run + ": the tasks of stage " + key
                                      + (pair.before && pair.after ? ", on a shared time scale." : "."),
@@ -90,10 +98,10 @@ void addPair(doc::Document& document, const Comparison& comparison, const StageP
     addTimeline("Before", comparison.before, pair.before);
     addTimeline("After", comparison.after, pair.after);
     if (pair.before && pair.after) {
-        document.add(
-            doc::Figure{.chart = Chart::Histograms,
+        const auto readsShuffle = [](const StageProfile* stage) { return stage->stage->totals[Metric::ShuffleReadBytes] > 0; };
+        document.add(doc::Figure{.chart = readsShuffle(pair.before) == readsShuffle(pair.after) ? Chart::Histograms : Chart::Durations,
                         .name = "after-stage-" + formatStageKey(pair.after->stage->key) + "-tasks",
-                        .caption = "How long the tasks took and how much they read, with the earlier run in outline.",
+                        .caption = "The tasks of both runs, with those of the earlier one in outline.",
                         .profile = comparison.after,
                         .stage = pair.after->stage->key,
                         .earlier = {comparison.before, pair.before}});
@@ -141,7 +149,7 @@ QString runsDescription(const Comparison& comparison)
 
 QString pairTitle(const StagePair& pair)
 {
-    const QString words = pair.match == Match::Changed || pair.alsoIn ? " (" + matchWords(pair) + ')' : QString();
+    const QString words = pair.match == Match::Changed || pair.match == Match::Broadcast || pair.alsoIn ? " (" + matchWords(pair) + ')' : QString();
     return (pair.before ? pair.before : pair.after)->label.title + words;
 }
 
@@ -172,7 +180,7 @@ doc::Table totalChanges(const Comparison& comparison)
         const std::int64_t before = measure.of(comparison.workBefore);
         const std::int64_t after = measure.of(comparison.workAfter);
         table.rows.push_back(
-            {{measure.label}, {measure.format(before)}, {measure.format(after)}, changeOf(before, after)});
+            {{measure.label}, {measure.format(before)}, {measure.format(after)}, measure.change(comparison.workBefore, comparison.workAfter)});
     }
     return table;
 }

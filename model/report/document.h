@@ -107,7 +107,7 @@ struct Remedy {
 
 /// What to draw, and once widgets/export/figures.h has drawn it, the drawing.
 struct Figure {
-    enum class Chart : std::uint8_t { Overview, Timeline, Distributions, Histograms };
+    enum class Chart : std::uint8_t { Overview, Timeline, Distributions, Histograms, Durations };
     Chart chart = Chart::Overview;
     QString name; ///< part of a file name, unique in the document
     QString caption;

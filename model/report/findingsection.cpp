@@ -39,7 +39,7 @@ void addExplanation(doc::Document& document, const Explanation& explanation)
         doc::Chain chain{"How far it went"};
         for (const Rung& rung : explanation.escalation)
             chain.links.push_back(
-                {rung.reached ? rung.label : "no " + rung.label, rung.reached ? doc::Mood::Hot : doc::Mood::Muted});
+                {rung.reached ? rung.label : rung.label + ": not reached", rung.reached ? doc::Mood::Hot : doc::Mood::Muted});
         document.add(std::move(chain));
     }
 
@@ -68,7 +68,7 @@ doc::Table percentileTable(const Profile& profile, const StageProfile& stage)
         table.columns.push_back({title, table.columns.empty() ? doc::Table::Kind::Text : doc::Table::Kind::Number});
     for (const SummaryLine& line : summaryLines(profile, stage)) {
         const doc::Mood mood = moods.at(static_cast<std::size_t>(line.emphasis));
-        if (line.isEmpty || (table.rows.size() >= metricsShown && mood == doc::Mood::Neutral))
+        if (line.isEmpty || table.rows.size() == metricsShown)
             continue;
         auto& row = table.rows.emplace_back();
         for (const QString& cell : line.cells)

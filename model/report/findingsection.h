@@ -13,7 +13,7 @@ void addExplanation(doc::Document& document, const Explanation& explanation);
 /// The recommended fix alone, if there is one.
 void addFirstRemedy(doc::Document& document, const Explanation& explanation);
 
-/// Spark's summary metrics, without those that are zero throughout.
+/// Spark's summary metrics, the most telling few.
 doc::Table percentileTable(const Profile& profile, const StageProfile& stage);
 
 } // namespace skewscope

@@ -5,7 +5,7 @@ namespace {
 
 using namespace doc;
 
-constexpr qsizetype widestCell = 72;
+constexpr qsizetype widestCell = 140;
 
 QString lines(QStringList parts)
 {
@@ -63,6 +63,14 @@ QString plain(const KeyFigures& figures)
     Bullets bullets;
     for (const KeyFigure& figure : figures)
         bullets.items += figure.label + ": " + figure.value.text + " (" + figure.remark + ')';
+    return plain(bullets);
+}
+
+QString plain(const Questions& questions)
+{
+    Bullets bullets;
+    for (const Question& question : questions)
+        bullets.items += question.question + ' ' + question.answer + ". " + question.evidence;
     return plain(bullets);
 }
 

@@ -160,7 +160,7 @@ private:
         if (isNew) {
             m_document.add(
                 doc::Figure{doc::Figure::Chart::Timeline, "stage-" + key + "-timeline",
-                            "Each bar is one task of stage " + key + ", and each row one core of an executor.",
+                            "Each bar is one task of stage " + key + ", and each row one task slot of an executor.",
                             m_profile, explanation.stage});
         }
         if (isNew && stage->summary.successfulTasks > 1) {
@@ -168,9 +168,12 @@ private:
                 doc::Figure{doc::Figure::Chart::Distributions, "stage-" + key + "-tasks",
                             "How long its tasks took, how much they read, and whether the one explains the other.",
                             m_profile, explanation.stage});
+            }
+        addExplanation(m_document, explanation);
+        if (isNew && stage->summary.successfulTasks > 1) {
+            m_document.add(doc::Heading{"Percentiles of stage " + key, 3});
             m_document.add(percentileTable(*m_profile, *stage));
         }
-        addExplanation(m_document, explanation);
 
         if (stage && !m_query)
             m_query = m_application.findQuery(stage->stage->queryId);
@@ -235,11 +238,12 @@ private:
             table.columns.push_back({title, Kind::Number});
         for (const StageProfile* stage : longestStages()) {
             const Workload work = workloadOf(*m_profile, *stage);
+ const bool hasSummary = stage->summary.successfulTasks > 0;
             table.rows.push_back({{stageTitle(*stage)},
                                   {formatDuration(work.durationMs)},
                                   {formatCount(work.taskCount)},
-                                  {formatDuration(stage->summary.metrics[Metric::WallTime].median)},
-                                  {formatDuration(work.slowestTaskMs)},
+                                  {hasSummary ? formatDuration(stage->summary.metrics[Metric::WallTime].median) : "–"},
+ {hasSummary ? formatDuration(work.slowestTaskMs) : "–"},
                                   {formatBytes(work.totals[Metric::ShuffleReadBytes])},
                                   {formatBytes(work.totals[Metric::DiskSpilled])}});
         }

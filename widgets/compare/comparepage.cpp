@@ -40,6 +40,20 @@ std::optional<StageKey> keyOf(const StageProfile* stage)
     return stage ? std::optional(stage->stage->key) : std::nullopt;
 }
 
+/// The two timelines keep one scale and one colouring, whichever of them the user changes.
+void mirror(ViewState& from, ViewState& to)
+{
+    QObject::connect(&from, &ViewState::changed, &to, [&](ViewState::Aspects aspects) {
+        if (aspects != ViewState::TimelineAspect || !from.stage() || !to.stage())
+            return;
+        const std::int64_t shiftMs = to.stage()->stage->submittedMs - from.stage()->stage->submittedMs;
+        const auto zoom = from.timelineZoom();
+        const Colouring colouring = from.colouring();
+        to.setTimelineZoom(zoom ? std::optional(TimeSpan{zoom->startMs + shiftMs, zoom->endMs + shiftMs}) : std::nullopt);
+        to.setColouring(colouring);
+    });
+}
+
 } // namespace
 
 ComparePage::ComparePage()
@@ -48,7 +62,10 @@ ComparePage::ComparePage()
     m_verdict = verdict.get();
     auto* columns = new QSplitter;
     columns->setChildrenCollapsible(false);
-    columns->addWidget(newTables());
+    QBoxLayout* tables = newColumn({newStages(), newTabs()}, page::gap, {0, 0, page::gap, 0});
+    tables->setStretch(0, 3);
+    tables->setStretch(1, 2);
+    columns->addWidget(newPanel(tables));
     columns->addWidget(newCharts());
     columns->setSizes({4400, 5600}); // as shares
 
@@ -61,7 +78,9 @@ ComparePage::ComparePage()
     QBoxLayout* layout = newColumn({newHeader()}, page::gap, {page::margin, page::gap, page::margin, page::gap});
     layout->addWidget(m_content, 1);
     setLayout(layout);
-    setFocusProxy(m_tables->widget(0));
+    setFocusProxy(m_pairTable);
+    mirror(m_before, m_after);
+    mirror(m_after, m_before);
     setComparison(nullptr);
 }
 
@@ -72,7 +91,8 @@ ComparePage::~ComparePage()
 
 TableView& ComparePage::table() const
 {
-    return *static_cast<TableView*>(m_tables->currentWidget());
+    auto* focused = qobject_cast<TableView*>(focusWidget());
+    return focused ? *focused : *m_pairTable;
 }
 
 ViewWidget* ComparePage::newViewWidget(std::unique_ptr<View> view)
@@ -94,28 +114,43 @@ QWidget* ComparePage::newHeader()
     return newPanel(row);
 }
 
-QWidget* ComparePage::newTables()
+TableView* ComparePage::newTable(const QString& name, TableModel* model, int stretchedColumn, const QString& emptyNote)
+{
+    constexpr int leastWidth = 150;
+    model->setParent(this);
+    auto* table = new TableView(*model, name);
+    table->setEmptyNote(emptyNote);
+    table->stretchColumn(stretchedColumn, leastWidth);
+    table->setSelectionMode(QAbstractItemView::SingleSelection);
+    connect(table, &TableView::menuOpening, this, &ComparePage::tableMenuOpening);
+    return table;
+}
+
+QWidget* ComparePage::newStages()
+{
+    m_pairs = new PairTable;
+    m_pairTable = newTable("Stages", m_pairs, 1, "Neither run has a stage.");
+    connect(m_pairTable, &TableView::rowsPicked, this, [this] {
+        for (const int row : m_pairTable->pickedRows())
+            showPair(&m_pairs->pairAt(row));
+    });
+    return m_pairTable;
+}
+
+QWidget* ComparePage::newTabs()
 {
     auto* tabs = new QTabBar;
     tabs->setAccessibleName("What changed");
     tabs->setExpanding(false);
     tabs->setDrawBase(false);
-    m_tables = new QStackedLayout;
-    connect(tabs, &QTabBar::currentChanged, m_tables, &QStackedLayout::setCurrentIndex);
-    const auto addTab = [&](const QString& title, TableModel* model, int stretchedColumn, const QString& emptyNote) {
-        constexpr int leastWidth = 150;
-        model->setParent(this);
-        auto* table = new TableView(*model, title);
-        table->setEmptyNote(emptyNote);
-        table->stretchColumn(stretchedColumn, leastWidth);
-        table->setSelectionMode(QAbstractItemView::SingleSelection);
-        connect(table, &TableView::menuOpening, this, &ComparePage::tableMenuOpening);
-        m_tables->addWidget(table);
-        tabs->addTab(title);
+    auto* tables = new QStackedLayout;
+    connect(tabs, &QTabBar::currentChanged, tables, &QStackedLayout::setCurrentIndex);
+    const auto addTab = [&](TableView* table) {
+        tables->addWidget(table);
+        tabs->addTab(table->accessibleName());
         return table;
     };
 
-    m_pairs = new PairTable;
     m_findings = new CellTableModel({{"Status", "What became of it in the later run.", text},
                                      {"Finding", "Warnings and critical findings of either run.", text},
                                      {"Time to win", "In the run in which it was found."}},
@@ -129,21 +164,16 @@ QWidget* ComparePage::newTables()
                                    {"After", "In the later run."},
                                    {"Change", "From the earlier run to the later."}},
                                   nullptr);
-    TableView* pairs = addTab("Stages", m_pairs, 1, "Neither run has a stage.");
-    TableView* findings = addTab("Findings", m_findings, 1, "Neither run has a warning.");
-    addTab("Settings", m_settings, 0, "No setting is known to have changed.");
-    addTab("Totals", m_totals, 0, {})->setSortingEnabled(false);
-    connect(pairs, &TableView::rowsPicked, this, [this, pairs] {
-        for (const int row : pairs->pickedRows())
-            showPair(&m_pairs->pairAt(row));
-    });
+    TableView* findings = addTab(newTable("Findings", m_findings, 1, "Neither run has a warning."));
+    addTab(newTable("Settings", m_settings, 0, "No setting is known to have changed."));
+    addTab(newTable("Totals", m_totals, 0, {}))->setSortingEnabled(false);
     connect(findings, &TableView::rowsPicked, this, [this, findings] {
         for (const int row : findings->pickedRows())
             showPairOf(m_findingStages[m_findings->idAt(row)]);
     });
 
-    QBoxLayout* layout = newColumn({tabs, newRule()}, 0, {0, 0, page::gap, 0});
-    layout->addLayout(m_tables, 1);
+    QBoxLayout* layout = newColumn({tabs, newRule()});
+    layout->addLayout(tables, 1);
     return newPanel(layout);
 }
 
@@ -220,9 +250,12 @@ void ComparePage::showPairOf(const StageProfile* stage)
 void ComparePage::showPair(const StagePair* pair)
 {
     const StagePair shown = pair ? *pair : StagePair();
-    m_pairs->mark(pair);
+    const bool isSamePair = shown.before == m_before.stage().get() && shown.after == m_after.stage().get();
+ m_pairs->mark(pair);
     for (const std::size_t side : {0U, 1U}) {
         ViewState& state = side == 0 ? m_before : m_after;
+        if (!isSamePair)
+            state.setTimelineZoom({});
         state.setStage(keyOf(side == 0 ? shown.before : shown.after).value_or(StageKey()));
         state.setFixedDurationMs(sharedDurationMs(*m_comparison, shown));
         m_captions.at(side)->setText(sideCaption(state));
@@ -231,7 +264,7 @@ void ComparePage::showPair(const StagePair* pair)
     m_after.setOverlay({m_before.stage(), "before", "after"});
     m_histograms->setCurrentIndex(shown.after ? 1 : 0);
     if (pair)
-        static_cast<TableView*>(m_tables->widget(0))->scrollTo(m_pairs->index(m_pairs->rowOf(*pair), 0));
+        m_pairTable->scrollTo(m_pairs->index(m_pairs->rowOf(*pair), 0));
 }
 
 } // namespace skewscope

@@ -11,6 +11,7 @@ namespace skewscope {
 class CellTableModel;
 class Label;
 class PairTable;
+class TableModel;
 class TableView;
 class VerdictView;
 class ViewWidget;
@@ -30,7 +31,7 @@ public:
     const std::shared_ptr<const Comparison>& comparison() const { return m_comparison; }
     const ViewState& before() const { return m_before; }
     const ViewState& after() const { return m_after; }
-    /// Of the tab that is open.
+    /// The one that has the keyboard, else that of the stages.
     TableView& table() const;
 
 Q_SIGNALS:
@@ -41,7 +42,9 @@ Q_SIGNALS:
 
 private:
     QWidget* newHeader();
-    QWidget* newTables();
+    QWidget* newStages();
+    QWidget* newTabs();
+    TableView* newTable(const QString& name, TableModel* model, int stretchedColumn, const QString& emptyNote);
     QWidget* newCharts();
     ViewWidget* newViewWidget(std::unique_ptr<View> view);
     void fillTables();
@@ -58,7 +61,7 @@ private:
     std::array<Label*, 2> m_captions{};
     std::array<ViewWidget*, 2> m_timelines{};
     QStackedLayout* m_histograms = nullptr;
-    QStackedLayout* m_tables = nullptr;
+    TableView* m_pairTable = nullptr;
     PairTable* m_pairs = nullptr;
     CellTableModel* m_findings = nullptr;
     CellTableModel* m_settings = nullptr;

@@ -1,17 +1,23 @@
 #include "widgets/compare/pairtable.h"
 
 #include "model/compare/verdict.h"
+#include "model/core/format.h"
 #include "model/profile.h"
 #include "model/report/comparisonreport.h"
 
 namespace skewscope {
 namespace {
 
-enum Field { Ids, Title, DurationBefore, DurationAfter, Change, TasksBefore, TasksAfter };
+enum Field { Ids, Title, DurationBefore, DurationAfter, Change, Tasks };
 
 std::int64_t durationMs(const Profile& profile, const StageProfile* stage)
 {
     return stage ? stage->stage->span(profile.application->nowMs).durationMs() : unknown;
+}
+
+std::int64_t taskCount(const Profile& profile, const StageProfile* stage)
+{
+    return stage ? workloadOf(profile, *stage).taskCount : 0;
 }
 
 /// What a column shows or sorts by. Stages that do the same sort together.
@@ -29,10 +35,8 @@ std::int64_t numberOf(const Comparison& comparison, const StagePair& pair, int c
         return durationMs(*comparison.after, pair.after);
     case Change:
         return durationMs(*comparison.after, pair.after) - durationMs(*comparison.before, pair.before);
-    case TasksBefore:
-        return pair.before ? workloadOf(*comparison.before, *pair.before).taskCount : unknown;
     default:
-        return pair.after ? workloadOf(*comparison.after, *pair.after).taskCount : unknown;
+        return taskCount(*comparison.after, pair.after) - taskCount(*comparison.before, pair.before);
     }
 }
 
@@ -45,8 +49,7 @@ PairTable::PairTable()
                 {"Before", "Its duration in the earlier run."},
                 {"After", "Its duration in the later run."},
                 {"Change", "Of its duration. Sorts by the time won or lost."},
-                {"Tasks before", "Its task attempts in the earlier run."},
-                {"Tasks after", "Its task attempts in the later run."}});
+                {"Tasks", "Its task attempts in each run. Sorts by the difference."}});
 }
 
 void PairTable::setComparison(std::shared_ptr<const Comparison> comparison)
@@ -107,8 +110,10 @@ Cell PairTable::cell(int row, int column) const
         return {pairIds(pair)};
     if (column == Title)
         return {pairTitle(pair)};
+    if (column == Tasks)
+        return {formatCount(taskCount(*m_comparison->before, pair.before)) + " → " + formatCount(taskCount(*m_comparison->after, pair.after))};
     if (column != Change)
-        return Cell::ofValue(number(column), column < Change ? Unit::Milliseconds : Unit::Count);
+        return Cell::ofValue(number(column), Unit::Milliseconds);
     const doc::Text change =
         changeOf(std::max<std::int64_t>(0, number(DurationBefore)), std::max<std::int64_t>(0, number(DurationAfter)));
     return {change.text, {}, inkOf(change.mood)};

@@ -3,6 +3,7 @@
 #include "model/core/parallel.h"
 #include "model/profile.h"
 #include "model/report/runfacts.h"
+#include "widgets/charts/parallel.h"
 #include "widgets/export/layout.h"
 #include "widgets/export/picture.h"
 #include "widgets/theme.h"
@@ -23,6 +24,8 @@ std::vector<ViewKind> viewsOf(Chart chart)
         return {ViewKind::Timeline};
     case Chart::Histograms:
         return {ViewKind::Duration, ViewKind::ShuffleRead};
+    case Chart::Durations:
+        return {ViewKind::Duration};
     case Chart::Distributions:
         break;
     }
@@ -34,7 +37,7 @@ int heightOf(Chart chart, const ViewState& state)
     constexpr int thirdOfAPage = 420;
     if (chart == Chart::Timeline)
         return timelineHeight(state, thirdOfAPage);
-    return chart == Chart::Overview ? 240 : 200;
+    return chart == Chart::Overview ? 280 : 200;
 }
 
 void draw(doc::Figure& figure, const FigureOptions& options)
@@ -57,7 +60,9 @@ void draw(doc::Figure& figure, const FigureOptions& options)
                 paintCaption(painter, canvas, applicationName(application),
                              figure.chart == Chart::Overview ? applicationOrigin(application) : stageCaption(state));
         }
-        paintRow(painter, inner, state, viewsOf(figure.chart));
+        if (figure.chart == Chart::Overview)
+ inner.rect.adjust(-overviewMargin, 0, overviewMargin, 0);
+ paintRow(painter, inner, state, viewsOf(figure.chart));
     };
     figure.svg = toSvg({figure.caption, QSize(figureWidth, heightOf(figure.chart, state)).grownBy(margins), paint},
                        Theme::light());

@@ -26,7 +26,7 @@ void paintRow(QPainter& painter, const Canvas& canvas, ViewState& state, std::sp
 
 int timelineHeight(const ViewState& state, int limit)
 {
-    constexpr int laneHeight = 27;
+    constexpr int laneHeight = 30;
     constexpr int executorGap = 6;
     constexpr int chromeHeight = 66;
     constexpr int leastHeight = 150;

@@ -7,6 +7,7 @@ namespace skewscope {
 
 inline constexpr double pictureMargin = 20;
 inline constexpr double captionHeight = 30;
+inline constexpr double overviewMargin = 12; ///< which that view keeps by itself
 
 /// Paints the views side by side, at equal widths.
 void paintRow(QPainter& painter, const Canvas& canvas, ViewState& state, std::span<const ViewKind> kinds);

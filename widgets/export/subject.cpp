@@ -76,7 +76,9 @@ void paintCaptioned(QPainter& painter, const Canvas& canvas, Subject subject, Vi
     HeadlineView headline(state);
     headline.paint(painter, {canvas.theme, area, canvas.medium});
     area.setTop(area.top() + headline.naturalHeight(qRound(area.width())) + headlineGap);
-    viewOf(subject, state)->paint(painter, {canvas.theme, area, canvas.medium});
+    if (subject == Subject::Overview)
+ area.adjust(-overviewMargin, 0, overviewMargin, 0);
+ viewOf(subject, state)->paint(painter, {canvas.theme, area, canvas.medium});
 }
 
 } // namespace

@@ -1,0 +1,194 @@
+#include "model/compare/verdict.h"
+#include "model/profile.h"
+#include "model/redaction/redactor.h"
+#include "model/report/comparisonreport.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/logfiles.h"
+#include "tests/support/suite.h"
+#include "tests/support/syntheticrun.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QTest>
+
+using namespace skewscope;
+
+namespace {
+
+using ProfilePointer = std::shared_ptr<const Profile>;
+using Settings = QList<std::pair<const char*, const char*>>;
+
+ProfilePointer fixture(const QString& name)
+{
+    return makeProfile(test::loadLog(test::fixturePath(name + ".zstd")));
+}
+
+std::shared_ptr<const Comparison> pairNamed(const QString& name)
+{
+    return compareRuns(fixture("pairs/" + name + ".before"), fixture("pairs/" + name + ".after"));
+}
+
+/// A finished run that scans the same number of records this many times.
+ProfilePointer scanRun(int tasks, std::int64_t records, int scans = 1, std::int64_t taskMs = 2000)
+{
+    test::SyntheticRun run;
+    for (int scan = 0; scan < scans; ++scan)
+        run.builder().stage(run.addStage({.tasks = tasks, .typicalMs = taskMs})).totals[Metric::InputRecords] = records;
+    run.builder().info().completed = true;
+    return makeProfile(run.publish());
+}
+
+ProfilePointer runWith(const Settings& settings)
+{
+    test::SyntheticRun run;
+    for (const auto& [key, value] : settings)
+        run.builder().setSetting(key, value);
+    return makeProfile(run.publish());
+}
+
+QStringList changedKeys(const Comparison& comparison)
+{
+    QStringList keys;
+    for (const SettingChange& change : comparison.settings)
+        keys += textsOf(comparison, change).key;
+    return keys;
+}
+
+} // namespace
+
+class Compare : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aRunDoesNotDifferFromItself_data()
+    {
+        QTest::addColumn<QString>("name");
+        for (const char* name : {"troubled", "spark2", "planted/looped-join", "planted/streaming-join", "planted/divide-by-zero"})
+            QTest::newRow(name) << name;
+    }
+
+    void aRunDoesNotDifferFromItself()
+    {
+        QFETCH(QString, name);
+        const auto comparison = compareRuns(fixture(name), fixture(name));
+        QCOMPARE(comparison->stages.size(), comparison->before->stages.size());
+        for (const StagePair& pair : comparison->stages)
+            QVERIFY(pair.match == Match::Same && pair.before->stage->key == pair.after->stage->key);
+        QVERIFY(comparison->resolved.empty() && comparison->unverified.empty() && comparison->settings.empty());
+        QVERIFY(!comparison->newSeverity());
+    }
+
+    void confirmsAFixAndCatchesItsUndoing_data()
+    {
+        QTest::addColumn<QString>("name");
+        for (const char* name : {"broadcast", "split-nulls", "enable-aqe", "split-input", "fix-failure"})
+            QTest::newRow(name) << name;
+    }
+
+    void confirmsAFixAndCatchesItsUndoing()
+    {
+        QFETCH(QString, name);
+        const auto fixed = pairNamed(name);
+        QCOMPARE(fixed->resolved, std::vector{&fixed->before->findings.front()});
+        QVERIFY(!fixed->newSeverity());
+        QVERIFY2(verdictOf(*fixed).text.contains("is resolved"), qPrintable(verdictOf(*fixed).text));
+        QCOMPARE(verdictOf(*fixed).mood, doc::Mood::Good);
+        for (const StagePair& pair : fixed->stages) {
+            if (pair.before && pair.after && pair.before->label.title == "Range")
+                QCOMPARE(pair.before->stage->numTasks, pair.after->stage->numTasks);
+        }
+        QVERIFY(notablePairs(*fixed).front()->after);
+
+        const auto undone = compareRuns(fixed->after, fixed->before);
+        QCOMPARE(undone->introduced, fixed->resolved);
+        QVERIFY(undone->resolved.empty());
+        QCOMPARE(compareRuns(*fixed->before, *fixed->after, Redactor())->resolved.size(), 1U);
+    }
+
+    void accountsForTheStagesThatABroadcastRemoved()
+    {
+        const auto comparison = pairNamed("broadcast");
+        const StagePair* join = comparison->pairOf(comparison->before->findStage(comparison->resolved.front()->stage));
+        QCOMPARE(join->match, Match::Broadcast);
+        QCOMPARE(std::ranges::find(comparison->stages, Match::Removed, &StagePair::match)->alsoIn, join->after);
+        QCOMPARE(comparison->inputGrowth, 1.0);
+        QCOMPARE(std::ranges::count_if(comparison->stages, &StagePair::before), std::ssize(comparison->before->stages));
+        QCOMPARE(std::ranges::count_if(comparison->stages, &StagePair::after), std::ssize(comparison->after->stages));
+    }
+
+    void aRunThatStopsEarlyResolvesNothing()
+    {
+        QByteArrayList lines = test::fixtureLines("pairs/broadcast.before.zstd");
+        lines.erase(std::ranges::find_if(lines, [](const QByteArray& line) { return line.contains("StageCompleted"); }), lines.end());
+        const auto comparison = compareRuns(fixture("pairs/broadcast.before"), makeProfile(*test::LogFolder().load(lines.join())));
+        QVERIFY(comparison->resolved.empty());
+        QCOMPARE(comparison->unverified.size(), 1U);
+        QVERIFY(verdictOf(*comparison).text.startsWith("The later run had not finished"));
+    }
+
+    void findsASpikeInAScan()
+    {
+        const auto comparison = compareRuns(scanRun(100, 1'000'000), scanRun(1000, 1'000'000));
+        QCOMPARE(comparison->newSeverity(), Severity::Warning);
+        const QJsonValue spike = QJsonDocument::fromJson(comparisonJson(*comparison))["introduced"][0];
+        QCOMPARE(spike["cause"], "task-count-spike");
+        QCOMPARE(spike["stageId"], 0);
+        QCOMPARE(spike["tasksAfter"], 1000);
+    }
+
+    void readingATableAgainIsASpikeAndNoGrowth()
+    {
+        const auto comparison = compareRuns(scanRun(100, 1'000'000), scanRun(100, 1'000'000, 5));
+        QCOMPARE(comparison->spikes.size(), 1U);
+        QVERIFY(!comparison->spikes.front().stage);
+        QCOMPARE(comparison->inputGrowth, 1.0);
+    }
+
+    void moreInputIsNoSpike()
+    {
+        const auto comparison = compareRuns(scanRun(100, 1'000'000), scanRun(500, 5'000'000));
+        QVERIFY(!comparison->newSeverity());
+        QVERIFY(verdictOf(*comparison).text.endsWith("because the input grew to 5× its size, not because the job got worse."));
+    }
+
+    void moreTasksInLessTimeAreNoSpike()
+    {
+        QVERIFY(!compareRuns(scanRun(100, 1'000'000), scanRun(1000, 1'000'000, 1, 100))->newSeverity());
+    }
+
+    void listsTheSettingsThatChangedButNoIds()
+    {
+        const auto before = runWith({{"spark.app.id", "app-1"}, {"spark.driver.port", "4001"}, {"spark.app.startTime", "1"},
+                                     {"spark.local.dir", "/tmp/spark-0b1c2d3e-0000-4000-8000-123456789abc"},
+                                     {"spark.db.password", "one"}, {"spark.network.timeout", "60s"},
+                                     {"spark.sql.autoBroadcastJoinThreshold", "10485760000000000"}, {"spark.speculation", "true"}});
+        const auto after = runWith({{"spark.app.id", "app-2"}, {"spark.driver.port", "4002"}, {"spark.app.startTime", "2"},
+                                    {"spark.local.dir", "/tmp/spark-ffffffff-0000-4000-8000-123456789abc"},
+                                    {"spark.db.password", "two"}, {"spark.network.timeout", "90s"},
+                                    {"spark.sql.autoBroadcastJoinThreshold", "20485760000000000"}, {"spark.executor.memory", "8g"}});
+        const QStringList expected{"spark.executor.memory", "spark.network.timeout", "spark.speculation", "spark.sql.autoBroadcastJoinThreshold"};
+        QCOMPARE(changedKeys(*compareRuns(before, after)), expected);
+        QCOMPARE(changedKeys(*compareRuns(*before, *after, Redactor())), expected);
+        QVERIFY(compareRuns(before, runWith({}))->settings.empty());
+    }
+
+    void seesSettingsThatWereChangedAtRunTime()
+    {
+        QVERIFY(changedKeys(*pairNamed("enable-aqe")).contains("spark.sql.adaptive.enabled"));
+    }
+
+    void wordsAChange()
+    {
+        QCOMPARE(changeOf(100, 55).text, "−45%");
+        QCOMPARE(changeOf(100, 112).text, "+12%");
+        QCOMPARE(changeOf(100, 310).text, "3.1×");
+        QCOMPARE(changeOf(100'000, 1).text, "−99%");
+        QCOMPARE(changeOf(0, 0).text, "same");
+        QCOMPARE(changeOf(5, 0).text, "gone");
+        QCOMPARE(changeOf(unknown, 5).text, "");
+    }
+};
+
+SKEWSCOPE_SUITE(Compare)
+#include "tst_compare.moc"

@@ -1,0 +1,192 @@
+#include "model/profile.h"
+#include "model/redaction/plantext.h"
+#include "model/redaction/prose.h"
+#include "model/redaction/redactor.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/logfiles.h"
+#include "tests/support/markedlog.h"
+#include "tests/support/suite.h"
+
+#include <QDirIterator>
+#include <QTest>
+
+#include <random>
+
+using namespace skewscope;
+
+namespace {
+
+QByteArray allText(const Profile& profile)
+{
+    const TextPool& pool = profile.application->text;
+    QByteArray text;
+    for (std::uint32_t id = 0; id < pool.size(); ++id)
+        text += pool[TextId{id}].toUtf8() + '\n';
+    return text;
+}
+
+QStringList diagnosisOf(const Profile& profile)
+{
+    QStringList lines;
+    for (const Finding& finding : profile.findings) {
+        lines += QString("%1 %2 %3 stage %4, %5 ms, %6 times")
+                     .arg(causeName(finding.cause), severityName(finding.severity), finding.fix ? fixName(*finding.fix) : "-")
+                     .arg(finding.stage.id)
+                     .arg(finding.recoverableMs)
+                     .arg(finding.count);
+    }
+    return lines;
+}
+
+QByteArray planText(const QByteArray& text, AliasTable& aliases)
+{
+    ColumnNames columns;
+    collectColumns(text.toStdString(), columns);
+    return redactPlanText(text.toStdString(), columns, aliases);
+}
+
+} // namespace
+
+class Redaction : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void leavesTheDiagnosisAsItWas_data()
+    {
+        QTest::addColumn<QString>("path");
+        QTest::newRow("sample") << test::samplePath();
+        for (QDirIterator logs(test::fixturePath({}), {"*.zstd"}, QDir::Files, QDirIterator::Subdirectories); logs.hasNext();) {
+            const QString path = logs.next();
+            if (!path.contains("/rest/"))
+                QTest::newRow(qPrintable(logs.fileName())) << path;
+        }
+    }
+
+    void leavesTheDiagnosisAsItWas()
+    {
+        QFETCH(QString, path);
+        const auto plain = makeProfile(test::loadLog(path));
+        const auto redacted = Redactor().redact(*plain);
+        QCOMPARE(diagnosisOf(*redacted), diagnosisOf(*plain));
+        QCOMPARE(redacted->stages.size(), plain->stages.size());
+        for (std::size_t i = 0; i < plain->stages.size(); ++i) {
+            QCOMPARE(redacted->stages[i]->plan.nodes, plain->stages[i]->plan.nodes);
+            QCOMPARE(redacted->stages[i]->label.title.section(' ', 0, 0), plain->stages[i]->label.title.section(' ', 0, 0));
+        }
+    }
+
+    void leavesNoMarkerInAnyText_data()
+    {
+        QTest::addColumn<QString>("fixture");
+        for (const char* name : {"troubled.zstd", "spark2.zstd", "planted/divide-by-zero.zstd", "planted/anti-null.zstd"})
+            QTest::newRow(name) << name;
+    }
+
+    void leavesNoMarkerInAnyText()
+    {
+        QFETCH(QString, fixture);
+        const auto plain = makeProfile(*test::LogFolder().load(test::markedLog(fixture)));
+        QVERIFY(allText(*plain).contains(test::privateMarker));
+        QVERIFY(!allText(*plain).contains(test::secretMarker));
+        for (const QByteArray& line : allText(*Redactor().redact(*plain)).split('\n')) {
+            for (const char* word : {test::privateMarker, "corp.example", "10.20.30.40", "4111111111111111"})
+                QVERIFY2(!line.contains(word), line.left(600));
+        }
+    }
+
+    void givesBothRunsTheSameAliases()
+    {
+        const auto first = makeProfile(test::loadLog(test::fixturePath("troubled.zstd")));
+        const auto second = makeProfile(test::loadLog(test::samplePath()));
+        const Redactor redactor;
+        const auto [one, other] = redactor.redact(*first, *second);
+        QCOMPARE(one->application->text[one->application->info.user], "user_1");
+        QCOMPARE(other->application->text[other->application->info.user], "user_1");
+        QCOMPARE(allText(*redactor.redact(*second)), allText(*other));
+        QCOMPARE(allText(*Redactor().redact(*second)), allText(*Redactor().redact(*second)));
+    }
+
+    void rewritesProse_data()
+    {
+        QTest::addColumn<QByteArray>("text");
+        QTest::addColumn<QByteArray>("expected");
+        const auto row = [](const char* text, const char* expected) {
+            QTest::newRow(text) << QByteArray(text) << QByteArray(expected ? expected : text);
+        };
+        row("Lost task 12.3 in stage 4.0 (TID 2417): Command exited with code 137", nullptr);
+        row("Container killed by YARN for exceeding memory limits. 10.4 GB of 10 GB physical memory used.", nullptr);
+        row("at org.apache.spark.sql.Dataset.collect(Dataset.scala:3418)", nullptr);
+        row("ZeroDivisionError: division by zero", nullptr);
+        row("Failed to connect to db7.corp/10.1.2.3:7337", "Failed to connect to path_a/host_1:7337");
+        row("Connection refused: kafka-master:9092", "Connection refused: host_1:9092");
+        row("from [2001:db8::8a2e:370:7334]", "from [host_1]");
+        row("For input string: \"failed 42\"", "For input string: \"value_a value_1\"");
+        row("can't find Müller, 4111111111111111", "can't find name_a, value_1");
+        row("no such id 48213, key:123456789", "no such id value_1, key:value_2");
+ row("jane.doe@acme.example", "user_1@host_1");
+        row("save at C:\\Users\\jane\\job.py:58", "save at C:\\path_a\\path_b\\path_c.py:58");
+        row("s3a://acme/sales/day=2027-01-02/part-0001.csv.gz", "s3a://host_1/path_a/path_b=path_c_1/part-path_d_1.csv.gz");
+        row("select * from user_data where id = 7", "select * from name_a where id = value_1");
+        row("com.acme.billing.CardException", "name_a.CardException");
+    }
+
+    void rewritesProse()
+    {
+        QFETCH(QByteArray, text);
+        AliasTable aliases;
+        QTEST(redactProse(text.toStdString(), aliases), "expected");
+    }
+
+    void keepsThePlansSyntax_data()
+    {
+        QTest::addColumn<QByteArray>("text");
+        QTest::addColumn<QByteArray>("expected");
+        const auto row = [](const char* text, const char* expected) {
+            QTest::newRow(text) << QByteArray(text) << QByteArray(expected ? expected : text);
+        };
+        row("Exchange hashpartitioning(cast(user_id#12 as decimal(20,2)), 200), ENSURE_REQUIREMENTS, [plan_id=31]", nullptr);
+        row("SortMergeJoin(skew=true) [a#1L], [b#2L], LeftOuter", nullptr);
+        row("HashAggregate(keys=[day#3], functions=[partial_sum(amount#4)], output=[sum(amount)#9])", nullptr);
+        row("struct<id:bigint,tags:array<string>>", nullptr);
+        row("Filter ((status#1 = failed) AND (id#2L = 48213))", "Filter ((status#1 = value_a) AND (id#2L = value_1))");
+        row("Filter id#2L INSET 17, 18, 17", "Filter id#2L INSET value_1, value_2, value_1");
+        row("Filter phone#2 LIKE %555%", "Filter phone#2 LIKE %value_1%");
+        row("Scan parquet sales.orders", "Scan parquet value_a.value_b");
+    }
+
+    void keepsThePlansSyntax()
+    {
+        QFETCH(QByteArray, text);
+        AliasTable aliases;
+        QTEST(planText(text, aliases), "expected");
+    }
+
+    void keepsSparksKeysWhateverTheTablesAreCalled()
+    {
+        AliasTable aliases;
+        for (const char* table : {"sql", "shuffle", "orders"})
+            aliases.aliasOf(table, AliasKind::Table);
+        QCOMPARE(redactKnownWords("spark.sql.shuffle.partitions", aliases), "spark.sql.shuffle.partitions");
+        QCOMPARE(redactKnownWords("weekly-orders_v2 reorders", aliases), "weekly-table_c_v2 reorders");
+    }
+
+    void dropsAnUnknownWordInAnySurroundings()
+    {
+        const QByteArrayList pieces{" ", ".", "-", "/", ":", "@", "'", "\"", "[", ")", "=", ", ", "\n", "12", "task", "Scan", "é", "://"};
+        std::mt19937 random(5);
+        for (int round = 0; round < 5000; ++round) {
+            QByteArray text = "Filter ";
+            for (int piece = 0; piece < 12; ++piece)
+                text += piece == 6 ? "zqprivate" : pieces[static_cast<qsizetype>(random() % pieces.size())];
+            AliasTable aliases;
+            QVERIFY2(!redactProse(text.toStdString(), aliases).contains("zq"), text);
+            QVERIFY2(!redactSettingValue(text.toStdString(), aliases).contains("zq"), text);
+            const QByteArray plan = planText(text, aliases);
+            QVERIFY2(!plan.contains("zq"), text);
+            QCOMPARE(plan.count('['), text.count('['));
+        }
+    }
+};
+
+SKEWSCOPE_SUITE(Redaction)
+#include "tst_redaction.moc"

@@ -1,0 +1,107 @@
+#include "model/core/outputfile.h"
+#include "model/diagnosis/explanation.h"
+#include "model/profile.h"
+#include "model/report/csv.h"
+#include "model/report/failurelog.h"
+#include "model/report/formats.h"
+#include "model/report/postmortem.h"
+#include "model/report/runfacts.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/logfiles.h"
+#include "tests/support/suite.h"
+#include "tests/support/syntheticrun.h"
+
+#include <QDir>
+#include <QTest>
+
+using namespace skewscope;
+
+class Reports : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aPostmortemHasTheDiagnosisInItsOwnWords()
+    {
+        const auto profile = makeProfile(test::loadLog(test::samplePath()));
+        const Explanation explanation = explainFinding(*profile, profile->findings.front());
+        const QString page = toHtml(postmortemOf(profile));
+        const Fix& fix = explanation.fixes.front().fix;
+        for (const QString& text : {explanation.headline, explanation.steps.front().evidence, explanation.win, fix.title,
+                                    fix.pyspark.trimmed(), fix.sql.trimmed(), QString("Core-hours lost"), QString("Max ÷ median")})
+            QVERIFY2(page.contains(text.toHtmlEscaped()), qPrintable(text));
+    }
+
+    void theLossIsTheWinOnAllCores()
+    {
+        test::SyntheticRun run({.executors = 5, .cores = 4});
+        run.addStage({.hotTail = 4});
+        const auto profile = makeProfile(run.publish());
+        QCOMPARE(lossOf(*profile).timeMs, profile->findings.front().recoverableMs);
+        QCOMPARE(lossOf(*profile).coreMs, 20 * lossOf(*profile).timeMs);
+        QCOMPARE(heldCoreMs(*profile->application), 20 * profile->application->span().durationMs());
+    }
+
+    void failuresAreInOrderOfTime()
+    {
+        const auto profile = makeProfile(test::loadLog(test::fixturePath("troubled.zstd")));
+        const doc::Table all = failureLog(*profile, 100);
+        QVERIFY(std::ranges::is_sorted(all.rows, {}, [](const auto& row) { return row[0].text; }));
+        QVERIFY(all.rows.front()[2].text.startsWith("Task "));
+        QVERIFY(std::ranges::any_of(all.rows, [](const auto& row) { return row[2].text.startsWith("Lost executor"); }));
+        QCOMPARE(failureLog(*profile, 1).footnote, QString("And %1 more.").arg(all.rows.size() - 1));
+    }
+
+    void aLongRunHasAShortReport()
+    {
+        test::SyntheticRun run;
+        for (int stage = 0; stage < 2000; ++stage)
+            run.addStage({.tasks = 10, .hotTail = 20});
+        QVERIFY(toMarkdown(postmortemOf(makeProfile(run.publish())), {}).size() < 30'000);
+    }
+
+    void anApplicationWithNoStageHasAReport()
+    {
+        QVERIFY(toMarkdown(postmortemOf(makeProfile(ApplicationBuilder().publish({}))), {}).contains("No stage ran."));
+    }
+
+    void markdownEscapesWhatWouldBeMarkup()
+    {
+        const auto paragraph = [](const QString& text) {
+            return toMarkdown({.blocks = {doc::Paragraph{{text}}}}, {}).section("\n\n", 1).trimmed();
+        };
+        QCOMPARE(paragraph("<b> *a* [x](y) a|b `c` &lt;"), "&lt;b&gt; \\*a\\* \\[x\\](y) a\\|b \\`c\\` &amp;lt;");
+        QCOMPARE(paragraph("user_id _x_\n# y"), "user_id \\_x\\_ \\# y");
+        QCOMPARE(paragraph("1. first"), "1\\. first");
+        QCOMPARE(paragraph("- a"), "\\- a");
+    }
+
+    void codeCannotCloseItsFence()
+    {
+        const doc::Remedy remedy{.isRecommended = true, .code = {{"SQL", "sql", "a\n```\n<b>"}}};
+        QVERIFY(toMarkdown({.blocks = {remedy}}, {}).contains("``````sql\na\n```\n<b>\n``````"));
+    }
+
+    void aSpreadsheetEvaluatesNoCell()
+    {
+        CsvWriter csv;
+        for (const char* text : {"=1+1", " \t@SUM(A1)", "-2", "+x", "a,\"b\"\nc", ""})
+            csv.text(text);
+        csv.number(std::numeric_limits<std::int64_t>::max());
+        csv.number(unknown);
+        csv.endRow();
+        QCOMPARE(csv.bytes().mid(3), "\"'=1+1\",\"' \t@SUM(A1)\",\"'-2\",\"'+x\",\"a,\"\"b\"\"\nc\",\"\",9223372036854775807,\r\n");
+    }
+
+    void filesThatBelongTogetherAreAllWrittenOrNone()
+    {
+        const test::LogFolder folder;
+        const QString existing = folder.put("report.md", "old");
+        const auto error = writeFiles({{existing, "new"}, {folder.path("missing/picture.svg"), "x"}});
+        QVERIFY(error && error->message.contains("picture.svg"));
+        QCOMPARE(test::readFile(existing), "old");
+        QCOMPARE(QDir(folder.path()).entryList(QDir::Files | QDir::Hidden), QStringList("report.md"));
+    }
+};
+
+SKEWSCOPE_SUITE(Reports)
+#include "tst_reports.moc"

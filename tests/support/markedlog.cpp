@@ -1,0 +1,36 @@
+#include "tests/support/markedlog.h"
+
+#include "tests/support/logfiles.h"
+
+#include <QRegularExpression>
+
+namespace skewscope::test {
+
+QByteArray markedLog(const QString& fixture)
+{
+    QString log = QString::fromUtf8(fixtureLines(fixture).join());
+    const auto plant = [&](const QString& pattern, const QString& replacement) {
+        log.replace(QRegularExpression(pattern), replacement);
+    };
+    const QString markup = QString(" ") + markupMarker + " ![zq](x) `|` [*] %1 \\u0007";
+    const QString secrets = " password=zqsecret1 jdbc:mysql://zqprivate9:zqsecret2@zqprivate8.corp:3306/zqprivate7";
+    const QString words = " zqprivate1.corp.example zqprivate2 /zqprivate3/x 10.20.30.40 'zqprivate5' zqprivate6";
+
+    plant("localhost|127\\.0\\.0\\.1", "zqprivate1.corp.example");
+    plant("analyst", "zqprivate2");
+    plant("/(jobs|data|warehouse)\\b", "/zqprivate3\\1");
+    plant("\\b(events|users|orders|customers)\\b", "zqprivate4\\1");
+    plant("(\"(App Name|spark\\.app\\.name)\":\")", "\\1=1+1 zqprivate2" + markup + " token=zqsecret3 ");
+    plant("(\"(Description|Message|Loss Reason|Kill Reason|Removed Reason|Failure Reason|Full Stack Trace|Details|"
+          "description|errorMessage|spark\\.job\\.description|spark\\.jobGroup\\.id|Callsite)\":\")",
+          "\\1" + markup + secrets + words + ' ');
+    plant("(\"Stage Name\":\"[^\"]*)\"", "\\1" + markup + words + " api_key=zqsecret4\"");
+    plant("(\"simpleString\":\"(Filter|Project|FileScan)[^\"]*)\"",
+          "\\1, (a#1 = zqprivate5) AND b#2 IN (zqprivate6,4111111111111111)" + secrets + '"');
+    plant("(\"Spark Properties\":\\{)",
+          "\\1\"spark.hadoop.fs.s3a.secret.key\":\"zqsecret5\",\"spark.hadoop.fs.s3a.bucket.zqprivate0.endpoint\":\"x\","
+          "\"spark.sql.adaptive.note\":\"=cmd()" + markup + secrets + words + "\",");
+    return log.toUtf8();
+}
+
+} // namespace skewscope::test

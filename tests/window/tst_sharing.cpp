@@ -1,0 +1,176 @@
+#include "model/compare/comparison.h"
+#include "model/profile.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/logfiles.h"
+#include "tests/support/markedlog.h"
+#include "tests/support/suite.h"
+#include "tests/window/windowrig.h"
+#include "widgets/compare/comparepage.h"
+#include "widgets/compare/pairtable.h"
+#include "widgets/tables/tableview.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QTest>
+
+using namespace skewscope;
+
+namespace {
+
+/// Types the path into the file dialog once it is open, and accepts whatever it asks.
+void answerDialog(const QString& path)
+{
+    QTimer::singleShot(0, [path] {
+        auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
+        QVERIFY(dialog);
+        dialog->setOption(QFileDialog::DontConfirmOverwrite);
+        auto* name = dialog->findChild<QLineEdit*>("fileNameEdit");
+        name->setText(path);
+        QTest::keyClick(name, Qt::Key_Return);
+    });
+}
+
+/// Empty where no such file appears.
+QByteArray savedBy(test::WindowRig& rig, const QString& entry, const QString& path)
+{
+    const auto actions = rig.window().actions();
+    const auto action = std::ranges::find_if(actions, [&](const QAction* one) { return one->text().startsWith(entry); });
+    (*action)->trigger();
+    answerDialog(path);
+    return QTest::qWaitFor([&] { return QFile::exists(path); }) ? test::readFile(path) : QByteArray();
+}
+
+ComparePage* compareWith(test::WindowRig& rig, const QString& path)
+{
+    answerDialog(path);
+    rig.press(Qt::Key_K, Qt::ControlModifier);
+    return rig.window().findChild<ComparePage*>();
+}
+
+} // namespace
+
+class Sharing : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void oneKeyCopiesTheViewAndAnotherTheWindow()
+    {
+        test::WindowRig rig;
+        rig.open(test::samplePath());
+        QClipboard* clipboard = QApplication::clipboard();
+        clipboard->clear();
+        rig.press(Qt::Key_Y);
+        QTRY_COMPARE(clipboard->image().width(), 2200);
+        rig.press(Qt::Key_C, Qt::ControlModifier | Qt::ShiftModifier);
+        QTRY_COMPARE(clipboard->image().size(), rig.window().size() * 2);
+    }
+
+    void savesEachKindOfFile()
+    {
+        test::WindowRig rig;
+        const test::LogFolder folder;
+        rig.open(test::samplePath());
+        QVERIFY(savedBy(rig, "Export postmortem", folder.path("a.html")).contains("<svg"));
+        QVERIFY(savedBy(rig, "Export postmortem", folder.path("a.md")).contains("(a-overview.svg)"));
+        QVERIFY(savedBy(rig, "Save this view", folder.path("a.svg")).contains("Task timeline"));
+        QVERIFY(savedBy(rig, "Save the window", folder.path("a.pdf")).startsWith("%PDF"));
+        QVERIFY(savedBy(rig, "Save all stages", folder.path("stages.csv")).contains("Left join on user_id"));
+        QVERIFY(savedBy(rig, "Save this table", folder.path("summary.csv")).contains("\"Median\""));
+    }
+
+    void savesTheTableThatIsOpen_data()
+    {
+        QTest::addColumn<Qt::Key>("key");
+        QTest::addColumn<QByteArray>("header");
+        QTest::newRow("tasks") << Qt::Key_2 << QByteArray("\"Launched after (ms)\"");
+        QTest::newRow("executors") << Qt::Key_3 << QByteArray("\"Task time (ms)\"");
+    }
+
+    void savesTheTableThatIsOpen()
+    {
+        QFETCH(Qt::Key, key);
+        QFETCH(QByteArray, header);
+        test::WindowRig rig;
+        const test::LogFolder folder;
+        rig.open(test::samplePath());
+        const TableModel& table = rig.openTab(key).table();
+        QTRY_VERIFY(table.rowCount() > 0);
+        const QByteArray csv = savedBy(rig, "Save this table", folder.path("a.csv"));
+        QVERIFY(csv.contains(header));
+        QCOMPARE(csv.count("\r\n"), table.rowCount() + 1);
+    }
+
+    void refusesToOverwriteTheSource()
+    {
+        test::WindowRig rig;
+        const test::LogFolder folder;
+        const QByteArray log = test::readFile(test::samplePath());
+        const QString path = folder.put("log.html", log);
+        rig.open(path);
+        rig.press(Qt::Key_E, Qt::ControlModifier);
+        answerDialog(path);
+        QTRY_VERIFY(rig.banner("Error").contains("never changes"));
+        QCOMPARE(test::readFile(path), log);
+    }
+
+    void theSwitchRedactsTheScreenAndWhatIsSavedAtOnce()
+    {
+        test::WindowRig rig;
+        const test::LogFolder folder;
+        rig.open(folder.put("log", test::markedLog("troubled.zstd")));
+        QVERIFY(rig.window().windowTitle().contains(test::privateMarker));
+        rig.press(Qt::Key_R, Qt::ControlModifier);
+        const QByteArray page = savedBy(rig, "Export postmortem", folder.path("a.html"));
+        QVERIFY(page.contains("host_1") && !page.contains(test::privateMarker));
+        QTRY_VERIFY(!rig.window().windowTitle().contains(test::privateMarker));
+        rig.click("Redact");
+        QTRY_VERIFY(rig.window().windowTitle().contains(test::privateMarker));
+    }
+
+    void comparesWithAnotherRun()
+    {
+        test::WindowRig rig;
+        const test::LogFolder folder;
+        rig.open(test::fixturePath("pairs/broadcast.before.zstd"));
+        ComparePage* page = compareWith(rig, test::fixturePath("pairs/broadcast.after.zstd"));
+        QTRY_VERIFY(page->comparison());
+        QCOMPARE(page->comparison()->before, rig.session().profile());
+        QCOMPARE(page->before().stageKey(), page->comparison()->resolved.front()->stage);
+        QCOMPARE(page->before().fixedDurationMs(), page->after().fixedDurationMs());
+        QCOMPARE(page->after().overlay().stage, page->before().stage());
+
+        rig.find("Task timeline")->setFocus();
+        rig.press(Qt::Key_W);
+        QCOMPARE(page->after().timelineZoom().value_or(TimeSpan()).durationMs(), page->before().timelineZoom().value().durationMs());
+
+        const auto& pairs = static_cast<const PairTable&>(page->table().table());
+        for (int row = 0; row < pairs.rowCount(); ++row) {
+            test::clickRow(page->table(), row);
+            QCOMPARE(page->before().stage().get(), pairs.pairAt(row).before);
+            QCOMPARE(page->after().stage().get(), pairs.pairAt(row).after);
+        }
+        QVERIFY(savedBy(rig, "Export postmortem", folder.path("a.html")).contains("is resolved"));
+        QVERIFY(savedBy(rig, "Save the window", folder.path("a.svg")).contains("Before and after"));
+
+        rig.click("Swap");
+        QTRY_VERIFY(page->comparison() && page->comparison()->introduced.size() == 1);
+        rig.click("Close the comparison");
+        QVERIFY(!page->isVisible() && rig.find("Task timeline"));
+    }
+
+    void aSecondRunThatCannotBeReadLosesNothing()
+    {
+        test::WindowRig rig;
+        const test::LogFolder folder;
+        rig.open(test::samplePath());
+        compareWith(rig, folder.put("notes.txt", "no log"));
+        QTRY_VERIFY(!rig.banner("Error").isEmpty());
+        rig.click("Close the comparison");
+        QVERIFY(rig.find("Task timeline"));
+    }
+};
+
+SKEWSCOPE_SUITE(Sharing)
+#include "tst_sharing.moc"

@@ -8,8 +8,8 @@ namespace skewscope {
 class Redactor;
 
 enum class Match : std::uint8_t {
-    Same,    ///< the same operators on the same tables and keys
-    Changed, ///< much the same work, by another plan
+    Same,      ///< the same operators on the same tables and keys
+    Changed,   ///< much the same work, by another plan
     Broadcast, ///< a shuffled join, and the stage that now does it against a broadcast
     Removed,
     Added,

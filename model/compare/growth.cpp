@@ -32,7 +32,8 @@ bool isComparable(const StagePair& pair)
 Volume inputOf(const StageProfile& stage)
 {
     const MetricValues& totals = stage.stage->totals;
-    return {std::max<std::int64_t>(0, totals[Metric::InputBytes]), std::max<std::int64_t>(0, totals[Metric::InputRecords])};
+    return {std::max<std::int64_t>(0, totals[Metric::InputBytes]),
+            std::max<std::int64_t>(0, totals[Metric::InputRecords])};
 }
 
 /// Spark 4.1 reports next to no bytes for local Parquet, so records decide where there are any.
@@ -94,7 +95,7 @@ double usefulGrowth(const Comparison& comparison, const StagePair& pair)
 {
     if (hasLongInList(*comparison.after, *pair.after) && !hasLongInList(*comparison.before, *pair.before))
         return 1;
-    
+
     const std::int64_t keptBefore = filteredRows(*comparison.before->application, *pair.before);
     const std::int64_t keptAfter = filteredRows(*comparison.after->application, *pair.after);
     const double growth = growthOf(inputOf(*pair.before), inputOf(*pair.after)).value_or(1);

@@ -57,7 +57,8 @@ void addPlanWork(Work& work, const PlanReader& reader, const StagePlan& plan, in
         break;
     case OperatorKind::Shuffle:
         if (const ShuffleInfo shuffle = reader.shuffle(node); shuffle.origin > ShuffleInfo::Origin::Operator)
-            addEach(node == plan.writtenExchange ? "spread" : "gather", keyNames(reader, node, shuffle.keys).mid(0, 1), 4);
+            addEach(node == plan.writtenExchange ? "spread" : "gather", keyNames(reader, node, shuffle.keys).mid(0, 1),
+                    4);
         break;
     default:
         break;
@@ -95,6 +96,12 @@ double likeness(const Work& first, const Work& second)
     return static_cast<double>(shared) / (weightOf(first) + weightOf(second) - shared);
 }
 
+/// Equal for repeats of one stage. The shape alone does not tell two sources apart that have no name.
+std::uint64_t kindOf(const StageProfile& stage)
+{
+    return qHashMulti(0, stage.label.shape, stage.stage->numTasks);
+}
+
 bool runs(const Profile& profile, const StageProfile& stage, OperatorKind kind)
 {
     return std::ranges::any_of(stage.plan.nodes, [&](int node) {
@@ -108,7 +115,9 @@ Stages inPlanOrder(const Profile& profile)
     Stages stages;
     for (const auto& stage : profile.stages)
         stages.push_back(stage.get());
-    std::ranges::stable_sort(stages, {}, [](const StageProfile* stage) { return std::pair(stage->stage->queryId, stage->plan.writtenExchange); });
+    std::ranges::stable_sort(stages, {}, [](const StageProfile* stage) {
+        return std::pair(stage->stage->queryId, stage->plan.writtenExchange);
+    });
     return stages;
 }
 
@@ -116,7 +125,9 @@ class Matcher {
 public:
     Matcher(const Profile& before, const Profile& after)
         : m_before(before)
-        , m_after(after), m_leftBefore(inPlanOrder(before)), m_leftAfter(inPlanOrder(after))
+        , m_after(after)
+        , m_leftBefore(inPlanOrder(before))
+        , m_leftAfter(inPlanOrder(after))
     {
     }
 
@@ -165,10 +176,10 @@ private:
         dropPaired();
     }
 
-    /// Stages of one shape do the same work, so a long run is read once for each shape.
+    /// A long run's plans are read once for each kind of stage.
     const Work& cachedWork(const Profile& profile, const StageProfile& stage)
     {
-        const auto [entry, isNew] = m_workByShape.try_emplace(stage.label.shape);
+        const auto [entry, isNew] = m_workByKind.try_emplace(kindOf(stage));
         if (isNew)
             entry->second = workOf(*profile.application, stage);
         return entry->second;
@@ -192,7 +203,7 @@ private:
         for (std::size_t position = 0; position < m_leftBefore.size(); ++position) {
             const StageProfile& stage = *m_leftBefore[position];
             const Work& work = cachedWork(m_before, stage);
-            const std::size_t repeat = repeats[stage.label.shape]++;
+            const std::size_t repeat = repeats[kindOf(stage)]++;
             for (const auto& piece : work) {
                 // The nth repeat of a stage looks for its partner from the nth stage that does this work.
                 const std::span<const std::size_t> all = doers[piece.first];
@@ -217,7 +228,8 @@ private:
             const StageProfile*& after = m_leftAfter[candidate.after];
             if (candidate.likeness < leastLikeness || !before || !after)
                 continue;
-            const bool isBroadcast = runs(m_before, *before, OperatorKind::ShuffleJoin) && !runs(m_after, *after, OperatorKind::ShuffleJoin)
+            const bool isBroadcast = runs(m_before, *before, OperatorKind::ShuffleJoin)
+                && !runs(m_after, *after, OperatorKind::ShuffleJoin)
                 && runs(m_after, *after, OperatorKind::BroadcastJoin);
             pair(before, after, isBroadcast ? Match::Broadcast : Match::Changed);
         }
@@ -231,12 +243,12 @@ private:
         const bool isBefore = match == Match::Removed;
         // Only a stage that changed can have taken over work, or given some up.
         std::unordered_map<std::size_t, const StageProfile*> doers;
-        std::unordered_set<std::uint64_t> pairedShapes; // one more of these is a repeat, not moved work
+        std::unordered_set<std::uint64_t> pairedKinds; // one more of these is a repeat, not moved work
         for (const StagePair& paired : m_pairs) {
             if (!paired.before || !paired.after)
                 continue;
             const StageProfile* other = isBefore ? paired.after : paired.before;
-            pairedShapes.insert((isBefore ? paired.before : paired.after)->label.shape);
+            pairedKinds.insert(kindOf(isBefore ? *paired.before : *paired.after));
             if (paired.match == Match::Same)
                 continue;
             for (const auto& piece : cachedWork(isBefore ? m_after : m_before, *other))
@@ -246,7 +258,7 @@ private:
             const Work& work = cachedWork(isBefore ? m_before : m_after, *stage);
             const auto doer = doers.find(std::ranges::max_element(work, {}, &Work::value_type::second)->first);
             m_pairs.push_back({isBefore ? stage : nullptr, isBefore ? nullptr : stage, match,
-                               doer == doers.end() || pairedShapes.contains(stage->label.shape) ? nullptr : doer->second});
+                               doer == doers.end() || pairedKinds.contains(kindOf(*stage)) ? nullptr : doer->second});
         }
     }
 
@@ -254,7 +266,7 @@ private:
     const Profile& m_after;
     Stages m_leftBefore;
     Stages m_leftAfter;
-    std::unordered_map<std::uint64_t, Work> m_workByShape;
+    std::unordered_map<std::uint64_t, Work> m_workByKind;
     std::vector<StagePair> m_pairs;
 };
 

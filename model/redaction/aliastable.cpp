@@ -70,9 +70,8 @@ std::string AliasTable::aliasOfParts(std::string_view word, AliasKind kind)
 
 std::string AliasTable::aliasInPath(const Word& word)
 {
-    
-    const bool isPortOrLine =
-        word.gap == ":" && word.couldBePort();
+
+    const bool isPortOrLine = word.gap == ":" && word.couldBePort();
     if (isPortOrLine || (word.rest.starts_with(":/") && isListed(WordList::Prose, word.text)))
         return {};
     if (word.rest.starts_with('@'))

@@ -83,7 +83,7 @@ private:
     std::string plainWord(const Word& word)
     {
         // A table may be called "output" or a user "spark". Among Spark's own words that gives nothing away.
-        if (word.text.size() == 1 || isListed(WordList::Prose, word.text))
+        if (word.text.size() == 1 || isListed(WordList::Prose, word.text) || isListed(WordList::Units, word.text))
             return {};
         if (const std::string* alias = m_aliases.findIdentity(word.text))
             return *alias;

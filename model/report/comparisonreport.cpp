@@ -98,13 +98,16 @@ void addPair(doc::Document& document, const Comparison& comparison, const StageP
     addTimeline("Before", comparison.before, pair.before);
     addTimeline("After", comparison.after, pair.after);
     if (pair.before && pair.after) {
-        const auto readsShuffle = [](const StageProfile* stage) { return stage->stage->totals[Metric::ShuffleReadBytes] > 0; };
-        document.add(doc::Figure{.chart = readsShuffle(pair.before) == readsShuffle(pair.after) ? Chart::Histograms : Chart::Durations,
-                        .name = "after-stage-" + formatStageKey(pair.after->stage->key) + "-tasks",
-                        .caption = "The tasks of both runs, with those of the earlier one in outline.",
-                        .profile = comparison.after,
-                        .stage = pair.after->stage->key,
-                        .earlier = {comparison.before, pair.before}});
+        const auto readsShuffle = [](const StageProfile* stage) {
+            return stage->stage->totals[Metric::ShuffleReadBytes] > 0;
+        };
+        document.add(doc::Figure{.chart = readsShuffle(pair.before) == readsShuffle(pair.after) ? Chart::Histograms
+                                                                                                : Chart::Durations,
+                                 .name = "after-stage-" + formatStageKey(pair.after->stage->key) + "-tasks",
+                                 .caption = "The tasks of both runs, with those of the earlier one in outline.",
+                                 .profile = comparison.after,
+                                 .stage = pair.after->stage->key,
+                                 .earlier = {comparison.before, pair.before}});
     }
 }
 
@@ -149,7 +152,9 @@ QString runsDescription(const Comparison& comparison)
 
 QString pairTitle(const StagePair& pair)
 {
-    const QString words = pair.match == Match::Changed || pair.match == Match::Broadcast || pair.alsoIn ? " (" + matchWords(pair) + ')' : QString();
+    const QString words = pair.match == Match::Changed || pair.match == Match::Broadcast || pair.alsoIn
+        ? " (" + matchWords(pair) + ')'
+        : QString();
     return (pair.before ? pair.before : pair.after)->label.title + words;
 }
 
@@ -179,8 +184,10 @@ doc::Table totalChanges(const Comparison& comparison)
          {duration, taskTime, slowestTask, gcTime, tasks, failedTasks, input, inputRecords, shuffled, spill}) {
         const std::int64_t before = measure.of(comparison.workBefore);
         const std::int64_t after = measure.of(comparison.workAfter);
-        table.rows.push_back(
-            {{measure.label}, {measure.format(before)}, {measure.format(after)}, measure.change(comparison.workBefore, comparison.workAfter)});
+        table.rows.push_back({{measure.label},
+                              {measure.format(before)},
+                              {measure.format(after)},
+                              measure.change(comparison.workBefore, comparison.workAfter)});
     }
     return table;
 }

@@ -38,8 +38,8 @@ void addExplanation(doc::Document& document, const Explanation& explanation)
     if (!explanation.escalation.empty()) {
         doc::Chain chain{"How far it went"};
         for (const Rung& rung : explanation.escalation)
-            chain.links.push_back(
-                {rung.reached ? rung.label : rung.label + ": not reached", rung.reached ? doc::Mood::Hot : doc::Mood::Muted});
+            chain.links.push_back({rung.reached ? rung.label : rung.label + ": not reached",
+                                   rung.reached ? doc::Mood::Hot : doc::Mood::Muted});
         document.add(std::move(chain));
     }
 

@@ -11,9 +11,10 @@ using namespace doc;
 /// One line in which nothing is markup. The underscore of "user_id" is none, and stays legible.
 QString escaped(const QString& text)
 {
-    static const QRegularExpression markup(
-        R"(([\\`*\[\]|~$#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[-+=]|^\d+\K[.)](?= )))");
-    return text.simplified().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(markup, R"(\\1)");
+    static const QRegularExpression markup(R"(([\\`*\[\]|~$#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[-+=]))");
+    static const QRegularExpression listNumber(R"(^(\d+)([.)] ))");
+    QString line = text.simplified().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    return line.replace(markup, R"(\\1)").replace(listNumber, R"(\1\\2)");
 }
 
 QString strong(const QString& text)

@@ -168,7 +168,7 @@ private:
                 doc::Figure{doc::Figure::Chart::Distributions, "stage-" + key + "-tasks",
                             "How long its tasks took, how much they read, and whether the one explains the other.",
                             m_profile, explanation.stage});
-            }
+        }
         addExplanation(m_document, explanation);
         if (isNew && stage->summary.successfulTasks > 1) {
             m_document.add(doc::Heading{"Percentiles of stage " + key, 3});
@@ -238,12 +238,12 @@ private:
             table.columns.push_back({title, Kind::Number});
         for (const StageProfile* stage : longestStages()) {
             const Workload work = workloadOf(*m_profile, *stage);
- const bool hasSummary = stage->summary.successfulTasks > 0;
+            const bool hasSummary = stage->summary.successfulTasks > 0;
             table.rows.push_back({{stageTitle(*stage)},
                                   {formatDuration(work.durationMs)},
                                   {formatCount(work.taskCount)},
                                   {hasSummary ? formatDuration(stage->summary.metrics[Metric::WallTime].median) : "–"},
- {hasSummary ? formatDuration(work.slowestTaskMs) : "–"},
+                                  {hasSummary ? formatDuration(work.slowestTaskMs) : "–"},
                                   {formatBytes(work.totals[Metric::ShuffleReadBytes])},
                                   {formatBytes(work.totals[Metric::DiskSpilled])}});
         }

@@ -64,7 +64,8 @@ private Q_SLOTS:
     void aRunDoesNotDifferFromItself_data()
     {
         QTest::addColumn<QString>("name");
-        for (const char* name : {"troubled", "spark2", "planted/looped-join", "planted/streaming-join", "planted/divide-by-zero"})
+        for (const char* name :
+             {"troubled", "spark2", "planted/looped-join", "planted/streaming-join", "planted/divide-by-zero"})
             QTest::newRow(name) << name;
     }
 
@@ -120,8 +121,10 @@ private Q_SLOTS:
     void aRunThatStopsEarlyResolvesNothing()
     {
         QByteArrayList lines = test::fixtureLines("pairs/broadcast.before.zstd");
-        lines.erase(std::ranges::find_if(lines, [](const QByteArray& line) { return line.contains("StageCompleted"); }), lines.end());
-        const auto comparison = compareRuns(fixture("pairs/broadcast.before"), makeProfile(*test::LogFolder().load(lines.join())));
+        lines.erase(std::ranges::find_if(lines, [](const QByteArray& line) { return line.contains("StageCompleted"); }),
+                    lines.end());
+        const auto comparison =
+            compareRuns(fixture("pairs/broadcast.before"), makeProfile(*test::LogFolder().load(lines.join())));
         QVERIFY(comparison->resolved.empty());
         QCOMPARE(comparison->unverified.size(), 1U);
         QVERIFY(verdictOf(*comparison).text.startsWith("The later run had not finished"));
@@ -149,25 +152,35 @@ private Q_SLOTS:
     {
         const auto comparison = compareRuns(scanRun(100, 1'000'000), scanRun(500, 5'000'000));
         QVERIFY(!comparison->newSeverity());
-        QVERIFY(verdictOf(*comparison).text.endsWith("because the input grew to 5× its size, not because the job got worse."));
+        QVERIFY(verdictOf(*comparison)
+                    .text.endsWith("because the input grew to 5× its size, not because the job got worse."));
     }
 
     void moreTasksInLessTimeAreNoSpike()
     {
-        QVERIFY(!compareRuns(scanRun(100, 1'000'000), scanRun(1000, 1'000'000, 1, 100))->newSeverity());
+        QVERIFY(compareRuns(scanRun(100, 1'000'000), scanRun(1000, 1'000'000, 1, 100))->spikes.empty());
     }
 
     void listsTheSettingsThatChangedButNoIds()
     {
-        const auto before = runWith({{"spark.app.id", "app-1"}, {"spark.driver.port", "4001"}, {"spark.app.startTime", "1"},
+        const auto before = runWith({{"spark.app.id", "app-1"},
+                                     {"spark.driver.port", "4001"},
+                                     {"spark.app.startTime", "1"},
                                      {"spark.local.dir", "/tmp/spark-0b1c2d3e-0000-4000-8000-123456789abc"},
-                                     {"spark.db.password", "one"}, {"spark.network.timeout", "60s"},
-                                     {"spark.sql.autoBroadcastJoinThreshold", "10485760000000000"}, {"spark.speculation", "true"}});
-        const auto after = runWith({{"spark.app.id", "app-2"}, {"spark.driver.port", "4002"}, {"spark.app.startTime", "2"},
+                                     {"spark.db.password", "one"},
+                                     {"spark.network.timeout", "60s"},
+                                     {"spark.sql.autoBroadcastJoinThreshold", "10485760000000000"},
+                                     {"spark.speculation", "true"}});
+        const auto after = runWith({{"spark.app.id", "app-2"},
+                                    {"spark.driver.port", "4002"},
+                                    {"spark.app.startTime", "2"},
                                     {"spark.local.dir", "/tmp/spark-ffffffff-0000-4000-8000-123456789abc"},
-                                    {"spark.db.password", "two"}, {"spark.network.timeout", "90s"},
-                                    {"spark.sql.autoBroadcastJoinThreshold", "20485760000000000"}, {"spark.executor.memory", "8g"}});
-        const QStringList expected{"spark.executor.memory", "spark.network.timeout", "spark.speculation", "spark.sql.autoBroadcastJoinThreshold"};
+                                    {"spark.db.password", "two"},
+                                    {"spark.network.timeout", "90s"},
+                                    {"spark.sql.autoBroadcastJoinThreshold", "20485760000000000"},
+                                    {"spark.executor.memory", "8g"}});
+        const QStringList expected{"spark.executor.memory", "spark.network.timeout", "spark.speculation",
+                                   "spark.sql.autoBroadcastJoinThreshold"};
         QCOMPARE(changedKeys(*compareRuns(before, after)), expected);
         QCOMPARE(changedKeys(*compareRuns(*before, *after, Redactor())), expected);
         QVERIFY(compareRuns(before, runWith({}))->settings.empty());

@@ -30,7 +30,8 @@ QStringList diagnosisOf(const Profile& profile)
     QStringList lines;
     for (const Finding& finding : profile.findings) {
         lines += QString("%1 %2 %3 stage %4, %5 ms, %6 times")
-                     .arg(causeName(finding.cause), severityName(finding.severity), finding.fix ? fixName(*finding.fix) : "-")
+                     .arg(causeName(finding.cause), severityName(finding.severity),
+                          finding.fix ? fixName(*finding.fix) : "-")
                      .arg(finding.stage.id)
                      .arg(finding.recoverableMs)
                      .arg(finding.count);
@@ -55,7 +56,8 @@ private Q_SLOTS:
     {
         QTest::addColumn<QString>("path");
         QTest::newRow("sample") << test::samplePath();
-        for (QDirIterator logs(test::fixturePath({}), {"*.zstd"}, QDir::Files, QDirIterator::Subdirectories); logs.hasNext();) {
+        for (QDirIterator logs(test::fixturePath({}), {"*.zstd"}, QDir::Files, QDirIterator::Subdirectories);
+             logs.hasNext();) {
             const QString path = logs.next();
             if (!path.contains("/rest/"))
                 QTest::newRow(qPrintable(logs.fileName())) << path;
@@ -71,14 +73,16 @@ private Q_SLOTS:
         QCOMPARE(redacted->stages.size(), plain->stages.size());
         for (std::size_t i = 0; i < plain->stages.size(); ++i) {
             QCOMPARE(redacted->stages[i]->plan.nodes, plain->stages[i]->plan.nodes);
-            QCOMPARE(redacted->stages[i]->label.title.section(' ', 0, 0), plain->stages[i]->label.title.section(' ', 0, 0));
+            QCOMPARE(redacted->stages[i]->label.title.section(' ', 0, 0),
+                     plain->stages[i]->label.title.section(' ', 0, 0));
         }
     }
 
     void leavesNoMarkerInAnyText_data()
     {
         QTest::addColumn<QString>("fixture");
-        for (const char* name : {"troubled.zstd", "spark2.zstd", "planted/divide-by-zero.zstd", "planted/anti-null.zstd"})
+        for (const char* name :
+             {"troubled.zstd", "spark2.zstd", "planted/divide-by-zero.zstd", "planted/anti-null.zstd"})
             QTest::newRow(name) << name;
     }
 
@@ -123,9 +127,10 @@ private Q_SLOTS:
         row("For input string: \"failed 42\"", "For input string: \"value_a value_1\"");
         row("can't find Müller, 4111111111111111", "can't find name_a, value_1");
         row("no such id 48213, key:123456789", "no such id value_1, key:value_2");
- row("jane.doe@acme.example", "user_1@host_1");
+        row("jane.doe@acme.example", "user_1@host_1");
         row("save at C:\\Users\\jane\\job.py:58", "save at C:\\path_a\\path_b\\path_c.py:58");
-        row("s3a://acme/sales/day=2027-01-02/part-0001.csv.gz", "s3a://host_1/path_a/path_b=path_c_1/part-path_d_1.csv.gz");
+        row("s3a://acme/sales/day=2027-01-02/part-0001.csv.gz",
+            "s3a://host_1/path_a/path_b=path_c_1/part-path_d_1.csv.gz");
         row("select * from user_data where id = 7", "select * from name_a where id = value_1");
         row("com.acme.billing.CardException", "name_a.CardException");
     }
@@ -144,7 +149,8 @@ private Q_SLOTS:
         const auto row = [](const char* text, const char* expected) {
             QTest::newRow(text) << QByteArray(text) << QByteArray(expected ? expected : text);
         };
-        row("Exchange hashpartitioning(cast(user_id#12 as decimal(20,2)), 200), ENSURE_REQUIREMENTS, [plan_id=31]", nullptr);
+        row("Exchange hashpartitioning(cast(user_id#12 as decimal(20,2)), 200), ENSURE_REQUIREMENTS, [plan_id=31]",
+            nullptr);
         row("SortMergeJoin(skew=true) [a#1L], [b#2L], LeftOuter", nullptr);
         row("HashAggregate(keys=[day#3], functions=[partial_sum(amount#4)], output=[sum(amount)#9])", nullptr);
         row("struct<id:bigint,tags:array<string>>", nullptr);
@@ -172,7 +178,8 @@ private Q_SLOTS:
 
     void dropsAnUnknownWordInAnySurroundings()
     {
-        const QByteArrayList pieces{" ", ".", "-", "/", ":", "@", "'", "\"", "[", ")", "=", ", ", "\n", "12", "task", "Scan", "é", "://"};
+        const QByteArrayList pieces{" ", ".", "-",  "/",  ":",  "@",    "'",    "\"", "[",
+                                    ")", "=", ", ", "\n", "12", "task", "Scan", "é",  "://"};
         std::mt19937 random(5);
         for (int round = 0; round < 5000; ++round) {
             QByteArray text = "Filter ";

@@ -26,8 +26,9 @@ private Q_SLOTS:
         const Explanation explanation = explainFinding(*profile, profile->findings.front());
         const QString page = toHtml(postmortemOf(profile));
         const Fix& fix = explanation.fixes.front().fix;
-        for (const QString& text : {explanation.headline, explanation.steps.front().evidence, explanation.win, fix.title,
-                                    fix.pyspark.trimmed(), fix.sql.trimmed(), QString("Core-hours lost"), QString("Max ÷ median")})
+        for (const QString& text :
+             {explanation.headline, explanation.steps.front().evidence, explanation.win, fix.title,
+              fix.pyspark.trimmed(), fix.sql.trimmed(), QString("Core-hours lost"), QString("Max ÷ median")})
             QVERIFY2(page.contains(text.toHtmlEscaped()), qPrintable(text));
     }
 
@@ -89,7 +90,8 @@ private Q_SLOTS:
         csv.number(std::numeric_limits<std::int64_t>::max());
         csv.number(unknown);
         csv.endRow();
-        QCOMPARE(csv.bytes().mid(3), "\"'=1+1\",\"' \t@SUM(A1)\",\"'-2\",\"'+x\",\"a,\"\"b\"\"\nc\",\"\",9223372036854775807,\r\n");
+        QCOMPARE(csv.bytes().mid(3),
+                 "\"'=1+1\",\"' \t@SUM(A1)\",\"'-2\",\"'+x\",\"a,\"\"b\"\"\nc\",\"\",9223372036854775807,\r\n");
     }
 
     void filesThatBelongTogetherAreAllWrittenOrNone()

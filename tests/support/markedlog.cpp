@@ -27,9 +27,11 @@ QByteArray markedLog(const QString& fixture)
     plant("(\"Stage Name\":\"[^\"]*)\"", "\\1" + markup + words + " api_key=zqsecret4\"");
     plant("(\"simpleString\":\"(Filter|Project|FileScan)[^\"]*)\"",
           "\\1, (a#1 = zqprivate5) AND b#2 IN (zqprivate6,4111111111111111)" + secrets + '"');
-    plant("(\"Spark Properties\":\\{)",
-          "\\1\"spark.hadoop.fs.s3a.secret.key\":\"zqsecret5\",\"spark.hadoop.fs.s3a.bucket.zqprivate0.endpoint\":\"x\","
-          "\"spark.sql.adaptive.note\":\"=cmd()" + markup + secrets + words + "\",");
+    plant(
+        "(\"Spark Properties\":\\{)",
+        "\\1\"spark.hadoop.fs.s3a.secret.key\":\"zqsecret5\",\"spark.hadoop.fs.s3a.bucket.zqprivate0.endpoint\":\"x\","
+        "\"spark.sql.adaptive.note\":\"=cmd()"
+            + markup + secrets + words + "\",");
     return log.toUtf8();
 }
 

@@ -48,16 +48,17 @@ QByteArray svgOf(Subject subject, const ViewState& state)
 Outputs outputsOf(const std::shared_ptr<const Comparison>& comparison)
 {
     const std::shared_ptr<const Profile>& profile = comparison->after;
-    Outputs outputs{{"report.txt", textReport(*profile).toUtf8()},
-                    {"report.json", jsonReport(*profile)},
-                    {"report.html", htmlReport(postmortemOf(profile))},
-                    {"report.md", toMarkdown(postmortemOf(profile), {}).toUtf8()},
-                    {"compare.txt", toPlainText(comparisonReport(*comparison)).toUtf8()},
-                    {"compare.json", comparisonJson(*comparison)},
-                    {"compare.html", htmlReport(comparisonReport(*comparison))},
-                    {"compare.md", toMarkdown(comparisonReport(*comparison), {}).toUtf8()},
-                    {"stages.csv", stagesCsv(*profile)},
-                    {"snapshot.json", jsonReport(*makeProfile(*decodeSnapshot(encodeSnapshot(*profile->application))))}};
+    Outputs outputs{
+        {"report.txt", textReport(*profile).toUtf8()},
+        {"report.json", jsonReport(*profile)},
+        {"report.html", htmlReport(postmortemOf(profile))},
+        {"report.md", toMarkdown(postmortemOf(profile), {}).toUtf8()},
+        {"compare.txt", toPlainText(comparisonReport(*comparison)).toUtf8()},
+        {"compare.json", comparisonJson(*comparison)},
+        {"compare.html", htmlReport(comparisonReport(*comparison))},
+        {"compare.md", toMarkdown(comparisonReport(*comparison), {}).toUtf8()},
+        {"stages.csv", stagesCsv(*profile)},
+        {"snapshot.json", jsonReport(*makeProfile(*decodeSnapshot(encodeSnapshot(*profile->application))))}};
     ViewState state;
     state.open(profile);
     outputs["compare.svg"] = toSvg(comparisonPicture(comparison, state, state), Theme::light());
@@ -78,7 +79,8 @@ private Q_SLOTS:
     void noMarkerGetsOut_data()
     {
         QTest::addColumn<QString>("fixture");
-        for (const char* name : {"troubled.zstd", "planted/divide-by-zero.zstd", "planted/anti-null.zstd", "planted/large-row-group.zstd"})
+        for (const char* name :
+             {"troubled.zstd", "planted/divide-by-zero.zstd", "planted/anti-null.zstd", "planted/large-row-group.zstd"})
             QTest::newRow(name) << name;
     }
 
@@ -93,7 +95,8 @@ private Q_SLOTS:
         for (const auto& [name, bytes] : plain.asKeyValueRange()) {
             QVERIFY2(!bytes.contains(test::secretMarker), qPrintable(name));
             if (name.endsWith(".html") || name.endsWith(".md"))
-                QVERIFY2(!bytes.contains("<img") && !bytes.contains(name.endsWith(".md") ? "![zq]" : "<script"), qPrintable(name));
+                QVERIFY2(!bytes.contains("<img") && !bytes.contains(name.endsWith(".md") ? "![zq]" : "<script"),
+                         qPrintable(name));
             if (name.endsWith(".svg"))
                 QVERIFY2(!textOfSvg(bytes).isNull(), qPrintable(name));
         }
@@ -108,7 +111,8 @@ private Q_SLOTS:
         state.open(m_sample);
         for (int subject = 0; subject < subjectNames().size(); ++subject) {
             const QString text = textOfSvg(svgOf(static_cast<Subject>(subject), state));
-            QVERIFY2(text.contains("daily-revenue") && text.contains(" UTC") && text.contains("stage 4"), qPrintable(text));
+            QVERIFY2(text.contains("daily-revenue") && text.contains(" UTC") && text.contains("stage 4"),
+                     qPrintable(text));
         }
     }
 
@@ -158,7 +162,8 @@ private Q_SLOTS:
         const test::LogFolder folder;
         QVERIFY(!saveMarkdownReport(postmortemOf(m_sample), folder.path("slow night (1).md")));
         QStringList linked{"slow night (1).md"};
-        for (const auto& link : QRegularExpression("!\\[[^]]*]\\(([^) ]+)\\)").globalMatch(test::readFile(folder.path(linked[0]))))
+        for (const auto& link :
+             QRegularExpression("!\\[[^]]*]\\(([^) ]+)\\)").globalMatch(test::readFile(folder.path(linked[0]))))
             linked += QUrl::fromPercentEncoding(link.captured(1).toUtf8());
         linked.sort();
         QVERIFY(linked.size() > 3);
@@ -181,9 +186,13 @@ private Q_SLOTS:
     {
         const test::LogFolder folder;
         QCOMPARE(test::runProgram({"save", "--sample", "--redact", "-o", folder.path("a.skewscope")}).status, 0);
-        QCOMPARE(test::runProgram({"shot", folder.path("a.skewscope"), "--view", "timeline", "-o", folder.path("a.svg")}).status, 0);
+        QCOMPARE(
+            test::runProgram({"shot", folder.path("a.skewscope"), "--view", "timeline", "-o", folder.path("a.svg")})
+                .status,
+            0);
         QVERIFY(test::readFile(folder.path("a.svg")).contains("host_1"));
-        const test::ProgramRun missing = test::runProgram({"shot", "--sample", "--stage", "999", "-o", folder.path("b.png")});
+        const test::ProgramRun missing =
+            test::runProgram({"shot", "--sample", "--stage", "999", "-o", folder.path("b.png")});
         QCOMPARE(missing.status, 2);
         QVERIFY(missing.errors.contains("Stage 999 is not in") && !QFile::exists(folder.path("b.png")));
     }
@@ -193,7 +202,8 @@ private Q_SLOTS:
         const StageProfile& stage = *m_sample->defaultStage();
         const QByteArrayList lines = tasksCsv(*m_sample, stage).trimmed().split('\n');
         QCOMPARE(lines.size(), 201);
-        const qsizetype column = lines[0].split(',').indexOf('"' + QByteArray(metricInfo(Metric::ShuffleReadBytes).label) + " (bytes)\"");
+        const qsizetype column =
+            lines[0].split(',').indexOf('"' + QByteArray(metricInfo(Metric::ShuffleReadBytes).label) + " (bytes)\"");
         std::int64_t sum = 0;
         for (const QByteArray& line : lines.mid(1))
             sum += line.split(',').value(column).toLongLong();

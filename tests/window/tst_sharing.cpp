@@ -22,9 +22,10 @@ namespace {
 /// Types the path into the file dialog once it is open, and accepts whatever it asks.
 void answerDialog(const QString& path)
 {
-    QTimer::singleShot(0, [path] {
+    QTimer::singleShot(5, [path] {
         auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
-        QVERIFY(dialog);
+        if (!dialog)
+            return answerDialog(path);
         dialog->setOption(QFileDialog::DontConfirmOverwrite);
         auto* name = dialog->findChild<QLineEdit*>("fileNameEdit");
         name->setText(path);
@@ -36,7 +37,8 @@ void answerDialog(const QString& path)
 QByteArray savedBy(test::WindowRig& rig, const QString& entry, const QString& path)
 {
     const auto actions = rig.window().actions();
-    const auto action = std::ranges::find_if(actions, [&](const QAction* one) { return one->text().startsWith(entry); });
+    const auto action =
+        std::ranges::find_if(actions, [&](const QAction* one) { return one->text().startsWith(entry); });
     (*action)->trigger();
     answerDialog(path);
     return QTest::qWaitFor([&] { return QFile::exists(path); }) ? test::readFile(path) : QByteArray();
@@ -143,7 +145,8 @@ private Q_SLOTS:
 
         rig.find("Task timeline")->setFocus();
         rig.press(Qt::Key_W);
-        QCOMPARE(page->after().timelineZoom().value_or(TimeSpan()).durationMs(), page->before().timelineZoom().value().durationMs());
+        QCOMPARE(page->after().timelineZoom().value_or(TimeSpan()).durationMs(),
+                 page->before().timelineZoom().value().durationMs());
 
         const auto& pairs = static_cast<const PairTable&>(page->table().table());
         for (int row = 0; row < pairs.rowCount(); ++row) {

@@ -49,7 +49,8 @@ void mirror(ViewState& from, ViewState& to)
         const std::int64_t shiftMs = to.stage()->stage->submittedMs - from.stage()->stage->submittedMs;
         const auto zoom = from.timelineZoom();
         const Colouring colouring = from.colouring();
-        to.setTimelineZoom(zoom ? std::optional(TimeSpan{zoom->startMs + shiftMs, zoom->endMs + shiftMs}) : std::nullopt);
+        to.setTimelineZoom(zoom ? std::optional(TimeSpan{zoom->startMs + shiftMs, zoom->endMs + shiftMs})
+                                : std::nullopt);
         to.setColouring(colouring);
     });
 }
@@ -251,7 +252,7 @@ void ComparePage::showPair(const StagePair* pair)
 {
     const StagePair shown = pair ? *pair : StagePair();
     const bool isSamePair = shown.before == m_before.stage().get() && shown.after == m_after.stage().get();
- m_pairs->mark(pair);
+    m_pairs->mark(pair);
     for (const std::size_t side : {0U, 1U}) {
         ViewState& state = side == 0 ? m_before : m_after;
         if (!isSamePair)

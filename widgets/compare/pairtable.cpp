@@ -111,7 +111,8 @@ Cell PairTable::cell(int row, int column) const
     if (column == Title)
         return {pairTitle(pair)};
     if (column == Tasks)
-        return {formatCount(taskCount(*m_comparison->before, pair.before)) + " → " + formatCount(taskCount(*m_comparison->after, pair.after))};
+        return {formatCount(taskCount(*m_comparison->before, pair.before)) + " → "
+                + formatCount(taskCount(*m_comparison->after, pair.after))};
     if (column != Change)
         return Cell::ofValue(number(column), Unit::Milliseconds);
     const doc::Text change =

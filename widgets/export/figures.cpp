@@ -3,7 +3,6 @@
 #include "model/core/parallel.h"
 #include "model/profile.h"
 #include "model/report/runfacts.h"
-#include "widgets/charts/parallel.h"
 #include "widgets/export/layout.h"
 #include "widgets/export/picture.h"
 #include "widgets/theme.h"
@@ -61,8 +60,8 @@ void draw(doc::Figure& figure, const FigureOptions& options)
                              figure.chart == Chart::Overview ? applicationOrigin(application) : stageCaption(state));
         }
         if (figure.chart == Chart::Overview)
- inner.rect.adjust(-overviewMargin, 0, overviewMargin, 0);
- paintRow(painter, inner, state, viewsOf(figure.chart));
+            inner.rect.adjust(-overviewMargin, 0, overviewMargin, 0);
+        paintRow(painter, inner, state, viewsOf(figure.chart));
     };
     figure.svg = toSvg({figure.caption, QSize(figureWidth, heightOf(figure.chart, state)).grownBy(margins), paint},
                        Theme::light());

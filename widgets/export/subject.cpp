@@ -77,8 +77,8 @@ void paintCaptioned(QPainter& painter, const Canvas& canvas, Subject subject, Vi
     headline.paint(painter, {canvas.theme, area, canvas.medium});
     area.setTop(area.top() + headline.naturalHeight(qRound(area.width())) + headlineGap);
     if (subject == Subject::Overview)
- area.adjust(-overviewMargin, 0, overviewMargin, 0);
- viewOf(subject, state)->paint(painter, {canvas.theme, area, canvas.medium});
+        area.adjust(-overviewMargin, 0, overviewMargin, 0);
+    viewOf(subject, state)->paint(painter, {canvas.theme, area, canvas.medium});
 }
 
 } // namespace

@@ -198,7 +198,7 @@ Fix writeFix(const FixRequest& request)
     Fix fix = writeWithoutSettings(request);
     fix.kind = request.kind;
     if (!request.joinCondition.isEmpty() && !fix.sql.isEmpty())
-        fix.advice += " Check the join condition: a plan prints strings and dates without their quotes.";
+        fix.advice += " Check the join condition against yours: a plan does not print it exactly.";
     prependSettings(request.settings, fix);
     if (const HotKey key(request); !key.input().keys.isEmpty())
         fix.confirmQuery = confirmQuery(key.input());

@@ -38,6 +38,12 @@ QString unquoted(const QString& token)
     return token.startsWith(u'`') ? token.mid(1, token.size() - 2).replace("``", "`") : token;
 }
 
+QString quoted(QString text)
+{
+    // Spark expands ${name} even inside quotes.
+    return u'\'' + text.replace(u'\\', "\\\\").replace(u'\'', "\\'").replace("${", "$\\{") + u'\'';
+}
+
 bool isColumnAt(const QStringList& parts, qsizetype at, const QStringList& columns)
 {
     return columns.contains(unquoted(parts[at])) && parts.value(at + 1) != u"(" && parts.value(at - 1) != u".";
@@ -98,6 +104,32 @@ QString condition(const QString& text)
     return isEnclosed ? text : u'(' + text + u')';
 }
 
+QString fromPlan(const QString& text, const std::function<QString(const QString&, const QString&)>& prefixOf)
+{
+    // What stands between two pieces of syntax is a column, the name of a function, or a value.
+    static const QRegularExpression syntax(R"( as \w+(?:\([\d,]+\))?(?=\))|[()]|, ?|\b(?:NOT|CASE WHEN) | END\b|\z)"
+                                           R"(| (?:[-+*/%&|^]|<=>|[<>]=?|=|AND|OR|IN|R?LIKE|WHEN|THEN|ELSE) )");
+    static const QRegularExpression column(R"(\A(.+)#\d+L?\z)");
+    static const QRegularExpression needsNoQuotes(
+        R"(\A(?:-?(?:0|[1-9]\d*)(?:\.\d+(?:E-?\d+)?)?|null|true|false|INTERVAL .*)\z)");
+    QString result;
+    qsizetype start = 0;
+    for (const auto& next : syntax.globalMatch(text)) {
+        const QString operand = text.sliced(start, next.capturedStart() - start);
+        const bool isEmptyString =
+            (result.endsWith(u"= ") || result.endsWith(u", ")) && next.captured().startsWith(u')');
+        if (const auto match = column.match(operand); match.hasMatch())
+            result += prefixOf(match.captured(1), operand) + name(match.captured(1));
+        else if (next.captured() == u"(" || operand.contains(u'#') || needsNoQuotes.match(operand).hasMatch())
+            result += operand;
+        else if (!operand.isEmpty() || isEmptyString)
+            result += quoted(operand);
+        result += next.captured();
+        start = next.capturedEnd();
+    }
+    return result;
+}
+
 QString qualified(const QString& text, const QString& alias, const QStringList& columns)
 {
     if (!isExpression(text))
@@ -153,13 +185,12 @@ QStringList wrap(const QString& text, int width)
 QString value(const QString& literal)
 {
     static const QRegularExpression bare(R"(\A(?:-?\d+(?:\.\d+)?|true|false)\z)");
-    auto text = literalText(literal);
+    const auto text = literalText(literal);
     if (!text)
         return "NULL";
     if (bare.match(literal).hasMatch())
         return literal;
-    // Spark casts a string to the date or time that it is compared with. It also expands ${name} inside quotes.
-    return u'\'' + text->replace(u'\\', "\\\\").replace(u'\'', "\\'").replace("${", "$\\{") + u'\'';
+    return quoted(*text); // Spark casts a string to the date or time that it is compared with
 }
 
 Call parseCall(const QString& text)

@@ -146,6 +146,23 @@ private slots:
         QCOMPARE(sql::qualified("nvl(lower, lower('lower'))", "l", {"lower"}), "nvl(l.lower, lower('lower'))");
     }
 
+    void readsAPlansCondition()
+    {
+        const auto prefixOf = [](const QString&, const QString& attribute) { return attribute == u"ts#7" ? "r." : ""; };
+        const QList<std::pair<QString, QString>> conditions{
+            {"((ts#1 >= ts#7) AND NOT (state#2 = it's off))", "((ts >= r.ts) AND NOT (state = 'it\\'s off'))"},
+            {"((shop id#3L % 2) > -1.5)", "((`shop id` % 2) > -1.5)"},
+            {"(day#4 IN (2024-01-01,2024-02-01) OR (zip#5 = 007))",
+             "(day IN ('2024-01-01','2024-02-01') OR (zip = '007'))"},
+            {"(cast(a#1 as decimal(12,2)) < coalesce(b#2, 0))", "(cast(a as decimal(12,2)) < coalesce(b, 0))"},
+            {"(CASE WHEN isnull(a#1) THEN x ELSE b#2 END = )", "(CASE WHEN isnull(a) THEN 'x' ELSE b END = '')"},
+            {"(ts#7 < ts#1 + INTERVAL '1' DAY)", "(r.ts < ts + INTERVAL '1' DAY)"},
+            {"", ""},
+        };
+        for (const auto& [printed, expected] : conditions)
+            QCOMPARE(sql::fromPlan(printed, prefixOf), expected);
+    }
+
     void everyFixFitsThePanelAndSurvivesAnEmptyRequest()
     {
         forEveryFix(joinRequest({}), [](const Fix& fix) {

@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from case import Case, Table, dimension, facts, query
 from cluster import KILLABLE, kill_executor_once
-from lab import NO_AQE, Lab, busywork, consume
+from lab import NO_AQE, Lab, busywork, consume, sleep
 
 PARTITIONS = "spark.sql.shuffle.partitions"
 CLUSTER = {"spark.master": "local-cluster[2,2,1024]"}
@@ -22,10 +22,6 @@ SPECULATION = {"spark.speculation": "true", "spark.speculation.multiplier": 3, "
 ALL_FOUR_CORES = {"spark.cores.max": 4, "spark.scheduler.minRegisteredResourcesRatio": 1}
 TRIPS = {"trips": facts("driver_id", "3141"), "drivers": dimension("driver_id")}
 FILE_A_TASK = {"spark.sql.files.openCostInBytes": "128m"}
-
-
-def sleep(milliseconds: str) -> str:
-    return f"java_method('java.lang.Thread', 'sleep', bigint({milliseconds}))"
 
 
 def even_work(spark: SparkSession, rows: int = 200_000, tasks: int = 24) -> DataFrame:

@@ -68,6 +68,11 @@ def busywork(*columns: str, kib: float) -> str:
     return f"sha2(repeat(md5(concat_ws('', {', '.join(columns)})), {int(kib * 32)}), 512) AS digest"
 
 
+def sleep(milliseconds: str) -> str:
+    """A SQL column that waits."""
+    return f"java_method('java.lang.Thread', 'sleep', bigint({milliseconds}))"
+
+
 class Lab:
     """One JVM, in which applications run one after another."""
 

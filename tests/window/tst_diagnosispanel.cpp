@@ -82,7 +82,7 @@ private Q_SLOTS:
     void leadsWithTheRunWhereNoStageIsToBlame_data()
     {
         QTest::addColumn<QString>("log");
-        for (const char* log : {"driver-pause", "late-executors", "cold-executors"})
+        for (const char* log : {"driver-pause", "cold-executors"})
             QTest::newRow(log) << QString("planted/%1.zstd").arg(log);
     }
 

@@ -203,6 +203,19 @@ private Q_SLOTS:
         }
     }
 
+    void theTabsCanTakeTheRoomOfTheCharts()
+    {
+        WindowRig rig;
+        rig.open(samplePath());
+        const TableView& table = rig.openTab(Qt::Key_2);
+        const int usualHeight = table.height();
+        rig.press(Qt::Key_E);
+        QTRY_VERIFY(table.height() > 2 * usualHeight);
+        rig.press(Qt::Key_T);
+        QTRY_COMPARE(table.height(), usualHeight);
+        QCOMPARE(QApplication::focusWidget(), rig.find("Task timeline"));
+    }
+
     void listsEveryShortcut()
     {
         WindowRig rig;
@@ -277,7 +290,8 @@ private Q_SLOTS:
         rig.press(Qt::Key_J);
         for (const Qt::Key key : {Qt::Key_2, Qt::Key_3, Qt::Key_4, Qt::Key_5, Qt::Key_6})
             QCOMPARE(rig.openTab(key).model()->rowCount(), 0);
-        QVERIFY(rig.find("Headline")->accessibleDescription().contains("No stage has run"));
+        QVERIFY(rig.find("Headline")->accessibleDescription().contains("no job yet"));
+        QVERIFY(!rig.find("Task timeline"));
     }
 
     void paintsThePageAtAnySize_data()

@@ -80,8 +80,7 @@ Sheet DiagnosisView::layOut(const Theme& theme, double width, Medium medium, Dia
     }
     if (!story.stage) {
         addHeading(sheet, "Diagnosis");
-        sheet.addParagraph(reasonForNoTasks(state()) + " A stage is diagnosed as soon as it has tasks.", FontRole::Body,
-                           theme.mutedText);
+        sheet.addParagraph("A stage is diagnosed as soon as it has tasks.", FontRole::Body, theme.mutedText);
         sheet.endBlock();
     }
     addOtherFindings(sheet, state(), story.run && story.run->cause);

@@ -59,7 +59,7 @@ DetailTabs::DetailTabs(ViewState& state)
     m_enlargeButton->setFont(themeFont(FontRole::Small));
     m_enlargeButton->setToolTip("Give the tabs the room of the charts (E)");
     m_enlargeButton->setCheckable(true);
-    connect(m_enlargeButton, &QToolButton::toggled, this, &DetailTabs::enlarged);
+    connect(m_enlargeButton, &QToolButton::toggled, this, &DetailTabs::enlargedChanged);
 
     QBoxLayout* layout = newColumn({newRule()});
     layout->insertLayout(0, m_barRow);
@@ -80,6 +80,11 @@ void DetailTabs::open(Tab tab)
 {
     m_bar->setCurrentIndex(tab);
     (table() ? table() : m_summary)->setFocus(Qt::ShortcutFocusReason);
+}
+
+bool DetailTabs::isEnlarged() const
+{
+    return m_enlargeButton->isChecked();
 }
 
 void DetailTabs::toggleEnlarged()

@@ -26,13 +26,14 @@ public:
 
     /// Also gives it the keyboard.
     void open(Tab tab);
+    /// Whether the user wants the tabs to take the charts' room.
+    bool isEnlarged() const;
     void toggleEnlarged();
     /// Null on the summary.
     TableView* table() const;
 
 Q_SIGNALS:
-    /// The user wants the tabs to take the charts' room, or to give it back.
-    void enlarged(bool isEnlarged);
+    void enlargedChanged();
     void tableMenuOpening(QMenu* menu);
 
 private:

@@ -26,6 +26,14 @@ QString subtitleOf(const Application& application, const StageProfile& stage, bo
                    description.contains(label.callSite) && !label.callSite.isEmpty() ? QString() : description});
 }
 
+QString subtitleWithNoStage(const ViewState& state)
+{
+    if (!state.profile() || state.stageKey())
+        return reasonForNoTasks(state);
+    return state.profile()->application->info.completed ? "The application ended without running a task."
+                                                        : "The source has told of no job yet.";
+}
+
 } // namespace
 
 const HeadlineView::Words& HeadlineView::words() const
@@ -38,7 +46,7 @@ const HeadlineView::Words& HeadlineView::words() const
         m_words.headline = oneLine(story.run ? story.run->headline : story.stage->headline);
     m_words.subtitle = story.stage
         ? subtitleOf(*state().profile()->application, *state().stage(), story.run.has_value())
-        : reasonForNoTasks(state());
+        : subtitleWithNoStage(state());
     return m_words;
 }
 

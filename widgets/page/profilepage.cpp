@@ -103,15 +103,21 @@ QWidget* ProfilePage::newCentre()
     m_charts->widget(1)->setMinimumHeight(100);
     m_charts->setCollapsible(0, false);
     m_charts->setCollapsible(2, false);
-    connect(m_tabs, &DetailTabs::enlarged, this, [this](bool isEnlarged) {
-        m_charts->widget(0)->setVisible(!isEnlarged);
-        m_charts->widget(1)->setVisible(!isEnlarged);
-    });
+    connect(m_tabs, &DetailTabs::enlargedChanged, this, &ProfilePage::showOrHideCharts);
+    connect(&m_state, &ViewState::changed, this, &ProfilePage::showOrHideCharts);
 
     QBoxLayout* centre = newColumn({new ViewWidget(std::make_unique<HeadlineView>(m_state))}, page::gap - 2,
                                    {page::margin, page::gap + 2, page::margin, 0});
     centre->addWidget(m_charts, 1);
     return newPanel(centre);
+}
+
+void ProfilePage::showOrHideCharts()
+{
+    // With no stage, each chart would only repeat the headline.
+    const bool showsCharts = m_state.stageKey() && !m_tabs->isEnlarged();
+    m_charts->widget(0)->setVisible(showsCharts);
+    m_charts->widget(1)->setVisible(showsCharts);
 }
 
 void ProfilePage::trackFocus(QWidget* focus)
@@ -126,6 +132,8 @@ void ProfilePage::trackFocus(QWidget* focus)
 
 void ProfilePage::focusTimeline(Qt::FocusReason reason)
 {
+    if (m_tabs->isEnlarged())
+        m_tabs->toggleEnlarged();
     m_timeline->setFocus(reason);
 }
 

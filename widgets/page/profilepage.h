@@ -49,6 +49,7 @@ private:
     /// Gives the usual proportions to each splitter that the user has not dragged.
     void shareOutRoom();
     void explainGap(Cause cause);
+    void showOrHideCharts();
     void trackFocus(QWidget* focus);
 
     ViewState& m_state;

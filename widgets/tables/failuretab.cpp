@@ -67,10 +67,11 @@ QString wrapMessages(const QString& text, double width)
 
 FailureTab::FailureTab(ViewState& state)
     : TableTab(state, new CellTableModel(failureColumns(), nullptr), "Failures")
-    , m_pane(addDetailPane("Stack trace"))
+    , m_pane(addDetailPane("Stack trace", 0.58))
 {
     table().stretchColumn(2, 40);
     m_pane->setLineWrapMode(QPlainTextEdit::NoWrap);
+    m_pane->installEventFilter(this);
     connect(&table(), &TableView::rowsPicked, this, &FailureTab::showCurrent);
 }
 
@@ -132,9 +133,21 @@ void FailureTab::showCurrent()
     const Application& application = *state().profile()->application;
     const StageProfile& stage = *state().stage();
     const std::size_t id = model().idAt(std::max(0, table().currentIndex().row()));
-    const QString detail = id < m_groups.size() ? groupDetail(application, stage, m_groups[id])
-                                                : application.text[stage.stage->failureReason];
-    showDetail(*m_pane, wrapMessages(detail, std::max(240.0, width() * detailShare - 32)));
+    m_detail = id < m_groups.size() ? groupDetail(application, stage, m_groups[id])
+                                    : application.text[stage.stage->failureReason];
+    wrapDetail();
+}
+
+void FailureTab::wrapDetail()
+{
+    showDetail(*m_pane, wrapMessages(m_detail, std::max(240, m_pane->width() - 32)));
+}
+
+bool FailureTab::eventFilter(QObject* /*pane*/, QEvent* event)
+{
+    if (event->type() == QEvent::Resize)
+        QMetaObject::invokeMethod(this, &FailureTab::wrapDetail, Qt::QueuedConnection);
+    return false;
 }
 
 } // namespace skewscope

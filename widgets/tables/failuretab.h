@@ -16,12 +16,15 @@ protected:
     void reload(bool isOtherStage) override;
     void showSelection() override;
     std::optional<TaskSelection> pickedTasks() const override;
+    bool eventFilter(QObject* pane, QEvent* event) override;
 
 private:
     CellTableModel& model() const;
     void showCurrent();
+    void wrapDetail();
 
     QPlainTextEdit* m_pane;
+    QString m_detail;
     std::vector<FailureGroup> m_groups; ///< the id after the last stands for the stage's own failure
 };
 

@@ -128,7 +128,7 @@ std::vector<Operator> rddOperators(const TextPool& text, const Stage& stage)
 
 PlanTab::PlanTab(ViewState& state)
     : TableTab(state, new CellTableModel(planColumns(), nullptr), "Plan")
-    , m_pane(addDetailPane("Operator metrics"))
+    , m_pane(addDetailPane("Operator metrics", 0.4))
 {
     table().setSelectionMode(TableView::SingleSelection);
     table().limitColumnWidth(200);

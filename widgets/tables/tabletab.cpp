@@ -31,7 +31,7 @@ TableTab::TableTab(ViewState& state, TableModel* model, const QString& name)
     });
 }
 
-QPlainTextEdit* TableTab::addDetailPane(const QString& name)
+QPlainTextEdit* TableTab::addDetailPane(const QString& name, double share)
 {
     auto* pane = new QPlainTextEdit;
     pane->setAccessibleName(name);
@@ -42,13 +42,24 @@ QPlainTextEdit* TableTab::addDetailPane(const QString& name)
     pane->setFont(themeFont(FontRole::Code));
     pane->document()->setDocumentMargin(8);
 
-    auto* splitter = new QSplitter;
-    splitter->setChildrenCollapsible(false);
-    splitter->addWidget(m_table);
-    splitter->addWidget(pane);
-    splitter->setSizes({qRound(10'000 * (1 - detailShare)), qRound(10'000 * detailShare)});
-    layout()->addWidget(splitter);
+    m_splitter = new QSplitter;
+    m_splitter->setChildrenCollapsible(false);
+    m_splitter->addWidget(m_table);
+    m_splitter->addWidget(pane);
+    m_splitterSizes = {qRound(10'000 * (1 - share)), qRound(10'000 * share)};
+    m_splitter->setSizes(m_splitterSizes);
+    layout()->addWidget(m_splitter);
     return pane;
+}
+
+void TableTab::resizeEvent(QResizeEvent* /*event*/)
+{
+    constexpr int leastStackedHeight = 400;
+    const Qt::Orientation orientation = height() < leastStackedHeight ? Qt::Horizontal : Qt::Vertical;
+    if (!m_splitter || m_splitter->orientation() == orientation)
+        return;
+    m_splitter->setOrientation(orientation);
+    m_splitter->setSizes(m_splitterSizes);
 }
 
 void TableTab::showEvent(QShowEvent* /*event*/)

@@ -5,13 +5,13 @@
 #include <QWidget>
 
 class QPlainTextEdit;
+class QSplitter;
 
 namespace skewscope {
 
 class TableModel;
 class TableView;
 
-inline constexpr double detailShare = 0.43; ///< of a tab's width, for its detail pane
 inline constexpr qsizetype maxDetailLength = 50'000;
 
 /// A tab that shows the view state in a table. It does no work while it is hidden.
@@ -33,9 +33,10 @@ protected:
     virtual std::optional<TaskSelection> pickedTasks() const { return {}; }
     /// Whether the selection is changing because of a pick in this table.
     bool isPicking() const { return m_isPicking; }
-    /// Puts a pane for long text beside the table.
-    QPlainTextEdit* addDetailPane(const QString& name);
+    /// Puts a pane for long text beside the table, or below it in a tall tab. It takes this share of the room.
+    QPlainTextEdit* addDetailPane(const QString& name, double share);
 
+    void resizeEvent(QResizeEvent* event) override;
     void showEvent(QShowEvent* event) override;
 
 private:
@@ -43,6 +44,8 @@ private:
 
     ViewState& m_state;
     TableView* m_table;
+    QSplitter* m_splitter = nullptr;
+    QList<int> m_splitterSizes;
     ViewState::Aspects m_missed = ViewState::StageAspect;
     bool m_isPicking = false;
 };

@@ -22,7 +22,7 @@ constexpr int cellHeight = 25;
 constexpr int cellPadding = 8;
 constexpr int indentWidth = 12;
 constexpr int sortArrowWidth = 10;
-constexpr int maxCopiedRows = 10'000;
+constexpr int maxCopiedRows = 5'000;
 
 QColor inkColour(Cell::Ink ink, const Theme& theme)
 {

@@ -67,6 +67,23 @@ std::vector<Rung> escalationOf(const Subject& subject)
             {died ? end : "executor lost", died}};
 }
 
+QString driverAdvice(const Subject& subject)
+{
+    const Gaps& gaps = *subject.evidence.gaps;
+    const auto isInQuery = [&](StageKey key) {
+        const Stage* stage = subject.application.findStage(key);
+        return stage && stage->queryId == gaps.queryId;
+    };
+    if (isInQuery(gaps.before) && !isInQuery(gaps.after)) {
+        return "After a query's last stage the driver commits the output or collects the rows. On an object store, "
+               "write fewer files and partitions, or use a committer that does not rename. More executors will not help.";
+    }
+    if (isInQuery(gaps.before))
+        return "Between a query's stages the driver replans and builds broadcasts. Look at their size and at the driver's GC. More executors will not help.";
+    return "Before a query's first stage the driver lists files and plans. Filter on partition columns, compact small "
+           "files, or shorten the plan with a checkpoint. More executors will not help.";
+}
+
 QString causeAdvice(const Subject& subject)
 {
     switch (subject.finding->cause) {
@@ -91,11 +108,7 @@ QString causeAdvice(const Subject& subject)
             : "Ask for executors sooner (spark.dynamicAllocation.initialExecutors or minExecutors), or look at the "
               "cluster's queue and quota.";
     case Cause::DriverTime:
-        if (subject.evidence.gaps->inQuery)
-            return "Before a stage this is usually listing files, planning or building a broadcast; after the last, "
-                   "committing output or collecting rows. "
-                   "Fewer, larger files and a simpler plan help. More executors do not.";
-        return {};
+        return subject.evidence.gaps->inQuery ? driverAdvice(subject) : QString();
     default:
         return {};
     }

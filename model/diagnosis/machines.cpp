@@ -124,7 +124,7 @@ bool Machines::wasWarmingUp(const Suspect& suspect) const
 
     // Tasks that warm up together are about equally slow, be it on all executors or on one that came late.
     const auto isLike = [&](std::int64_t othersMs) {
-        return ratioOf(suspect.elapsedMs, othersMs) < threshold::stragglerRatio;
+        return ratioOf(suspect.elapsedMs, othersMs) < threshold::slowForSizeRatio || suspect.elapsedMs - othersMs < threshold::warmUpSpreadMs;
     };
     if (m_firstWave.tasks > 2 && isLike(m_firstWaveMedianMs) && 2 * m_firstWave.slowTasks >= m_firstWave.tasks
         && (machine.later.tasks > 0 || suspect.excessMs <= threshold::warmUpMs))
@@ -136,7 +136,8 @@ bool Machines::wasWarmingUp(const Suspect& suspect) const
         return true;
     const TimeMs addedMs = m_case.application.executors[m_case.tasks.executor[suspect.row]].addedMs;
     const bool isNew = !isKnown(addedMs) || m_case.tasks.launchMs[suspect.row] - addedMs <= threshold::newExecutorMs;
-    return isNew && suspect.excessMs <= threshold::warmUpMs;
+    const bool hasExcuse = siblings > 0 || addedMs > m_case.stage.submittedMs || isLike(m_firstWaveMedianMs);
+    return isNew && hasExcuse && suspect.excessMs <= threshold::warmUpMs;
 }
 
 } // namespace skewscope

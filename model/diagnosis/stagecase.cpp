@@ -96,10 +96,17 @@ bool StageCase::isAdaptive() const
     return plan && isAdaptivePlan(*plan, profile.plan.nodes.back());
 }
 
-bool StageCase::readsMergedPartitions() const
+std::optional<std::int64_t> StageCase::mergeTargetBytes() const
 {
     const int read = plan ? findOperator(*plan, profile.plan.nodes, OperatorKind::ShuffleRead) : unknown;
-    return isKnown(read) && contains(plan->description(read), "coalesced");
+    if (!isKnown(read) || !contains(plan->description(read), "coalesced") || profile.plan.readExchanges.empty())
+        return std::nullopt;
+    std::int64_t targetBytes = settings.advisoryBytes();
+    if (settings.flag("spark.sql.adaptive.coalescePartitions.parallelismFirst", true)) {
+        const std::int64_t totalBytes = stage.isRunning() ? shuffledVolume().value_or(Volume()).bytes : 0;
+        targetBytes = std::min(targetBytes, std::max(totalBytes, stage.totals[Metric::ShuffleReadBytes]) / capacity.count);
+    }
+    return std::max(targetBytes, mebibyte);
 }
 
 const StageCase::Replay& StageCase::replay() const

@@ -41,7 +41,8 @@ public:
     bool runsPython() const;
     bool isStreaming() const;
     bool isAdaptive() const;
-    bool readsMergedPartitions() const;
+    /// The size up to which AQE filled each task, where it merged partitions.
+    std::optional<std::int64_t> mergeTargetBytes() const;
 
     /// What the stage would gain, replayed with these durations in place of its tasks' own. Failed attempts take no
     /// part; they are costed with the failures.

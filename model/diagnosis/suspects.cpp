@@ -128,12 +128,28 @@ void Suspects::choosePeers()
     for (std::size_t kind = 0; kind < m_peers.size(); ++kind) {
         Peers& peers = m_peers[kind];
         std::erase(peers.rows, slowest[kind]);
+        dropOversized(peers.rows);
         if (kind == 0 && peers.rows.empty() && !m_isUnion) {
             peers.rows = emptyRows;
             peers.areEmpty = true;
         }
         peers.typical[Metric::WallTime] = medianOf(tasks.metrics[Metric::WallTime], peers.rows, scratch);
     }
+}
+
+/// After AQE has merged the small partitions, the hot ones can be most of the tasks. No merged task is far over the
+/// target size, so one that is cannot be a yardstick.
+void Suspects::dropOversized(std::vector<Row>& peers) const
+{
+    constexpr std::size_t fewPeers = 16;
+    const auto targetBytes = !peers.empty() && peers.size() < fewPeers ? m_case.mergeTargetBytes() : std::nullopt;
+    const auto isOversized = [&](Row row) { return ratioOf(m_case.shuffleRead(row).bytes, *targetBytes) > threshold::moreDataRatio; };
+    if (!targetBytes || std::ranges::all_of(peers, isOversized))
+        return;
+    // Where the partitions are about as large as the target, little was merged, and a small task is the exception.
+    const int partitionCount = m_case.plan->shuffle(m_case.profile.plan.readExchanges.front()).partitionCount;
+    if (m_case.stage.numTasks <= partitionCount / 4)
+        std::erase_if(peers, isOversized);
 }
 
 /// In a stage of few waves this takes in tasks that only count if they also read more.
@@ -221,14 +237,9 @@ std::optional<Volume> Suspects::unreadShare(int sharers, bool othersMayWait) con
 /// AQE fills each task up to a target size, and the last gets what is left. Beside that one, a full task is no skew.
 bool Suspects::isMergedRemainder(const Suspect& suspect) const
 {
-    if (m_case.stage.numTasks != 2 || m_case.tasks.index[suspect.row] != 0 || !suspect.reading.fromShuffle
-        || !m_case.readsMergedPartitions())
-        return false;
-    std::int64_t targetBytes = m_case.settings.advisoryBytes();
-    if (m_case.settings.flag("spark.sql.adaptive.coalescePartitions.parallelismFirst", true))
-        targetBytes = std::min(targetBytes, m_case.stage.totals[Metric::ShuffleReadBytes] / m_case.capacity.count);
     constexpr double sizeRounding = 1.2;
-    return suspect.reading.own.bytes <= scaled(std::max(targetBytes, mebibyte), sizeRounding);
+    return m_case.stage.numTasks == 2 && m_case.tasks.index[suspect.row] == 0 && suspect.reading.fromShuffle
+        && suspect.reading.own.bytes <= scaled(m_case.mergeTargetBytes().value_or(0), sizeRounding);
 }
 
 Reading Suspects::readingOf(Row row) const

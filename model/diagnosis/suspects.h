@@ -35,6 +35,7 @@ private:
 
     const Peers& peersOf(Row row) const { return m_peers[m_isUnion && m_case.shuffleRead(row).bytes > 0 ? 1 : 0]; }
     void choosePeers();
+    void dropOversized(std::vector<Row>& peers) const;
     std::vector<Row> slowRows() const;
     std::optional<Row> dyingRow() const;
     std::optional<Volume> unreadShare(int sharers, bool othersMayWait) const;

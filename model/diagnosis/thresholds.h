@@ -17,6 +17,7 @@ inline constexpr Volume moreDataExcess{.bytes = 256 * kibibyte, .records = 100};
 inline constexpr double explosionRatio = 3;
 inline constexpr std::int64_t explosionExcessRows = 1000;
 inline constexpr std::int64_t warmUpMs = 10'000;
+inline constexpr std::int64_t warmUpSpreadMs = 3000; ///< between tasks that warm up together
 inline constexpr std::int64_t newExecutorMs = 120'000;
 inline constexpr double slowForSizeRatio = 2;
 inline constexpr double slowExecutorShare = 0.7;
@@ -38,8 +39,7 @@ inline constexpr int longInListValues = 100;
 
 // Keys and fixes
 inline constexpr int keyOddsOneIn = 20;
-inline constexpr int suspectOddsOneIn =
-    4; ///< over all values tried, for a placeholder to be named in a headline or a fix
+inline constexpr int suspectOddsOneIn = 10; ///< over all values tried, for a placeholder to be named in a headline or a fix
 inline constexpr std::int64_t sparkBroadcastBytes = 10 * mebibyte;
 inline constexpr std::int64_t largestBroadcastBytes = gibibyte;
 inline constexpr double broadcastShareOfExecutor = 0.1;

@@ -5,6 +5,8 @@
 #include "model/diagnosis/explanation.h"
 #include "model/profile.h"
 
+#include <QRegularExpression>
+
 namespace skewscope {
 namespace {
 
@@ -32,8 +34,9 @@ public:
     /// Wraps at spaces. The lines after the first are indented as far as the lead is wide.
     void paragraph(const QString& text, const QString& lead = {})
     {
+        static const QRegularExpression wordGap(R"( (?!(?:[KMGT]i?B?|B|ms|s|min|h)\b))"); // keeps a unit with its number
         QString current = lead;
-        for (const QString& word : printable(text).split(u' ', Qt::SkipEmptyParts)) {
+        for (const QString& word : printable(text).split(wordGap, Qt::SkipEmptyParts)) {
             if (current.size() > lead.size() && current.size() + 1 + word.size() > lineWidth) {
                 line(current);
                 current = QString(lead.size(), u' ');

@@ -98,7 +98,7 @@ FlowStep aqeStep(const Subject& subject, const KeySkew& skew)
 {
     const AqeVerdict& aqe = skew.aqe;
     if (aqe.reasons.empty())
-        return {.question = aqeQuestion, .answer = "not for RDDs", .needed = false};
+        return {.question = aqeQuestion, .answer = "only for SQL", .needed = false};
     QStringList parts{obstacle(subject, skew, aqe.reasons.front()) + '.'};
     if (!parts.front().startsWith(u"spark."))
         parts.front() = withCapital(parts.front());

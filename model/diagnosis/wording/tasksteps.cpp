@@ -1,27 +1,20 @@
+#include "model/analysis/summarytable.h"
 #include "model/diagnosis/thresholds.h"
 #include "model/diagnosis/wording/subject.h"
 
 namespace skewscope {
 namespace {
 
-const char* readingOfRatios(double toMedian, double toUpperQuartile)
-{
-    if (toMedian > 50 || toUpperQuartile > 100)
-        return "severe";
-    if (toMedian > 10 || toUpperQuartile > 10)
-        return "skew";
-    return toMedian > threshold::stragglerRatio ? "uneven" : "healthy";
-}
-
 QString ratioSentence(const TaskSummary& summary)
 {
     const Percentiles& wall = summary.metrics[Metric::WallTime];
-    if (summary.successfulTasks < 2)
+    const QString reading = summaryReading(wall);
+    if (summary.successfulTasks < 2 || reading.isEmpty())
         return {};
     const double toMedian = ratioOf(wall.max, wall.median);
     const double toUpperQuartile = ratioOf(wall.max, wall.p75);
     return "Max ÷ median is " + formatRatio(toMedian) + " and max ÷ 75% is " + formatRatio(toUpperQuartile) + ": "
-        + readingOfRatios(toMedian, toUpperQuartile)
+        + reading
         + (summary.successfulTasks < 8 ? ", though with so few tasks the ratios say little." : " by the ratios alone.");
 }
 

@@ -1,0 +1,224 @@
+#include "model/core/applicationbuilder.h"
+#include "model/diagnosis/explanation.h"
+#include "model/profile.h"
+#include "model/report/textreport.h"
+#include "tests/support/suite.h"
+
+#include <QTest>
+
+using namespace skewscope;
+
+namespace {
+
+constexpr TimeMs startMs = 1'800'000'000'000;
+
+/// An ordinary task, for a test to alter.
+struct Task {
+    int index = 0;
+    int executor = 0;
+    std::int64_t ms = 2000;
+    std::int64_t cpuMs = 1900;
+    std::int64_t gcMs = 0;
+    std::int64_t fetchMs = 0;
+    std::int64_t records = 100'000;
+    TaskStatus status = TaskStatus::Success;
+};
+
+struct Shape {
+    int tasks = 80;
+    int executors = 4;
+    int cores = 2;
+    int taskCpus = 1;
+    bool tellsCores = true;
+};
+
+/// Schedules one stage of a job as Spark would. No real cluster can be told to have a slow disk or network.
+void addStage(ApplicationBuilder& builder, int id, const Shape& shape, const std::function<void(Task&)>& alter)
+{
+    builder.setSetting("spark.task.cpus", std::to_string(shape.taskCpus));
+    const StageKey key{id, 0};
+    const int slotsEach = shape.cores / shape.taskCpus;
+    std::vector<TimeMs> freeMs(shape.executors * slotsEach, startMs);
+    MetricValues totals{};
+    int succeeded = 0;
+    bool isRunning = false;
+    for (int index = 0; index < shape.tasks; ++index) {
+        TimeMs& slot = *std::ranges::min_element(freeMs);
+        Task task{index, static_cast<int>(&slot - freeMs.data()) / slotsEach};
+        alter(task);
+        const std::string executorId = std::to_string(task.executor);
+        if (shape.tellsCores) {
+            builder.executor(executorId).cores = shape.cores;
+            builder.executor(executorId).addedMs = startMs - 600'000;
+        }
+        MetricValues metrics{};
+        metrics[Metric::RunTime] = task.ms;
+        metrics[Metric::CpuTime] = task.cpuMs * nsPerMs;
+        metrics[Metric::GcTime] = task.gcMs;
+        metrics[Metric::FetchWaitTime] = task.fetchMs;
+        metrics[Metric::ShuffleReadRecords] = task.records;
+        metrics[Metric::ShuffleReadBytes] = task.records * 100;
+        const bool hasEnded = task.status == TaskStatus::Success;
+        const std::string host = "node-" + executorId;
+        builder.putTask(key, {.taskId = id * shape.tasks + index, .index = index, .launchMs = slot, .finishMs = hasEnded ? slot + task.ms : unknown,
+                              .executorId = executorId, .host = host, .state = {task.status}, .metrics = hasEnded ? &metrics : nullptr});
+        for (const Metric metric : allMetrics)
+            totals[metric] += hasEnded ? metrics[metric] : 0;
+        succeeded += hasEnded ? 1 : 0;
+        isRunning |= task.status == TaskStatus::Running;
+        slot += task.ms;
+    }
+    Stage& stage = builder.stage(key);
+    stage.status = isRunning ? StageStatus::Active : StageStatus::Complete;
+    stage.jobId = 0;
+    stage.numTasks = shape.tasks;
+    stage.numCompleteTasks = succeeded;
+    stage.totals = totals;
+    stage.submittedMs = startMs;
+    stage.completedMs = isRunning ? unknown : std::ranges::max(freeMs);
+    builder.job(0).submittedMs = startMs;
+    builder.observeTime(startMs);
+    builder.observeTime(std::ranges::max(freeMs));
+}
+
+std::shared_ptr<const Profile> profileOf(const Shape& shape, const std::function<void(Task&)>& alter)
+{
+    ApplicationBuilder builder;
+    addStage(builder, 0, shape, alter);
+    return makeProfile(builder.publish({}));
+}
+
+/// The last task but a few takes a minute.
+std::function<void(Task&)> straggler(const std::function<void(Task&)>& alter)
+{
+    return [alter](Task& task) {
+        if (task.index == 75) {
+            task.ms = 60'000;
+            alter(task);
+        }
+    };
+}
+
+void readMore(Task& task)
+{
+    task.records *= 30;
+}
+
+QByteArray alarmOf(const Profile& profile)
+{
+    const bool alarms = !profile.findings.empty() && profile.findings.front().severity > Severity::Info;
+    return alarms ? causeName(profile.findings.front().cause) : "none";
+}
+
+} // namespace
+
+class StragglersTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void tellsTheLookAlikesApart()
+    {
+        QCOMPARE(alarmOf(*profileOf({}, [](Task&) {})), "none");
+        QCOMPARE(alarmOf(*profileOf({}, straggler(readMore))), "hot-key");
+        QCOMPARE(alarmOf(*profileOf({}, straggler([](Task& task) { task.gcMs = 50'000; }))), "gc-pressure");
+        QCOMPARE(alarmOf(*profileOf({}, straggler([](Task& task) { task.fetchMs = 50'000; }))), "slow-fetch");
+        QCOMPARE(alarmOf(*profileOf({}, straggler([](Task& task) { task.cpuMs = 58'000; }))), "expensive-rows");
+        QCOMPARE(alarmOf(*profileOf({}, straggler([](Task&) {}))), "unexplained");
+    }
+
+    void blamesAnExecutorThatIsOrBecomesSlow()
+    {
+        for (const int firstSlowTask : {0, 100}) {
+            const auto profile = profileOf({.tasks = 400}, [&](Task& task) { task.ms *= task.executor == 2 && task.index >= firstSlowTask ? 8 : 1; });
+            QCOMPARE(alarmOf(*profile), "slow-executor");
+            QVERIFY(explainApplication(*profile).headline.startsWith("Executor 2 (node-2) took 8×"));
+        }
+    }
+
+    void blamesNoExecutorWhereAllSlowDown()
+    {
+        QCOMPARE(alarmOf(*profileOf({}, [](Task& task) { task.ms = task.cpuMs = task.index >= 64 ? 20'000 : 2000; })), "expensive-rows");
+    }
+
+    void excusesAFirstWaveThatWarmsUp()
+    {
+        const auto profile = profileOf({}, [](Task& task) { task.ms = task.index < 8 ? 25'000 : 2000; });
+        QCOMPARE(alarmOf(*profile), "none");
+        QCOMPARE(profile->findings.front().cause, Cause::ColdStart);
+        QVERIFY(profile->stages.front()->stragglers.empty());
+    }
+
+    void winsWhatTheIdleSlotsCouldHaveDone()
+    {
+        // The hot task starts at 18 s and ends at 78 s. All tasks take 218 s.
+        const auto profile = profileOf({}, straggler(readMore));
+        QCOMPARE(profile->findings.front().recoverableMs, 78'000 - 218'000 / 8);
+        const IdleTail tail = profile->stages.front()->idleTail.value();
+        QCOMPARE(tail.span, (TimeSpan{startMs + 20'000, startMs + 78'000}));
+        QCOMPARE(tail.idleCores, 7);
+    }
+
+    void countsSlotsNotCores()
+    {
+        const auto profile = profileOf({.cores = 4, .taskCpus = 2}, straggler(readMore));
+        QCOMPARE(profile->findings.front().recoverableMs, 78'000 - 218'000 / 8);
+        QCOMPARE(profile->stages.front()->idleTail.value().idleCores, 14);
+    }
+
+    void leavesUntoldCoresUnknown()
+    {
+        const auto profile = profileOf({.tellsCores = false}, straggler(readMore));
+        QCOMPARE(profile->findings.front().recoverableMs, 78'000 - 218'000 / 8);
+        QCOMPARE(profile->stages.front()->idleTail.value().idleCores, unknown);
+    }
+
+    void winsNothingBesideALongerStage()
+    {
+        ApplicationBuilder builder;
+        addStage(builder, 0, {}, straggler(readMore));
+        addStage(builder, 1, {.tasks = 400}, [](Task&) {});
+        const auto profile = makeProfile(builder.publish({}));
+        QCOMPARE(alarmOf(*profile), "none");
+        QCOMPARE(profile->timeToWinMs({0, 0}), 0);
+    }
+
+    void twoSkewedStagesDoNotExcuseEachOther()
+    {
+        ApplicationBuilder builder;
+        addStage(builder, 0, {}, straggler(readMore));
+        addStage(builder, 1, {}, straggler(readMore));
+        QCOMPARE(alarmOf(*makeProfile(builder.publish({}))), "hot-key");
+    }
+
+    void flagsARunningTaskWithoutGuessingWhy()
+    {
+        const auto profile = profileOf({}, straggler([](Task& task) { task.status = TaskStatus::Running; }));
+        QCOMPARE(alarmOf(*profile), "unexplained");
+        QCOMPARE(profile->stages.front()->stragglers, std::vector<Row>{75});
+        QVERIFY(explainApplication(*profile).headline.contains("so far"));
+    }
+
+    void judgesNothingThatHasNoEnd()
+    {
+        QCOMPARE(alarmOf(*profileOf({}, straggler([](Task& task) { task.status = TaskStatus::NoEnd; }))), "none");
+        const auto profile = profileOf({}, [](Task& task) { task.status = TaskStatus::NoEnd; });
+        QVERIFY(profile->findings.empty());
+        QVERIFY(explainStage(*profile, *profile->stages.front()).headline.contains("cannot be judged"));
+        QVERIFY(textReport(*profileOf({.tasks = 0}, {})).startsWith("Nothing worth fixing"));
+        QVERIFY(textReport(*makeProfile(ApplicationBuilder().publish({}))).startsWith("No stage"));
+    }
+
+    void reusesTheStagesThatDidNotChange()
+    {
+        ApplicationBuilder builder;
+        addStage(builder, 0, {}, [](Task&) {});
+        const auto first = makeProfile(builder.publish({}));
+        addStage(builder, 1, {}, straggler(readMore));
+        const auto second = makeProfile(builder.publish({}), first.get());
+        QCOMPARE(second->stages.front(), first->stages.front());
+        QCOMPARE(second->defaultStage(), second->stages.back().get());
+    }
+};
+
+SKEWSCOPE_SUITE(StragglersTest)
+#include "tst_stragglers.moc"

@@ -19,16 +19,18 @@ std::shared_ptr<const Query> queryOf(const Application& application, const Stage
     return found != application.queries.end() && (*found)->id == stage.queryId ? *found : nullptr;
 }
 
-/// A running task grows with the clock, and skew and failures are judged with the help of other stages.
-bool isStillValid(const StageProfile& earlier, const Application& application, const Cluster& cluster)
+/// A running task grows with the clock, and skew and failures are judged with the help of the job's other stages.
+bool isStillValid(const StageProfile& earlier, const Application& earlierApplication, const Application& application, const Cluster& cluster)
 {
     const Stage& stage = *earlier.stage;
     const auto leansOnOthers = [](const Finding& finding) {
         return finding.evidence->keySkew || finding.evidence->failures;
     };
+    const Job* job = earlierApplication.findJob(stage.jobId);
+    const bool wasSettled = job && job->status != JobStatus::Running;
     return !stage.isRunning() && earlier.plan.query == queryOf(application, stage)
         && earlier.diagnosis->capacity.cores == cluster.mostCores(stage.span(application.nowMs))
-        && std::ranges::none_of(earlier.diagnosis->findings, leansOnOthers);
+        && (wasSettled || std::ranges::none_of(earlier.diagnosis->findings, leansOnOthers));
 }
 
 struct StageWork {
@@ -95,7 +97,7 @@ std::shared_ptr<const Profile> makeProfile(std::shared_ptr<const Application> ap
             continue;
         const StageProfile* earlier = previous ? previous->findStage(stage->key) : nullptr;
         const bool isUnchanged = earlier && earlier->stage == stage;
-        if (isUnchanged && isStillValid(*earlier, *application, cluster)) {
+        if (isUnchanged && isStillValid(*earlier, *previous->application, *application, cluster)) {
             profile->stages.push_back(*std::ranges::lower_bound(previous->stages, stage->key, {},
                                                                 [](const auto& each) { return each->stage->key; }));
             continue;

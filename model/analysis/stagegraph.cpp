@@ -102,7 +102,7 @@ std::optional<MapOutput> StageGraph::outputOf(int stageId) const
         return std::nullopt;
 
     const Stage& first = *runs.front();
-    MapOutput output{.stage = &first, .taskCount = first.numTasks};
+    MapOutput output{.stage = first.key, .taskCount = first.numTasks};
     if (first.status == StageStatus::Complete && first.numCompleteTasks == first.numTasks
         && first.numFailedTasks + first.numKilledTasks == 0) {
         output.volume = {first.totals[Metric::ShuffleWriteBytes], first.totals[Metric::ShuffleWriteRecords]};

@@ -9,7 +9,7 @@ namespace skewscope {
 
 /// What the map stages of one shuffle wrote, with each map partition counted once.
 struct MapOutput {
-    const Stage* stage = nullptr; ///< the first that ran it
+    StageKey stage; ///< the first that ran it
     Volume volume;
     int taskCount = 0;
     std::int64_t largestTaskBytes = 0;

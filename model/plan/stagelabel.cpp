@@ -166,7 +166,10 @@ private:
             const char* verb = shuffle.origin == ShuffleInfo::Origin::Rebalance ? "rebalance" : "repartition";
             return {Weight::Scan, followedBy(QLatin1String(verb), " by ", by)};
         }
-        return {Weight::Repartition, followedBy(QStringLiteral("shuffled"), " ", tables(node))};
+        const QString source = tables(node);
+        if (source.isEmpty())
+            return {Weight::Repartition, m_plan.readExchanges.size() == 1 ? QStringLiteral("read a shuffle") : QString()};
+        return {Weight::Repartition, QLatin1String("shuffled ") + source};
     }
 
     const PlanReader& m_reader;

@@ -46,6 +46,7 @@ class Case:
     tables: Mapping[str, Table] = field(default_factory=dict)
     settings: Mapping[str, object] = field(default_factory=dict)
     needs_two_hosts: bool = False
+    partition_optional: bool = False  # AQE merged the hot partition with too many others to tell where it lies
 
 
 def query(sql: str, kib: float = 12, times: int = 1) -> Job:

@@ -66,6 +66,8 @@ def label(case: Case, lab: Lab, log: Path) -> dict[str, Any]:
             hot_partition = spark.sql(f"SELECT pmod(hash({case.key.sql}), {partitions})").first()[0]
         key = {"column": case.key.column, "type": case.key.type, "value": case.key.value}
         entry.update(key=key, shuffle_partitions=partitions, hot_partition=hot_partition)
+        if case.partition_optional:
+            entry["partition_optional"] = True
     return entry
 
 

@@ -116,6 +116,8 @@ FlowStep broadcastStep(const Subject& subject, const KeySkew& skew)
 {
     using Answer = BroadcastVerdict::Answer;
     const BroadcastVerdict& broadcast = skew.broadcast;
+    if (!skew.shuffle.shuffleOperator)
+        return {.question = broadcastQuestion, .answer = "Cannot tell"};
     if (!skew.shuffle.joinType || skew.aqe.movesStraggler)
         return unneededStep(broadcastQuestion);
     FlowStep step{.question = broadcastQuestion, .answer = "No"};
@@ -202,7 +204,10 @@ FlowStep saltStep(const Subject& subject)
 {
     if (subject.finding->fix != FixKind::Salt)
         return unneededStep(saltQuestion);
-    return {.question = saltQuestion, .answer = "Yes", .evidence = "Nothing simpler spreads this key's rows."};
+    const char* why = subject.evidence.keySkew->shuffle.shuffleOperator
+        ? "Nothing simpler spreads this key's rows."
+        : "This works for any operator. The plan, which an event log has, may show something simpler.";
+    return {.question = saltQuestion, .answer = "Yes", .evidence = why};
 }
 
 } // namespace

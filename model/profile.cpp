@@ -20,7 +20,8 @@ std::shared_ptr<const Query> queryOf(const Application& application, const Stage
 }
 
 /// A running task grows with the clock, and skew and failures are judged with the help of the job's other stages.
-bool isStillValid(const StageProfile& earlier, const Application& earlierApplication, const Application& application, const Cluster& cluster)
+bool isStillValid(const StageProfile& earlier, const Application& earlierApplication, const Application& application,
+                  const Cluster& cluster)
 {
     const Stage& stage = *earlier.stage;
     const auto leansOnOthers = [](const Finding& finding) {

@@ -34,7 +34,8 @@ public:
     AqeVerdict verdict()
     {
         // The REST API does not tell an RDD job from a query that it does not list.
-        const bool mayBeRdd = !m_hot.shuffleOperator && !isKnown(m_case.stage.queryId) && !m_settings.sparkIsBefore(3, 0);
+        const bool mayBeRdd =
+            !m_hot.shuffleOperator && !isKnown(m_case.stage.queryId) && !m_settings.sparkIsBefore(3, 0);
         if (m_hot.shuffleOperator == ShuffleOperator::Rdd || mayBeRdd)
             return {};
         note(AqeReason::Unavailable, m_settings.sparkIsBefore(3, 0));

@@ -93,8 +93,9 @@ public:
             peakBytes > 0 ? 1 + ratioOf(m_case.tasks.value(Metric::MemorySpilled, example), peakBytes) : 2;
         constexpr double headroom = 1.5;
         constexpr double mostPartitions = 200'000;
-        evidence.partitionCount =
-            static_cast<int>(std::min(mostPartitions, std::ceil(shortfall * headroom) * m_stage.numTasks));
+        evidence.partitionCount = static_cast<int>(std::min(mostPartitions,
+                                                            std::ceil(std::max(1.0, shortfall) * headroom)
+                                                                * std::max<double>(m_stage.numTasks, tasksWithData)));
         // One group cannot be divided among tasks.
         if (m_stage.numTasks == 1 || tasksWithData * 2 < m_summary.successfulTasks)
             evidence.fixes = {FixKind::AddMemory};

@@ -76,10 +76,12 @@ QString driverAdvice(const Subject& subject)
     };
     if (isInQuery(gaps.before) && !isInQuery(gaps.after)) {
         return "After a query's last stage the driver commits the output or collects the rows. On an object store, "
-               "write fewer files and partitions, or use a committer that does not rename. More executors will not help.";
+               "write fewer files and partitions, or use a committer that does not rename. More executors will not "
+               "help.";
     }
     if (isInQuery(gaps.before))
-        return "Between a query's stages the driver replans and builds broadcasts. Look at their size and at the driver's GC. More executors will not help.";
+        return "Between a query's stages the driver replans and builds broadcasts. Look at their size and at the "
+               "driver's GC. More executors will not help.";
     return "Before a query's first stage the driver lists files and plans. Filter on partition columns, compact small "
            "files, or shorten the plan with a checkpoint. More executors will not help.";
 }

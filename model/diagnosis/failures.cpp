@@ -153,7 +153,8 @@ std::optional<Failures> findFailures(const StageCase& stageCase)
     if (lost.empty() && failures.fetchFailures > 0)
         addExecutorsRemovedMeanwhile(stageCase, lost);
     failures.lostExecutors.assign(lost.begin(), lost.end());
-    std::ranges::stable_sort(failures.lostExecutors, {}, [&](int executor) { return stageCase.application.executors[executor].removedMs; });
+    std::ranges::stable_sort(failures.lostExecutors, {},
+                             [&](int executor) { return stageCase.application.executors[executor].removedMs; });
     failures.distinctTasks = static_cast<int>(partitions.size());
     std::ranges::sort(failures.rows);
     chooseLead(stageCase, failures);

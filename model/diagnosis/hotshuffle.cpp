@@ -145,7 +145,9 @@ void describeSides(const StageCase& stageCase, HotShuffle& hot)
         const auto output =
             isKnown(source) && reader.kind(source) == Kind::Shuffle ? stageCase.mapOutputOf(source) : std::nullopt;
         if (output)
-            hot.sideBytes[side] = reader.metric(source, "data size", stageCase.application.findStage(output->stage)->accumulables).value_or(unknown);
+            hot.sideBytes[side] =
+                reader.metric(source, "data size", stageCase.application.findStage(output->stage)->accumulables)
+                    .value_or(unknown);
     }
 }
 

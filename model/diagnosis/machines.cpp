@@ -124,7 +124,8 @@ bool Machines::wasWarmingUp(const Suspect& suspect) const
 
     // Tasks that warm up together are about equally slow, be it on all executors or on one that came late.
     const auto isLike = [&](std::int64_t othersMs) {
-        return ratioOf(suspect.elapsedMs, othersMs) < threshold::slowForSizeRatio || suspect.elapsedMs - othersMs < threshold::warmUpSpreadMs;
+        return ratioOf(suspect.elapsedMs, othersMs) < threshold::slowForSizeRatio
+            || suspect.elapsedMs - othersMs < threshold::warmUpSpreadMs;
     };
     if (m_firstWave.tasks > 2 && isLike(m_firstWaveMedianMs) && 2 * m_firstWave.slowTasks >= m_firstWave.tasks
         && (machine.later.tasks > 0 || suspect.excessMs <= threshold::warmUpMs))

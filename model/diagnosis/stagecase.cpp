@@ -104,7 +104,8 @@ std::optional<std::int64_t> StageCase::mergeTargetBytes() const
     std::int64_t targetBytes = settings.advisoryBytes();
     if (settings.flag("spark.sql.adaptive.coalescePartitions.parallelismFirst", true)) {
         const std::int64_t totalBytes = stage.isRunning() ? shuffledVolume().value_or(Volume()).bytes : 0;
-        targetBytes = std::min(targetBytes, std::max(totalBytes, stage.totals[Metric::ShuffleReadBytes]) / capacity.count);
+        targetBytes =
+            std::min(targetBytes, std::max(totalBytes, stage.totals[Metric::ShuffleReadBytes]) / capacity.count);
     }
     return std::max(targetBytes, mebibyte);
 }

@@ -143,7 +143,9 @@ void Suspects::dropOversized(std::vector<Row>& peers) const
 {
     constexpr std::size_t fewPeers = 16;
     const auto targetBytes = !peers.empty() && peers.size() < fewPeers ? m_case.mergeTargetBytes() : std::nullopt;
-    const auto isOversized = [&](Row row) { return ratioOf(m_case.shuffleRead(row).bytes, *targetBytes) > threshold::moreDataRatio; };
+    const auto isOversized = [&](Row row) {
+        return ratioOf(m_case.shuffleRead(row).bytes, *targetBytes) > threshold::moreDataRatio;
+    };
     if (!targetBytes || std::ranges::all_of(peers, isOversized))
         return;
     // Where the partitions are about as large as the target, little was merged, and a small task is the exception.

@@ -115,12 +115,14 @@ OperatorKind operatorKind(std::string_view name)
     if (name.starts_with("Execute "))
         name.remove_prefix(name.find(' ') + 1);
     name = name.substr(0, name.find(' '));
-    
+
     // Most nodes of any plan have one of these names, and a look-up is ten times cheaper than the search.
     static const auto commonKinds = [] {
         std::unordered_map<std::string_view, Kind> kinds{{"TakeOrderedAndProject", Kind::Other}};
-        for (const char* common : {"AQEShuffleRead", "AdaptiveSparkPlan", "BroadcastExchange", "BroadcastHashJoin", "BroadcastQueryStage", "ColumnarToRow", "Exchange",
-                                   "HashAggregate", "Scan", "ShuffleQueryStage", "Sort", "SortMergeJoin", "WholeStageCodegen", "Window", "InputAdapter", "Project", "Filter"})
+        for (const char* common :
+             {"AQEShuffleRead", "AdaptiveSparkPlan", "BroadcastExchange", "BroadcastHashJoin", "BroadcastQueryStage",
+              "ColumnarToRow", "Exchange", "HashAggregate", "Scan", "ShuffleQueryStage", "Sort", "SortMergeJoin",
+              "WholeStageCodegen", "Window", "InputAdapter", "Project", "Filter"})
             kinds.emplace(common, kindByNamePart(common));
         return kinds;
     }();

@@ -168,7 +168,8 @@ private:
         }
         const QString source = tables(node);
         if (source.isEmpty())
-            return {Weight::Repartition, m_plan.readExchanges.size() == 1 ? QStringLiteral("read a shuffle") : QString()};
+            return {Weight::Repartition,
+                    m_plan.readExchanges.size() == 1 ? QStringLiteral("read a shuffle") : QString()};
         return {Weight::Repartition, QLatin1String("shuffled ") + source};
     }
 

@@ -34,7 +34,8 @@ public:
     /// Wraps at spaces. The lines after the first are indented as far as the lead is wide.
     void paragraph(const QString& text, const QString& lead = {})
     {
-        static const QRegularExpression wordGap(R"( (?!(?:[KMGT]i?B?|B|ms|s|min|h)\b))"); // keeps a unit with its number
+        static const QRegularExpression wordGap(
+            R"( (?!(?:[KMGT]i?B?|B|ms|s|min|h)\b))"); // keeps a unit with its number
         QString current = lead;
         for (const QString& word : printable(text).split(wordGap, Qt::SkipEmptyParts)) {
             if (current.size() > lead.size() && current.size() + 1 + word.size() > lineWidth) {

@@ -40,6 +40,7 @@ int main(int argc, char** argv)
         const double refreshMs = fastestMs(5, [&] { makeProfile(application, profile.get()); });
         const double explainMs = fastestMs(5, [&] { explainApplication(*profile); });
         out << path << ": " << profile->stages.size() << " stages, load " << loadMs << " ms, profile " << profileMs
-            << " ms (" << qRound(100 * profileMs / loadMs) << "%), refresh " << refreshMs << " ms, verdict " << explainMs << " ms\n";
+            << " ms (" << qRound(100 * profileMs / loadMs) << "%), refresh " << refreshMs << " ms, verdict "
+            << explainMs << " ms\n";
     }
 }

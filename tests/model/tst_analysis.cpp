@@ -32,15 +32,17 @@ class AnalysisTest : public QObject {
     }
 
     /// Each operator is the input of the one before it.
-    static Plan chainOf(ApplicationBuilder& builder, const std::vector<std::string>& descriptions, std::string_view schema = {})
+    static Plan chainOf(ApplicationBuilder& builder, const std::vector<std::string>& descriptions,
+                        std::string_view schema = {})
     {
         Plan plan;
         for (const std::string& description : descriptions) {
-            plan.nodes.push_back({.name = builder.intern(description.substr(0, description.find_first_of(" (")), TextKind::Plan),
-                                  .description = builder.intern(description, TextKind::Plan),
-                                  .readSchema = builder.intern(schema, TextKind::Plan),
-                                  .parent = static_cast<int>(plan.nodes.size()) - 1,
-                                  .subtreeEnd = static_cast<int>(descriptions.size())});
+            plan.nodes.push_back(
+                {.name = builder.intern(description.substr(0, description.find_first_of(" (")), TextKind::Plan),
+                 .description = builder.intern(description, TextKind::Plan),
+                 .readSchema = builder.intern(schema, TextKind::Plan),
+                 .parent = static_cast<int>(plan.nodes.size()) - 1,
+                 .subtreeEnd = static_cast<int>(descriptions.size())});
         }
         return plan;
     }
@@ -128,10 +130,12 @@ private Q_SLOTS:
     void followsAKeyToItsScan()
     {
         ApplicationBuilder builder;
-        const Plan plan = chainOf(builder,
-                                  {"Exchange hashpartitioning(cost#7, cast(n#2 as bigint), 64), ENSURE_REQUIREMENTS, [plan_id=1]",
-                                   "Project [price#1 AS cost#7, n#2]", "Filter isnotnull(n#2)", "FileScan parquet [price#1,n#2] Batched: true"},
-                                  "struct<box:struct<price:int>,price:decimal(10,2),n:int>");
+        const Plan plan =
+            chainOf(builder,
+                    {"Exchange hashpartitioning(cost#7, cast(n#2 as bigint), 64), ENSURE_REQUIREMENTS, [plan_id=1]",
+                     "Project [price#1 AS cost#7, n#2]", "Filter isnotnull(n#2)",
+                     "FileScan parquet [price#1,n#2] Batched: true"},
+                    "struct<box:struct<price:int>,price:decimal(10,2),n:int>");
         const PlanReader reader(plan, builder.text());
         const ShuffleInfo shuffle = reader.shuffle(0);
         QCOMPARE(shuffle.partitionCount, 64);
@@ -145,9 +149,30 @@ private Q_SLOTS:
 
     void readsAnyOperatorText()
     {
-        const std::vector<std::string> names{"Exchange ", "SortMergeJoin ", "Window ", "HashAggregate(", "Project ", "Scan ", "Sort ", "Insert "};
-        const std::vector<std::string> pieces{"[", "]", "(", ")", ", ", "a#1", "#", "L", " AS ", " as ", "cast(", "keys=[", "hashpartitioning(",
-                                              "coalesce(", " IN (", "... ", ":/", "`", "Inner", " ASC NULLS FIRST", "_w#2", "9"};
+        const std::vector<std::string> names{"Exchange ", "SortMergeJoin ", "Window ", "HashAggregate(",
+                                             "Project ",  "Scan ",          "Sort ",   "Insert "};
+        const std::vector<std::string> pieces{"[",
+                                              "]",
+                                              "(",
+                                              ")",
+                                              ", ",
+                                              "a#1",
+                                              "#",
+                                              "L",
+                                              " AS ",
+                                              " as ",
+                                              "cast(",
+                                              "keys=[",
+                                              "hashpartitioning(",
+                                              "coalesce(",
+                                              " IN (",
+                                              "... ",
+                                              ":/",
+                                              "`",
+                                              "Inner",
+                                              " ASC NULLS FIRST",
+                                              "_w#2",
+                                              "9"};
         for (int round = 0; round < 1500; ++round) {
             std::vector<std::string> descriptions(3);
             for (std::string& description : descriptions) {

@@ -17,7 +17,10 @@ class DiagnosisTest : public QObject {
     Q_OBJECT
 
     static QString fixtureOf(const QString& run) { return "planted/" + run + ".zstd"; }
-    static std::shared_ptr<const Profile> profileOf(const QString& run) { return makeProfile(loadLog(fixturePath(fixtureOf(run)))); }
+    static std::shared_ptr<const Profile> profileOf(const QString& run)
+    {
+        return makeProfile(loadLog(fixturePath(fixtureOf(run))));
+    }
 
     static QList<QJsonObject> alarmsOf(const Profile& profile, bool withInfo = false)
     {
@@ -57,11 +60,7 @@ private Q_SLOTS:
     void namesThePlantedCause()
     {
         QFETCH(const QJsonObject, label);
-        const auto profile = profileOf(label["log"].toString());
-        // A hot task that took under 5 s leaves too little to win for a warning.
-        const StageProfile* stage = profile->findStage({label["stage"].toInt(-1), 0});
-        const bool isShort = stage && label["cause"] == "hot-key" && stage->summary.metrics[Metric::WallTime].max < 5000;
-        const QList<QJsonObject> alarms = alarmsOf(*profile, isShort);
+        const QList<QJsonObject> alarms = alarmsOf(*profileOf(label["log"].toString()), label["minor"].toBool());
         if (label["cause"] == "none") {
             QVERIFY2(alarms.isEmpty(), qPrintable(alarms.value(0).value("summary").toString()));
             return;

@@ -60,8 +60,15 @@ void addStage(ApplicationBuilder& builder, int id, const Shape& shape, const std
         metrics[Metric::ShuffleReadBytes] = task.records * 100;
         const bool hasEnded = task.status == TaskStatus::Success;
         const std::string host = "node-" + executorId;
-        builder.putTask(key, {.taskId = id * shape.tasks + index, .index = index, .launchMs = slot, .finishMs = hasEnded ? slot + task.ms : unknown,
-                              .executorId = executorId, .host = host, .state = {task.status}, .metrics = hasEnded ? &metrics : nullptr});
+        builder.putTask(key,
+                        {.taskId = id * shape.tasks + index,
+                         .index = index,
+                         .launchMs = slot,
+                         .finishMs = hasEnded ? slot + task.ms : unknown,
+                         .executorId = executorId,
+                         .host = host,
+                         .state = {task.status},
+                         .metrics = hasEnded ? &metrics : nullptr});
         for (const Metric metric : allMetrics)
             totals[metric] += hasEnded ? metrics[metric] : 0;
         succeeded += hasEnded ? 1 : 0;
@@ -129,7 +136,9 @@ private Q_SLOTS:
     void blamesAnExecutorThatIsOrBecomesSlow()
     {
         for (const int firstSlowTask : {0, 100}) {
-            const auto profile = profileOf({.tasks = 400}, [&](Task& task) { task.ms *= task.executor == 2 && task.index >= firstSlowTask ? 8 : 1; });
+            const auto profile = profileOf({.tasks = 400}, [&](Task& task) {
+                task.ms *= task.executor == 2 && task.index >= firstSlowTask ? 8 : 1;
+            });
             QCOMPARE(alarmOf(*profile), "slow-executor");
             QVERIFY(explainApplication(*profile).headline.startsWith("Executor 2 (node-2) took 8×"));
         }
@@ -137,7 +146,8 @@ private Q_SLOTS:
 
     void blamesNoExecutorWhereAllSlowDown()
     {
-        QCOMPARE(alarmOf(*profileOf({}, [](Task& task) { task.ms = task.cpuMs = task.index >= 64 ? 20'000 : 2000; })), "expensive-rows");
+        QCOMPARE(alarmOf(*profileOf({}, [](Task& task) { task.ms = task.cpuMs = task.index >= 64 ? 20'000 : 2000; })),
+                 "expensive-rows");
     }
 
     void excusesAFirstWaveThatWarmsUp()

@@ -46,6 +46,7 @@ class Case:
     tables: Mapping[str, Table] = field(default_factory=dict)
     settings: Mapping[str, object] = field(default_factory=dict)
     needs_two_hosts: bool = False
+    minor: bool = False  # it wins too little for a warning
     partition_optional: bool = False  # AQE merged the hot partition with too many others to tell where it lies
 
 

@@ -66,8 +66,7 @@ def label(case: Case, lab: Lab, log: Path) -> dict[str, Any]:
             hot_partition = spark.sql(f"SELECT pmod(hash({case.key.sql}), {partitions})").first()[0]
         key = {"column": case.key.column, "type": case.key.type, "value": case.key.value}
         entry.update(key=key, shuffle_partitions=partitions, hot_partition=hot_partition)
-        if case.partition_optional:
-            entry["partition_optional"] = True
+    entry.update({name: True for name in ("minor", "partition_optional") if getattr(case, name)})
     return entry
 
 

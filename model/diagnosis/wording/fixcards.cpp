@@ -1,5 +1,6 @@
 #include "model/diagnosis/thresholds.h"
 #include "model/diagnosis/wording/subject.h"
+#include "model/fixes/sqltext.h"
 #include "model/plan/lineage.h"
 
 #include <QRegularExpression>
@@ -21,22 +22,15 @@ FixInput inputAt(const Subject& subject, int node, const Expressions& keys)
 /// A column that both sides have needs its side's alias. Only the #id tells which side that is.
 QString conditionAsSql(const PlanReader& plan, std::string_view condition, int left, const FixRequest& request)
 {
-    static const QRegularExpression attribute(R"((\w+)#\d+L?)");
     const auto has = [](const FixInput& input, const QString& name) {
         return input.keys.contains(name) || input.otherColumns.contains(name);
     };
     const QString text = QString::fromUtf8(condition.data(), static_cast<qsizetype>(condition.size()));
-    QString sql;
-    qsizetype copied = 0;
-    for (const QRegularExpressionMatch& match : attribute.globalMatch(text)) {
-        const QString name = match.captured(1);
-        sql += text.mid(copied, match.capturedStart() - copied);
-        if (has(request.left, name) && has(request.right, name))
-            sql += mentions(plan, left, match.captured().toStdString()) ? "l." : "r.";
-        sql += name;
-        copied = match.capturedEnd();
-    }
-    return sql + text.mid(copied);
+    return sql::fromPlan(text, [&](const QString& name, const QString& attribute) {
+        if (!has(request.left, name) || !has(request.right, name))
+            return "";
+        return mentions(plan, left, attribute.toStdString()) ? "l." : "r.";
+    });
 }
 
 void fillJoin(const Subject& subject, int node, FixRequest& request)

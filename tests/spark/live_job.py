@@ -1,8 +1,10 @@
 """A job to attach to, for Spark 2.4 to 4.x. Its last join waits in one task until the file `release` exists in the
 working folder; then it writes `idle`, and stops once `stop` exists."""
+from __future__ import annotations
+
 import os
 import time
-from typing import Iterator, Optional
+from collections.abc import Iterator
 
 from pyspark import TaskContext
 from pyspark.sql import SparkSession
@@ -23,7 +25,7 @@ def fail_once(index: int, rows: Iterator[int]) -> Iterator[int]:
     return rows
 
 
-def hold_guests(user_id: Optional[int], event_id: int) -> int:
+def hold_guests(user_id: int | None, event_id: int) -> int:
     if user_id is None and event_id == 1:
         wait_for("release")
     return event_id

@@ -27,7 +27,7 @@ def main(program: str) -> None:
         assert report(program, snapshot)["stages"] == served["stages"], "the snapshot differs from the server"
 
     for from_server, from_log in zip(served["stages"], logged["stages"], strict=True):
-        del from_server["title"]  # the API has no RDD names to make one from
+        del from_server["title"], from_server["queryId"]  # the API has no RDD names, and Spark 2 no queries
         differences = {key: (value, from_log[key]) for key, value in from_server.items() if value != from_log[key]}
         assert not differences, f"stage {from_log['stageId']}: {differences}"
 

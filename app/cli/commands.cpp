@@ -35,7 +35,7 @@ std::optional<Error> writeDocument(const Options& options, doc::Document documen
                          options.format == ReportFormat::Text ? toPlainText(document) : toMarkdown(document, {}));
     if (options.format == ReportFormat::Markdown)
         return saveMarkdownReport(std::move(document), options.output);
-    return writeOutput(options.output, htmlReport(std::move(document)));
+    return writeText(options, htmlReport(std::move(document)));
 }
 
 ExitStatus report(const Options& options, const std::shared_ptr<const Profile>& profile)

@@ -55,6 +55,12 @@ Exporter::Exporter(MainWindow& window, Comparer& comparer)
 {
 }
 
+Exporter::~Exporter()
+{
+    for (QFutureWatcherBase* watcher : findChildren<QFutureWatcherBase*>())
+        watcher->waitForFinished();
+}
+
 std::function<std::shared_ptr<ViewState>()> Exporter::stateNow() const
 {
     Session& session = m_window.session();

@@ -15,6 +15,8 @@ class Exporter : public QObject {
     Q_OBJECT
 public:
     Exporter(MainWindow& window, Comparer& comparer);
+    /// Waits for the files that are being written, which need the application's fonts.
+    ~Exporter() override;
 
     void setRedactor(const std::optional<Redactor>& redactor) { m_redactor = redactor; }
 

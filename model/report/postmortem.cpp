@@ -116,7 +116,8 @@ private:
             return text + " No stage ran.";
 
         const auto executors = std::ranges::count_if(m_application.executors, [&](const Executor& executor) {
-            return executor.cores > 0 || m_application.text.view(executor.id) != "driver";
+            return executor.cores > 0
+                || (executor.host != TextId::None && m_application.text.view(executor.id) != "driver");
         });
         const int cores = Cluster(m_application).mostCores(m_application.span());
         text += " It ran " + formatCounted(std::ssize(m_application.jobs), "job") + " in "

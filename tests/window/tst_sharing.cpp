@@ -143,10 +143,9 @@ private Q_SLOTS:
         QCOMPARE(page->before().fixedDurationMs(), page->after().fixedDurationMs());
         QCOMPARE(page->after().overlay().stage, page->before().stage());
 
-        rig.find("Task timeline")->setFocus();
-        rig.press(Qt::Key_W);
-        QCOMPARE(page->after().timelineZoom().value_or(TimeSpan()).durationMs(),
-                 page->before().timelineZoom().value().durationMs());
+        QTest::keyClick(rig.find("Task timeline"), Qt::Key_W);
+        QVERIFY(page->before().timelineZoom() && page->after().timelineZoom());
+        QCOMPARE(page->after().timelineZoom()->durationMs(), page->before().timelineZoom()->durationMs());
 
         const auto& pairs = static_cast<const PairTable&>(page->table().table());
         for (int row = 0; row < pairs.rowCount(); ++row) {

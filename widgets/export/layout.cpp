@@ -34,7 +34,9 @@ int timelineHeight(const ViewState& state, int limit)
     const auto stage = state.stage();
     std::int64_t height = chromeHeight;
     for (const Executor& executor : application.executors) {
-        if (stage && lifetimeOf(executor).overlaps(stage->stage->span(application.nowMs)))
+        // One that was only ever removed has no host, and no lane.
+        if (stage && executor.host != TextId::None
+            && lifetimeOf(executor).overlaps(stage->stage->span(application.nowMs)))
             height += executorGap + std::int64_t{laneHeight} * (executor.cores > 0 ? executor.cores : 2);
     }
     return static_cast<int>(std::clamp<std::int64_t>(height, leastHeight, limit));

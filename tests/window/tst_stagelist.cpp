@@ -113,11 +113,11 @@ private Q_SLOTS:
         const Application& application = *profile->application;
         const auto grouped =
             std::ranges::find_if(application.jobs, [](const Job& job) { return job.group != TextId::None; });
-        const auto entries = listStages(*profile, {.jobGroup = application.text[grouped->group]});
+        const auto entries = listStages(*profile, {.jobGroup = grouped->group});
         QVERIFY(!entries.empty());
         for (const StageEntry& entry : entries)
             QVERIFY(application.findJob(entry.stage->stage->jobId)->group == grouped->group);
-        QVERIFY(listStages(*profile, {.jobGroup = "another"}).empty());
+        QVERIFY(listStages(*profile, {.jobGroup = application.info.name}).empty());
     }
 
     void showsRepeatsOnceWithTheirCountAndTotal()

@@ -32,7 +32,7 @@ bool passes(const Profile& profile, const StageProfile& candidate, const StageFi
     if (filter.timeRange && !filter.timeRange->overlaps(stage.span(application.nowMs)))
         return false;
     const Job* job = application.findJob(stage.jobId);
-    if (filter.jobGroup && (!job || application.text[job->group] != *filter.jobGroup))
+    if (filter.jobGroup && (!job || job->group != *filter.jobGroup))
         return false;
     return std::ranges::all_of(words, [&](const QString& word) {
         // A number is a stage's: in call sites and descriptions it would match nearly all.

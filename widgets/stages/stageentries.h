@@ -18,7 +18,7 @@ enum class StageOrder : std::uint8_t { TimeToWin, Duration, Tasks, DataRead, Spi
 struct StageFilter {
     QString text; ///< words that must all occur in what names the stage, its job or its causes
     std::optional<std::int64_t> queryId;
-    std::optional<QString> jobGroup;
+    std::optional<TextId> jobGroup;
     std::optional<TimeSpan> timeRange;
     StageOrder order = StageOrder::TimeToWin;
     bool foldsRepeats = true;

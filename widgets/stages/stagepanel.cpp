@@ -39,13 +39,14 @@ std::vector<std::pair<Key, std::int64_t>> costliestKeys(const ViewState& state, 
     return keys;
 }
 
-QString scopeText(const StageFilter& filter, TimeMs startMs)
+QString scopeText(const StageFilter& filter, const Application& application)
 {
+    const TimeMs startMs = application.span().startMs;
     QStringList parts;
     if (filter.queryId)
         parts.append(QString("query %1").arg(*filter.queryId));
     if (filter.jobGroup)
-        parts.append(shortened(*filter.jobGroup, 24));
+        parts.append(shortened(application.text[*filter.jobGroup], 24));
     if (filter.timeRange) {
         const auto since = [startMs](TimeMs ms) { return formatDuration(std::max<std::int64_t>(0, ms - startMs)); };
         parts.append(since(filter.timeRange->startMs) + " to " + since(filter.timeRange->endMs));
@@ -139,9 +140,10 @@ void StagePanel::relist()
     m_list->list(m_filter);
 
     const Profile* profile = m_state.profile().get();
-    const QString all = formatCounted(profile ? std::ssize(profile->stages) : 0, "stage");
-    const QString scope = profile ? scopeText(m_filter, profile->application->span().startMs) : QString();
-    m_scopeButton->setText(m_filter.narrows() ? formatCount(m_list->stageCount()) + " of " + all : all);
+    const std::int64_t total = profile ? std::ssize(profile->stages) : 0;
+    const QString scope = profile ? scopeText(m_filter, *profile->application) : QString();
+    m_scopeButton->setText(m_filter.narrows() ? formatCount(m_list->stageCount()) + " of " + formatCount(total)
+                                              : formatCounted(total, "stage"));
     m_orderButton->setText(orderName(m_filter.order));
     m_clearButton->setText(menuText(scope) + "  ×");
     m_clearButton->setChecked(true);
@@ -194,8 +196,8 @@ void StagePanel::addJobGroupChoices(QMenu& menu)
     });
     for (const auto& [id, totalMs] : groups) {
         const QString name = application.text[id];
-        addChoice(menu, menuText(name) + '\t' + formatDuration(totalMs), m_filter.jobGroup == name, [this, name] {
-            m_filter.jobGroup = m_filter.jobGroup == name ? std::nullopt : std::optional(name);
+        addChoice(menu, menuText(name) + '\t' + formatDuration(totalMs), m_filter.jobGroup == id, [this, chosen = id] {
+            m_filter.jobGroup = m_filter.jobGroup == chosen ? std::nullopt : std::optional(chosen);
             applyFilter();
         });
     }

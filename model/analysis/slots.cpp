@@ -7,13 +7,14 @@
 namespace skewscope {
 namespace {
 
-/// A finish is logged after the next launch, so only the middle of each task counts as overlap.
+/// A finish is logged after the next launch, so the ends of each task do not count as overlap.
 int mostOverlappingTasks(const TaskTable& tasks, TimeMs nowMs)
 {
+    constexpr std::int64_t longestLoggingDelayMs = 200;
     std::vector<std::pair<TimeMs, int>> changes;
     changes.reserve(2 * std::size_t{tasks.size()});
     for (Row row = 0; row < tasks.size(); ++row) {
-        const std::int64_t marginMs = tasks.elapsedMs(row, nowMs) / 4;
+        const std::int64_t marginMs = std::min(tasks.elapsedMs(row, nowMs) / 4, longestLoggingDelayMs);
         changes.emplace_back(tasks.launchMs[row] + marginMs, 1);
         changes.emplace_back(tasks.endMs(row, nowMs) - marginMs, -1);
     }

@@ -67,7 +67,12 @@ std::optional<Explosion> Explosions::find(const Suspect& suspect) const
 bool Explosions::mayBeHidden(const Suspect& suspect) const
 {
     const bool wroteRows = m_case.tasks.value(Metric::OutputRecords, suspect.row) > 0;
-    return !m_multipliers.empty() && !m_case.stage.findSample(suspect.row) && !wroteRows;
+    if (m_case.plan)
+        return !m_multipliers.empty() && !m_case.stage.findSample(suspect.row) && !wroteRows;
+    const auto isOfSql = [this](const RddInfo& rdd) {
+        return m_case.application.text.view(rdd.scope).starts_with("WholeStageCodegen");
+    };
+    return !wroteRows && (isKnown(m_case.stage.queryId) || std::ranges::any_of(m_case.stage.rdds, isOfSql));
 }
 
 } // namespace skewscope

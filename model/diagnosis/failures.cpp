@@ -32,12 +32,11 @@ bool hasTrouble(const Stage* stage)
 TextId jobFailureOf(const Application& application, const Stage& last)
 {
     const Job* job = application.findJob(last.jobId);
-    const std::string_view reason = application.text.view(last.failureReason);
-    const bool failedJob = reason.starts_with("Job aborted") || (job && job->status == JobStatus::Failed);
-    if (last.status != StageStatus::Failed || !failedJob || isCancellation(reason)
-        || (job && isCancellation(application.text.view(job->failureReason))))
-        return TextId::None;
-    return last.failureReason;
+    const bool jobFailed = job && job->status == JobStatus::Failed;
+    const TextId reason = last.abandoned && jobFailed ? job->failureReason : last.failureReason;
+    const std::string_view text = application.text.view(reason);
+    const bool isCancelled = isCancellation(text) || (job && isCancellation(application.text.view(job->failureReason)));
+    return (jobFailed || text.starts_with("Job aborted")) && !isCancelled ? reason : TextId::None;
 }
 
 /// One failure sets off others: a full heap loses the executor, which fails the fetches from it.

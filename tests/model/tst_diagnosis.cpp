@@ -114,6 +114,17 @@ private Q_SLOTS:
         }
     }
 
+    void aLogWithoutPlansGuessesNoFurther()
+    {
+        const auto causeWithoutPlans = [](const QString& run) {
+            QByteArrayList lines = fixtureLines(fixtureOf(run));
+            lines.removeIf([](const QByteArray& line) { return line.contains("sparkPlanInfo"); });
+            return alarmsOf(*makeProfile(*LogFolder().load(lines.join()))).value(0).value("cause").toString();
+        };
+        QCOMPARE(causeWithoutPlans("many-to-many"), "unexplained");
+        QCOMPARE(causeWithoutPlans("spark2-null"), "hot-key");
+    }
+
     void namesStagesByWhatTheyDo()
     {
         const auto profile = profileOf("anti-null");

@@ -19,6 +19,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libzstd liblz4 snappy liblzf libxxhash libarchive)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Werror -Wno-missing-field-initializers)
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>) # in a unity build, g++ takes sources for headers
 include_directories(${PROJECT_SOURCE_DIR})
 
 # Adds every source below a folder to a target. A unity build compiles each folder as one file, which takes a third

@@ -8,8 +8,6 @@
 
 namespace skewscope {
 
-namespace {
-
 constexpr std::array<std::string_view, 6> localityNames{"",        "PROCESS_LOCAL", "NODE_LOCAL",
                                                         "NO_PREF", "RACK_LOCAL",    "ANY"};
 
@@ -38,16 +36,14 @@ private:
     bool m_shared = false;
 };
 
-struct StageEntry {
+struct BuiltStage {
     CopyOnWrite<Stage> stage;
     TaskWriter writer;
 };
 
-} // namespace
-
 struct ApplicationBuilder::State {
     Application application; // all but what the maps below hold
-    std::map<StageKey, StageEntry> stages;
+    std::map<StageKey, BuiltStage> stages;
     std::map<std::int64_t, CopyOnWrite<Query>> queries;
     std::map<int, Job> jobs;
     std::map<std::string, Setting, std::less<>> settings;
@@ -58,9 +54,9 @@ struct ApplicationBuilder::State {
     std::deque<std::string> executorIds;
     std::unordered_map<std::string_view, int> executorIndices;
 
-    StageEntry* recentStage = nullptr;
+    BuiltStage* recentStage = nullptr;
 
-    StageEntry& entry(StageKey key)
+    BuiltStage& entry(StageKey key)
     {
         if (!recentStage || recentStage->stage.read().key != key) {
             const auto [position, isNew] = stages.try_emplace(key);
@@ -185,7 +181,7 @@ const Stage* ApplicationBuilder::findStage(StageKey key) const
 
 std::optional<Row> ApplicationBuilder::findTask(StageKey key, std::int64_t taskId)
 {
-    const StageEntry& entry = m_state->entry(key);
+    const BuiltStage& entry = m_state->entry(key);
     return entry.writer.find(entry.stage.read().tasks, taskId);
 }
 
@@ -205,7 +201,7 @@ Row ApplicationBuilder::putTask(StageKey key, const TaskRecord& task)
     if (task.finishMs > task.launchMs)
         observeTime(task.finishMs);
 
-    StageEntry& entry = m_state->entry(key);
+    BuiltStage& entry = m_state->entry(key);
     return entry.writer.put(entry.stage.write(), task, index);
 }
 

@@ -71,9 +71,9 @@ FailureKind failureKind(std::string_view reason)
     return Other;
 }
 
-class Reader {
+class TaskReader {
 public:
-    Reader(EventBatch& batch, std::vector<ValuePlace>& places)
+    TaskReader(EventBatch& batch, std::vector<ValuePlace>& places)
         : m_batch(batch)
         , m_places(places)
     {
@@ -254,7 +254,7 @@ TaskLine readTaskLine(json::Parser& parser, std::string_view line, bool isEnd, E
                       std::vector<ValuePlace>& places)
 {
     places.clear();
-    return Reader(batch, places).read(parser.parsePadded(line), isEnd);
+    return TaskReader(batch, places).read(parser.parsePadded(line), isEnd);
 }
 
 std::optional<event::Task> toTaskEvent(const TaskLine& line, EventBatch& batch)

@@ -6,7 +6,6 @@ namespace skewscope {
 namespace {
 
 using Kind = OperatorKind;
-constexpr auto npos = std::string_view::npos;
 
 /// The last part of a path that is no partition, pattern or cut-off name.
 std::string_view folderName(std::string_view path)
@@ -16,9 +15,9 @@ std::string_view folderName(std::string_view path)
         const std::string_view part = path.substr(slash + 1);
         if (part.ends_with("..."))
             return {};
-        if (!part.empty() && part.find_first_of("=*{") == npos && !part.starts_with("part-"))
+        if (!part.empty() && part.find_first_of("=*{") == std::string_view::npos && !part.starts_with("part-"))
             return part;
-        path = path.substr(0, slash == npos ? 0 : slash);
+        path = path.substr(0, slash == std::string_view::npos ? 0 : slash);
     }
     return {};
 }
@@ -50,13 +49,15 @@ std::string_view scannedTable(const PlanReader& reader, int node)
 
 std::string_view writtenTable(std::string_view description)
 {
-    if (const std::size_t last = description.rfind('`'); last != npos && last > 0) {
+    if (const std::size_t last = description.rfind('`'); last != std::string_view::npos && last > 0) {
         const std::size_t first = description.rfind('`', last - 1);
-        if (first != npos)
+        if (first != std::string_view::npos)
             return description.substr(first + 1, last - first - 1);
     }
     const std::size_t scheme = description.find(":/");
-    return scheme == npos ? "" : folderName(description.substr(scheme + 1, description.find(',', scheme) - scheme - 1));
+    return scheme == std::string_view::npos
+        ? ""
+        : folderName(description.substr(scheme + 1, description.find(',', scheme) - scheme - 1));
 }
 
 /// Where a column comes from: a scan that reads it, or an operator that computes it from an expression.
@@ -175,7 +176,7 @@ bool mentions(const PlanReader& reader, int node, std::string_view attribute)
 {
     for (const int end = reader[node].subtreeEnd; node < end; ++node) {
         const std::string_view text = reader.description(node);
-        for (std::size_t at = text.find(attribute); at != npos; at = text.find(attribute, at + 1)) {
+        for (std::size_t at = text.find(attribute); at != std::string_view::npos; at = text.find(attribute, at + 1)) {
             if (text.substr(at + attribute.size()).find_first_of("0123456789") != 0)
                 return true;
         }

@@ -5,8 +5,6 @@
 namespace skewscope {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// "spark.executor.memoryOverhead"
 bool isSparkKey(std::string_view word)
 {
@@ -37,7 +35,7 @@ public:
         // "Foo.bar(Foo.scala:12)" or "Foo@5fc7852b"
         const bool belongsToClass = m_wasPublicClass
             && ((word.gap == "(" && word.text != withoutExtensions(word.text))
-                || (word.gap == "@" && word.text.find_first_not_of("0123456789abcdef") == npos));
+                || (word.gap == "@" && word.text.find_first_not_of("0123456789abcdef") == std::string_view::npos));
         m_wasPublicClass = isPublicClass(word.text) && !m_aliases.findIdentity(word.text);
         if (m_wasPublicClass || belongsToClass)
             return {};
@@ -75,7 +73,7 @@ private:
         if (m_quote != 0)
             return false;
         const bool isLineOrPort = (word.gap == ":" || word.gap == ">:") && word.couldBePort();
-        const bool isCompared = word.gap.find_first_of("=<>") != npos;
+        const bool isCompared = word.gap.find_first_of("=<>") != std::string_view::npos;
         return isLineOrPort || !isNumeral(word.text.back()) || isListed(WordList::Units, word.next())
             || (!isCompared && (word.text.size() == 1 || isListed(WordList::Counters, word.previous)));
     }
@@ -97,7 +95,7 @@ private:
         const std::string_view className = word.text.substr(dot + 1);
         if (!className.ends_with("Exception") && !className.ends_with("Error"))
             return m_aliases.aliasOfParts(word.text, AliasKind::Name);
-        return dot == npos
+        return dot == std::string_view::npos
             ? std::string()
             : m_aliases.aliasOf(word.text.substr(0, dot), AliasKind::Name) + '.' + std::string(className);
     }
@@ -117,7 +115,8 @@ std::string withKnownPartsReplaced(std::string_view word, const AliasTable& alia
     while (!word.empty()) {
         const std::string* alias = nullptr;
         std::string_view part = word.substr(0, longestKnownWord);
-        for (std::size_t end = part.size(); end != npos && !alias; end = part.find_last_of(separators)) {
+        for (std::size_t end = part.size(); end != std::string_view::npos && !alias;
+             end = part.find_last_of(separators)) {
             part = part.substr(0, end);
             if (!isListed(WordList::Prose, part) && !std::ranges::all_of(part, isNumeral))
                 alias = aliases.findIdentity(part);

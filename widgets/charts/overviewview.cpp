@@ -13,7 +13,7 @@ namespace {
 
 constexpr double margin = 12;
 constexpr double gutterWidth = 78;
-constexpr double axisHeight = 17;
+constexpr double overviewAxisHeight = 17;
 constexpr double tallFromHeight = 170;
 
 enum StageRank : std::uint8_t { Ordinary, Running, Warning, Critical };
@@ -140,13 +140,14 @@ void OverviewView::paint(QPainter& painter, const Canvas& canvas)
         const double titleRight = drawTitle(painter, inner, title()).right();
         inner.rect.setTop(inner.rect.top() + headerHeight + drawHeaderLegend(painter, inner, titleRight, legend));
     }
-    const QRectF area = inner.rect.adjusted(gutterWidth, 2, 0, -axisHeight - 1);
+    const QRectF area = inner.rect.adjusted(gutterWidth, 2, 0, -overviewAxisHeight - 1);
     if (area.width() < 20 || area.height() < 16)
         return;
     const TimeSpan whole = m_profile->application->span();
     setPlot(area.toRect(), whole);
     layOut(plot(), isTall);
-    drawAxis(painter, inner, {plot().left() - 6, plot().bottom() + 1, plot().width() + 6, axisHeight}, whole.startMs);
+    drawAxis(painter, inner, {plot().left() - 6, plot().bottom() + 1, plot().width() + 6, overviewAxisHeight},
+             whole.startMs);
     drawTracks(painter, inner);
     drawMarks(painter, canvas.theme);
 }

@@ -10,7 +10,7 @@ namespace skewscope {
 namespace {
 
 constexpr int cellsPerSide = BinnedMetric::binCount + 1;
-constexpr double axisHeight = 20;
+constexpr double scatterAxisHeight = 20;
 constexpr double hitRadius = 7;
 /// So few dots are drawn larger and stronger.
 constexpr Row fewTasks = 30;
@@ -154,7 +154,7 @@ void ScatterView::paint(QPainter& painter, const Canvas& canvas)
             legend.push_back(LegendItem::square("stragglers", canvas.theme.hot.fill));
     }
     const double top = headerHeight + drawHeaderLegend(painter, canvas, titleBox.right(), legend) + 4;
-    const QRectF area = canvas.rect.adjusted(0, top, -4, -axisHeight);
+    const QRectF area = canvas.rect.adjusted(0, top, -4, -scatterAxisHeight);
     if (area.width() < 80 || area.height() < 12)
         return;
     m_plot = area.toRect();

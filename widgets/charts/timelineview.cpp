@@ -11,7 +11,7 @@
 namespace skewscope {
 namespace {
 
-constexpr double axisHeight = 17;
+constexpr double timelineAxisHeight = 17;
 constexpr double scrollBarWidth = 7;
 constexpr double lanesZoomPerStep = 1.5;
 /// A drag that stays flatter than this takes the tasks of all lanes.
@@ -99,7 +99,7 @@ void TimelineView::paint(QPainter& painter, const Canvas& canvas)
     const double axisTop = drawHeader(painter, canvas);
     const double gutterWidth = std::clamp(canvas.rect.width() * 0.13, 78.0, 150.0);
     const double footer = m_stage->idleTail ? TimelinePainter::footerHeight : 2;
-    const QRectF area(QPointF(canvas.rect.left() + gutterWidth, axisTop + axisHeight),
+    const QRectF area(QPointF(canvas.rect.left() + gutterWidth, axisTop + timelineAxisHeight),
                       canvas.rect.bottomRight() - QPointF(scrollBarWidth, footer));
     if (area.width() < 20 || area.height() < 8)
         return;
@@ -111,10 +111,11 @@ void TimelineView::paint(QPainter& painter, const Canvas& canvas)
     const LaneLayout lanes = layout();
     TimelinePainter frame(painter, canvas, state(), lanes, *m_shades);
     frame.drawIdleTail();
-    drawAxis(painter, canvas, {plot().left() - 6, axisTop - 1, canvas.rect.right() - plot().left() + 6, axisHeight},
+    drawAxis(painter, canvas,
+             {plot().left() - 6, axisTop - 1, canvas.rect.right() - plot().left() + 6, timelineAxisHeight},
              whole.startMs);
     if (canvas.medium == Medium::Picture)
-        drawText(painter, {canvas.rect.left(), axisTop - 1, gutterWidth - 10, axisHeight}, "stage time",
+        drawText(painter, {canvas.rect.left(), axisTop - 1, gutterWidth - 10, timelineAxisHeight}, "stage time",
                  {FontRole::Small, canvas.theme.mutedText});
     frame.drawExecutors();
     m_prominent = frame.drawTasks();

@@ -14,17 +14,17 @@ Explosions::Explosions(const StageCase& stageCase, const Suspects& suspects)
     , m_suspects(suspects)
 {
     const std::vector<int>& nodes = stageCase.profile.plan.nodes;
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-        const OperatorKind kind = stageCase.plan->kind(*node);
+    for (const int node : std::vector(nodes.rbegin(), nodes.rend())) {
+        const OperatorKind kind = stageCase.plan->kind(node);
         if (kind != OperatorKind::ShuffleJoin && kind != OperatorKind::BroadcastJoin && kind != OperatorKind::Generate)
             continue;
         std::vector<std::int64_t> peerRows;
         for (const TaskSample& sample : stageCase.stage.samples) {
             if (stageCase.tasks.status(sample.row) == TaskStatus::Success && stageCase.hadData(sample.row)
                 && !suspects.includes(sample.row))
-                peerRows.push_back(stageCase.plan->metric(*node, outputRows, sample.accumulables).value_or(0));
+                peerRows.push_back(stageCase.plan->metric(node, outputRows, sample.accumulables).value_or(0));
         }
-        m_multipliers.push_back({*node, percentilesOf(peerRows).median});
+        m_multipliers.push_back({node, percentilesOf(peerRows).median});
     }
 }
 

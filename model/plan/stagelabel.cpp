@@ -21,7 +21,7 @@ struct Phrase {
 };
 using Weight = Phrase::Weight;
 
-QString followedBy(QString text, const char* link, const QString& object)
+QString followedBy(const QString& text, const char* link, const QString& object)
 {
     return object.isEmpty() ? text : text + QLatin1String(link) + object;
 }
@@ -204,8 +204,8 @@ StageLabel labelFromPlan(const PlanReader& reader, const Stage& stage, const Sta
     const PhraseMaker maker(reader, stage, plan);
     Phrase main;
     QStringList steps;
-    for (auto node = plan.nodes.rbegin(); node != plan.nodes.rend(); ++node) {
-        Phrase phrase = maker.phraseOf(*node);
+    for (const int node : std::vector(plan.nodes.rbegin(), plan.nodes.rend())) {
+        Phrase phrase = maker.phraseOf(node);
         if (phrase.text.isEmpty() || (!steps.isEmpty() && steps.last() == phrase.text))
             continue;
         steps += phrase.text;

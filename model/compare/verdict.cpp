@@ -110,7 +110,8 @@ std::optional<doc::Text> verdictOnOutcome(const Comparison& comparison)
         && (before != after || comparison.before->stages.size() != comparison.after->stages.size()))
         return doc::Text{"The later run had not finished after " + duration, Mood::Notice};
     if (before == Outcome::Failed)
-        return doc::Text{"No job fails any more, and the run took " + duration, Mood::Good};
+        return doc::Text{"No job fails any more, and the run took " + duration,
+                         comparison.newSeverity() ? Mood::Notice : Mood::Good};
     return std::nullopt;
 }
 

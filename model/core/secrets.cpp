@@ -123,12 +123,11 @@ std::optional<Range> namedValue(Text text, std::size_t cue)
     at = skipWhile(text, nameEnd, [](char c) { return c == ' '; });
     const Text rest = text.substr(at);
 
+    const bool isLabel = rest.starts_with(':') && !rest.starts_with("://");
+    const bool isPair = rest.starts_with(',') && text.substr(0, begin - (isQuoted && begin > 0 ? 1 : 0)).ends_with('(');
     if (rest.starts_with("->") || rest.starts_with("=>") || rest.starts_with("=="))
         at += 2;
-    else if (rest.starts_with('=') || (!isColumn && rest.starts_with(':') && !rest.starts_with("://")))
-        at += 1;
-    else if (rest.starts_with(',') && !isColumn && begin > (isQuoted ? 1 : 0)
-             && text[begin - (isQuoted ? 2 : 1)] == '(')
+    else if (rest.starts_with('=') || (!isColumn && (isLabel || isPair)))
         at += 1;
     else if (at == nameEnd || rest.empty() || !(isQuote(rest[0]) || name.starts_with("--")))
         return std::nullopt;

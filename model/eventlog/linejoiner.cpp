@@ -66,16 +66,16 @@ std::optional<Error> LineJoiner::whyNoLog() const
         return Error{m_isCut || m_isCorrupt ? "its compressed data is cut short or corrupt before the first event"
                                             : "it is empty"};
     if (isBinary)
-        return Error{"it is no Spark event log, but binary data"};
+        return Error{"it holds binary data, not a Spark event log"};
     if (opening.startsWith('<'))
-        return Error{"it is no Spark event log, but HTML or XML, such as the error page of a failed download"};
+        return Error{"it holds HTML or XML, such as the error page of a failed download, not a Spark event log"};
     if (opening.contains("}\r{"))
         return Error{"its lines end in a bare carriage return, where Spark writes a newline"};
     if (opening.startsWith("{\"Event\""))
         return Error{"it holds no whole event of Spark's"};
     if (opening.startsWith('{') || opening.startsWith('['))
-        return Error{"it is JSON, but no Spark event log, which has one {\"Event\": …} object on each line"};
-    return Error{"it is text, but no Spark event log. Spark writes those into spark.eventLog.dir when "
+        return Error{"it is JSON, but not a Spark event log, which has one {\"Event\": …} object on each line"};
+    return Error{"it is text, but not a Spark event log. Spark writes those into spark.eventLog.dir when "
                  "spark.eventLog.enabled is true"};
 }
 

@@ -10,18 +10,24 @@ QString healthyHeadline(const Subject& subject)
     const QString name = withCapital(subject.stageName());
     const QString time = formatDuration(stage.span(subject.application.nowMs).durationMs());
     const QString progress = formatCount(stage.numCompleteTasks) + " of " + formatCounted(stage.numTasks, "task");
+    const std::int64_t seen = subject.stage->summary.successfulTasks;
+    const bool isPartlySeen = seen < stage.numCompleteTasks;
+    const QString amongSeen = "Nothing stands out among the " + formatCount(seen) + " that the source has.";
     if (stage.isRunning())
-        return name + " has run for " + time + ", and finished " + progress + ". Nothing stands out so far.";
+        return name + " has run for " + time + ", and finished " + progress + ". "
+            + (isPartlySeen ? amongSeen : "Nothing stands out so far.");
     if (stage.status == StageStatus::Failed) {
         const QString reason = failureSummary({.message = stage.failureReason}, subject.application.text);
         return name + " was stopped after " + progress + (reason.isEmpty() ? "." : ": " + asSentence(reason));
     }
     if (stage.numTasks == 0)
         return name + " had no tasks to run.";
-    if (subject.stage->summary.successfulTasks == 0)
+    if (seen == 0)
         return name + " cannot be judged: the source has no finished task of it.";
     if (stage.key.attempt > 0)
         return name + " took " + time + " to rerun " + formatCounted(stage.numTasks, "task") + " after a failure.";
+    if (isPartlySeen)
+        return name + " ran " + formatCounted(stage.numTasks, "task") + " in " + time + ". " + amongSeen;
     return name + " looks healthy: " + formatCounted(stage.numTasks, "task") + " in " + time + '.';
 }
 

@@ -22,6 +22,7 @@ class Api {
 public:
     Api(HttpClient& client, AttemptReply attempt);
 
+    QUrl server() const { return m_client.root(); }
     bool isDriver() const { return m_isDriver; }
     const AttemptReply& attempt() const { return m_attempt; }
     /// Asks again. Throws where the server now shows another application, whose pages a driver would serve under any

@@ -4,8 +4,7 @@ namespace skewscope::rest {
 
 static QString describe(FaultKind kind, const QString& host, const QString& detail)
 {
-    const QString signIn = "Give a user and password, a token, or your browser's Cookie header (on the command line: "
-                           "--header 'Name: value').";
+    const QString signIn = "Give a user and password, a token, or your browser's Cookie header.";
     switch (kind) {
     case FaultKind::Cancelled:
         return "Cancelled.";
@@ -26,7 +25,13 @@ static QString describe(FaultKind kind, const QString& host, const QString& deta
         return "A reply from " + host + " is larger than " + detail + ". Open the application's event log instead.";
     case FaultKind::Untrusted:
         return "No secure connection to " + host + ": " + detail
-            + ". If your company signs its own certificates, give its CA's (on the command line: --ca-cert FILE).";
+            + ". If your company signs its own certificates, give its CA's.";
+    case FaultKind::NoHandshake:
+        return "No secure connection to " + host + ": " + detail
+            + ". Check the port, and whether the address should start with http://, as Spark's own does by default.";
+    case FaultKind::ProxyLogin:
+        return "The proxy wants credentials, and got none that it accepts (HTTP 407). Put user:password@ into its "
+               "address in the system's proxy setting.";
     case FaultKind::Unauthorized:
         return host + " wants credentials, and got none that it accepts (HTTP 401). " + signIn;
     case FaultKind::Forbidden:

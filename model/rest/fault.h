@@ -12,6 +12,8 @@ enum class FaultKind : std::uint8_t {
     CutReply,
     TooLarge,
     Untrusted,
+    NoHandshake, ///< TLS failed before any certificate was judged
+    ProxyLogin,
     Unauthorized,
     Forbidden,
     LoginPage,

@@ -6,6 +6,9 @@
 #include <QEventLoop>
 #include <QFile>
 #include <QNetworkAccessManager>
+#include <QNetworkCookie>
+#include <QNetworkCookieJar>
+#include <QNetworkProxy>
 #include <QNetworkReply>
 #include <QRegularExpression>
 #include <QSslConfiguration>
@@ -29,6 +32,7 @@ struct Transfer {
     QIODevice* file = nullptr; ///< takes the body in place of reply.body
     std::function<void(std::int64_t, std::int64_t)> progress;
     int redirects = 0;
+    bool isCertificateRefused = false;
     std::unique_ptr<QNetworkReply> network;
     Reply reply;
 };
@@ -73,8 +77,6 @@ std::optional<Fault> faultOfStatus(int status, const QUrl& server)
         return makeFault(FaultKind::Forbidden, server);
     case 404:
         return makeFault(FaultKind::NotFound, server);
-    case 407:
-        return makeFault(FaultKind::Unreachable, server, "the proxy wants credentials");
     default:
         return makeFault(status >= 500 || status == 429 ? FaultKind::ServerError : FaultKind::NotSpark, server,
                          QString::number(status));
@@ -93,6 +95,34 @@ std::optional<Fault> faultOfBody(const QByteArray& body, const QUrl& server)
     return makeFault(start.contains('<') ? FaultKind::LoginPage : FaultKind::NotSpark, server);
 }
 
+/// A company's proxy often cannot reach a cluster, and its errors look like the server's own.
+QString proxyAdvice(FaultKind kind, const QUrl& server)
+{
+    using enum FaultKind;
+    if (kind != Unreachable && kind != Timeout && kind != ServerError && kind != Forbidden && kind != ProxyLogin)
+        return {};
+    const QNetworkProxy proxy = QNetworkProxyFactory::proxyForQuery(QNetworkProxyQuery(server)).value(0);
+    if (proxy.hostName().isEmpty())
+        return {};
+    return QString(" The request went to the proxy %1:%2; to go direct, exempt this host from it (no_proxy).")
+        .arg(proxy.hostName())
+        .arg(proxy.port());
+}
+
+/// Qt would drop the user's cookies as soon as a gateway set one of its own. A browser replaces only a namesake.
+QByteArray cookieHeader(const QByteArray& given, const QList<QNetworkCookie>& received)
+{
+    QByteArrayList cookies;
+    for (const QByteArray& cookie : given.split(';')) {
+        const QByteArray name = cookie.left(cookie.indexOf('=')).trimmed();
+        if (!name.isEmpty() && std::ranges::count(received, name, &QNetworkCookie::name) == 0)
+            cookies.append(cookie.trimmed());
+    }
+    for (const QNetworkCookie& cookie : received)
+        cookies.append(cookie.toRawForm(QNetworkCookie::NameAndValueOnly));
+    return cookies.join("; ");
+}
+
 /// A gateway stamps replies with a clock of its own.
 TimeMs sparkDateOf(const QNetworkReply& network)
 {
@@ -104,6 +134,7 @@ QNetworkRequest requestWith(const Access& access)
 {
     QNetworkRequest request;
     request.setAttribute(QNetworkRequest::RedirectPolicyAttribute, QNetworkRequest::ManualRedirectPolicy);
+    request.setAttribute(QNetworkRequest::CookieLoadControlAttribute, QNetworkRequest::Manual);
     request.setDecompressedSafetyCheckThreshold(maxReplyBytes); // task lists shrink far more than Qt expects
     request.setHeader(QNetworkRequest::UserAgentHeader, "Skewscope");
 
@@ -112,7 +143,13 @@ QNetworkRequest requestWith(const Access& access)
         const auto match = wellFormed.match(header.trimmed());
         if (!match.hasMatch())
             throw makeFault(FaultKind::BadSetup, {}, "A header must be one line, in the form \"Name: value\".");
-        request.setRawHeader(match.captured(1).toUtf8(), match.captured(2).trimmed().toUtf8());
+        const QByteArray name = match.captured(1).toUtf8();
+        QByteArray value = match.captured(2).trimmed().toUtf8();
+        if (name.toLower() == "cookie")
+            value.prepend(request.rawHeader(name) + ';');
+        // It comes with headers copied from a browser, and would stop Qt from decompressing.
+        if (name.toLower() != "accept-encoding")
+            request.setRawHeader(name, value);
     }
 
     if (!access.caCertificateFile.isEmpty()) {
@@ -150,13 +187,19 @@ struct HttpClient::State {
 
     void send(Transfer& transfer, const QUrl& url)
     {
-        request.setUrl(url);
-        request.setRawHeader("Accept", transfer.file ? "*/*" : "application/json");
+        QNetworkRequest addressed = request;
+        addressed.setUrl(url);
+        addressed.setRawHeader("Accept", transfer.file ? "*/*" : "application/json");
+        const QByteArray cookies = cookieHeader(request.rawHeader("Cookie"), manager.cookieJar()->cookiesForUrl(url));
+        if (!cookies.isEmpty())
+            addressed.setRawHeader("Cookie", cookies);
         if (transfer.network)
             transfer.network.release()->deleteLater(); // a redirect, whose signal is being handled
-        transfer.network.reset(manager.get(request));
+        transfer.network.reset(manager.get(addressed));
         QNetworkReply* network = transfer.network.get();
         QObject::connect(network, &QIODevice::readyRead, &loop, [this, &transfer] { receive(transfer); });
+        QObject::connect(network, &QNetworkReply::sslErrors, &loop,
+                         [&transfer] { transfer.isCertificateRefused = true; });
         QObject::connect(network, &QNetworkReply::finished, &loop, [this, &transfer] {
             if (!follow(transfer)) {
                 conclude(transfer);
@@ -212,7 +255,10 @@ struct HttpClient::State {
         if (network.error() == QNetworkReply::OperationCanceledError || network.error() == QNetworkReply::TimeoutError)
             return makeFault(FaultKind::Timeout, root, formatDuration(request.transferTimeout()));
         if (network.error() == QNetworkReply::SslHandshakeFailedError)
-            return makeFault(FaultKind::Untrusted, root, networkProblem(network));
+            return makeFault(transfer.isCertificateRefused ? FaultKind::Untrusted : FaultKind::NoHandshake, root,
+                             networkProblem(network));
+        if (status == 407 || network.error() == QNetworkReply::ProxyAuthenticationRequiredError)
+            return makeFault(FaultKind::ProxyLogin, root);
         if (status == 0)
             return makeFault(FaultKind::Unreachable, root, networkProblem(network));
         if (auto fault = faultOfStatus(status, root))
@@ -226,6 +272,8 @@ struct HttpClient::State {
     {
         if (!transfer.reply.fault)
             transfer.reply.fault = faultOf(transfer);
+        if (transfer.reply.fault)
+            transfer.reply.fault->message += proxyAdvice(transfer.reply.fault->kind, root);
         transfer.reply.sparkDateMs = sparkDateOf(*transfer.network);
 
         // Where the whole API has moved, as to HTTPS, later requests go straight there.

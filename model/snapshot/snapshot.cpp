@@ -1,5 +1,6 @@
 #include "model/snapshot/snapshot.h"
 
+#include "model/bytes/input.h"
 #include "model/core/format.h"
 #include "model/core/outputfile.h"
 #include "model/snapshot/snapshotjson.h"
@@ -45,6 +46,19 @@ Unpacked unpack(const QByteArray& bytes, qsizetype enough)
             break;
     }
     return unpacked;
+}
+
+constexpr qsizetype signatureBytes = 64;
+constexpr qsizetype storedSignatureBytes = ZSTD_BLOCKSIZE_MAX + signatureBytes;
+
+QByteArray unpackedStart(const QByteArray& storedStart)
+{
+    return unpack(storedStart, signatureBytes).text.left(signatureBytes);
+}
+
+bool hasSignature(const QByteArray& start)
+{
+    return start.contains("\"skewscope-snapshot\"");
 }
 
 Error tooLarge()
@@ -99,15 +113,31 @@ Result<std::shared_ptr<const Application>> loadSnapshot(const QString& path)
     return decodeSnapshot(file.readAll());
 }
 
+Result<std::shared_ptr<const Application>> loadSnapshot(Input& input)
+{
+    QByteArray bytes;
+    for (std::string_view block; !(block = input.peek(1 << 20)).empty(); input.skip(block.size())) {
+        if (bytes.size() + std::ssize(block) >= maxJsonBytes)
+            return tooLarge();
+        bytes.append(block.data(), std::ssize(block));
+    }
+    return decodeSnapshot(bytes);
+}
+
+bool startsWithSnapshot(Input& input)
+{
+    const std::string_view stored = input.peek(storedSignatureBytes);
+    return hasSignature(unpackedStart(QByteArray::fromRawData(stored.data(), std::ssize(stored))));
+}
+
 bool isSnapshotFile(const QString& path)
 {
     QFile file(path);
     if (!QFileInfo(path).isFile() || !file.open(QIODevice::ReadOnly))
         return false;
-    constexpr qsizetype startBytes = 64;
-    const QByteArray start = unpack(file.read(ZSTD_BLOCKSIZE_MAX + startBytes), startBytes).text.left(startBytes);
+    const QByteArray start = unpackedStart(file.read(storedSignatureBytes));
     // One that is cut within its first block yields nothing, and is still better reported as a snapshot.
-    return start.contains("\"skewscope-snapshot\"") || (start.isEmpty() && path.endsWith(".skewscope"));
+    return hasSignature(start) || (start.isEmpty() && path.endsWith(".skewscope"));
 }
 
 } // namespace skewscope

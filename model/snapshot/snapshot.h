@@ -8,6 +8,7 @@
 // A snapshot is a whole Application as JSON, compressed with zstd. docs/live.md describes the format.
 namespace skewscope {
 
+class Input;
 struct Application;
 
 inline constexpr int snapshotVersion = 1;
@@ -19,6 +20,9 @@ Result<std::shared_ptr<const Application>> decodeSnapshot(const QByteArray& byte
 /// Atomic. Takes about a microsecond a task, so the window calls it from a worker.
 std::optional<Error> saveSnapshot(const Application& application, const QString& path);
 Result<std::shared_ptr<const Application>> loadSnapshot(const QString& path);
+Result<std::shared_ptr<const Application>> loadSnapshot(Input& input);
+/// Uses up no bytes, so a pipe can still be read.
+bool startsWithSnapshot(Input& input);
 /// By its first bytes, whatever its name.
 bool isSnapshotFile(const QString& path);
 

@@ -1,7 +1,10 @@
 #include "model/source/historysource.h"
 
+#include "model/core/application.h"
 #include "model/rest/api.h"
+#include "model/source/faultcontact.h"
 #include "model/source/logsource.h"
+#include "model/source/pace.h"
 #include "model/source/sourceworker.h"
 
 #include <QElapsedTimer>
@@ -9,56 +12,74 @@
 
 namespace skewscope {
 
-using namespace std::chrono_literals;
-
-/// How often a History Server looks at its logs.
-static constexpr std::chrono::milliseconds rescanInterval = 10s;
-/// A log can only be had whole, so each download is followed by a rest of this many times its duration.
-static constexpr int restPerDownload = 10;
-
-static Result<std::shared_ptr<const Application>> downloadAndLoad(rest::Api& api, const ProgressCallback& progress)
+/// Throws a Fault, which is CutReply where what arrived is no log.
+static std::shared_ptr<const Application> downloadAndLoad(rest::Api& api, const ProgressCallback& progress)
 {
     QTemporaryFile file;
+    const auto cannotStore = [&] {
+        return rest::makeFault(rest::FaultKind::BadSetup, {}, "Cannot store the download: " + file.errorString() + '.');
+    };
     if (!file.open())
-        return Error{"Cannot store the download: " + file.errorString() + '.'};
+        throw cannotStore();
     if (const auto fault = api.downloadLog(file, progress))
-        return Error{fault->message};
+        throw rest::Fault(*fault);
     if (!file.flush())
-        return Error{"Cannot store the download: " + file.errorString() + '.'};
+        throw cannotStore();
     const auto logs = findEventLogs(file.fileName(), progress);
-    return logs ? EventLogReader(logs->front()).read(progress) : logs.error();
+    const auto application = logs ? EventLogReader(logs->front()).read(progress) : logs.error();
+    if (!application)
+        throw rest::makeFault(rest::FaultKind::CutReply, api.server());
+    return *application;
+}
+
+/// Null where the server does not give it. The pages tell less and cost the server more, so it is worth a second try.
+static std::shared_ptr<const Application> downloadAtFirst(rest::Api& api, SourceWorker& worker)
+{
+    for (int tries = 0; tries < 2; ++tries) {
+        try {
+            return downloadAndLoad(api, worker.progress());
+        } catch (const rest::Fault& fault) {
+            if (!fault.mayPass())
+                break;
+        }
+    }
+    return nullptr;
 }
 
 bool runHistorySource(const SourceRequest& request, rest::Api& api, SourceWorker& worker)
 {
     QElapsedTimer download;
     download.start();
-    const auto first = downloadAndLoad(api, worker.progress());
-    if (!first)
+    std::shared_ptr<const Application> shown = downloadAtFirst(api, worker);
+    if (!shown)
         return false;
-    worker.publish(*first);
+    worker.publish(shown);
     if (!request.follow || api.attempt().completed)
         return true;
 
     rest::AttemptReply loaded = api.attempt();
     const auto writtenAt = [&] { return QDateTime::fromMSecsSinceEpoch(loaded.updatedMs); };
     worker.setContact(contactWithLog(writtenAt()));
-    while (worker.sleep(std::max(rescanInterval, restPerDownload * std::chrono::milliseconds(download.elapsed())))) {
+    Pace pace;
+    const auto restAfterDownload = [&] { return Pace::afterDownload(Pace::Duration(download.elapsed())); };
+    for (Pace::Duration wait = restAfterDownload(); !loaded.completed && worker.sleep(wait);) {
         download.restart();
         try {
             api.refreshAttempt();
             if (api.attempt().updatedMs != loaded.updatedMs || api.attempt().completed) {
                 const auto grown = downloadAndLoad(api, [&](auto, auto) { return !worker.isCancelled(); });
-                if (!grown)
-                    throw rest::Fault{rest::FaultKind::CutReply, grown.error().message};
-                worker.publish(*grown);
+                // A server that fails while it zips can still end its reply properly.
+                if (grown->nowMs < shown->nowMs)
+                    throw rest::makeFault(rest::FaultKind::CutReply, api.server());
+                worker.publish(shown = grown);
                 loaded = api.attempt();
             }
             worker.setContact(loaded.completed ? Contact() : contactWithLog(writtenAt()));
-            if (loaded.completed)
-                break;
+            pace.afterSuccess();
+            wait = restAfterDownload();
         } catch (const rest::Fault& fault) {
-            worker.setContact({Contact::State::Lost, writtenAt(), fault.message});
+            worker.setContact(contactAfter(fault, writtenAt()));
+            wait = std::max(pace.afterFault(), fault.mayPass() ? restAfterDownload() : Pace::Duration());
         }
     }
     return true;

@@ -1,5 +1,6 @@
 #include "model/source/logsource.h"
 
+#include "model/source/snapshotsource.h"
 #include "model/source/sourceworker.h"
 
 #include <QDir>
@@ -69,7 +70,10 @@ void runLogSource(const SourceRequest& request, SourceWorker& worker)
         return worker.offerChoice(listings);
     }
 
-    const EventLog& log = logs->front();
+    EventLog& log = logs->front();
+    const bool isPipe = log.listing.location == request.location && !isKnown(log.listing.sizeBytes);
+    if (isPipe && runPipedSnapshotSource(request, log, worker))
+        return;
     EventLogReader reader(log);
     const auto result = reader.read(worker.progress());
     if (!result)

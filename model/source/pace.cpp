@@ -11,6 +11,11 @@ Pace::Duration Pace::afterPoll(Duration took)
     return std::clamp<Duration>(4 * took, 1s, 1min);
 }
 
+Pace::Duration Pace::afterDownload(Duration took)
+{
+    return std::clamp<Duration>(10 * took, 2s, 10min);
+}
+
 Pace::Duration Pace::afterRound(Duration took)
 {
     m_isSlow = took > 5s;

@@ -11,6 +11,8 @@ public:
 
     /// Polls take at most a fifth of the time.
     static Duration afterPoll(Duration took);
+    /// A History Server gives a log only whole, so downloads take about a tenth of the time.
+    static Duration afterDownload(Duration took);
     /// Slow replies are followed by as long a rest, and then asked for one at a time.
     Duration afterRound(Duration took);
     /// Doubles with each fault in a row.

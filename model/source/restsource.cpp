@@ -3,10 +3,12 @@
 #include "model/rest/api.h"
 #include "model/rest/crawler.h"
 #include "model/source/capture.h"
+#include "model/source/faultcontact.h"
 #include "model/source/pace.h"
 #include "model/source/sourceworker.h"
 
 #include <QElapsedTimer>
+#include <QScopeGuard>
 
 namespace skewscope {
 
@@ -21,6 +23,25 @@ constexpr int maxRetries = 3;
 constexpr int manyTasks = 5000;
 /// While a backlog is being fetched.
 constexpr auto publicationInterval = 400ms;
+
+/// A warning goes into reports, so it names no host, as the fault's own message does.
+QString warningOfInterruption(FaultKind kind)
+{
+    switch (kind) {
+    case FaultKind::CutReply:
+        return "The server's replies were cut short. Try again for the rest.";
+    case FaultKind::Unauthorized:
+    case FaultKind::Forbidden:
+    case FaultKind::LoginPage:
+        return "The server stopped accepting the credentials. Sign in again for the rest.";
+    case FaultKind::NotFound:
+    case FaultKind::Redirected:
+    case FaultKind::OtherApplication:
+        return "The server stopped showing this application. Open its event log or History Server page for the rest.";
+    default:
+        return "The server stopped answering. Try again for the rest, or open the event log if the driver has gone.";
+    }
+}
 
 class RestSource {
 public:
@@ -42,9 +63,7 @@ public:
         } catch (const Fault& fault) {
             if (m_crawler.backlog().fetchedTasks() == 0)
                 throw;
-            warnings.append(fault.kind == FaultKind::CutReply
-                                ? "The server's replies were cut short. Try again for the rest."
-                                : "The server stopped answering. Try again for the rest.");
+            warnings.append(warningOfInterruption(fault.kind));
         }
         m_worker.publish(m_crawler.publish(warnings));
     }
@@ -62,13 +81,12 @@ public:
                     loseContact(fault);
                 wait = m_pace.afterFault();
             }
-            if (m_api.attempt().completed && m_contact.state == Contact::State::Live && m_crawler.backlog().isEmpty()) {
-                m_worker.setContact({.captureFile = m_contact.captureFile});
+            if (m_hasEnded && m_contact.state == Contact::State::Live && m_crawler.backlog().isEmpty())
                 break;
-            }
-            m_worker.sleep(wait);
+            m_worker.sleep(std::max(wait, milliseconds(m_rest.remainingTime())));
         }
         m_capture.keep(*m_crawler.publish());
+        report({});
     }
 
 private:
@@ -88,14 +106,17 @@ private:
     {
         Backlog& backlog = m_crawler.backlog();
         const std::int64_t waitingBefore = backlog.waitingTasks();
+        m_worker.sleep(milliseconds(m_rest.remainingTime()));
         QElapsedTimer round;
         round.start();
+        // Also after a fault: a timeout is the slowest reply of all.
+        const auto planRest =
+            qScopeGuard([&] { m_rest.setRemainingTime(m_pace.afterRound(milliseconds(round.elapsed()))); });
         backlog.fetchSome(m_pace.requestsInFlight(), m_worker.preferredStage());
         m_catchesUp |= waitingBefore > manyTasks;
         if (m_catchesUp)
             m_worker.progress()(backlog.fetchedTasks(), backlog.fetchedTasks() + backlog.waitingTasks());
         m_catchesUp &= backlog.waitingTasks() > 0;
-        m_worker.sleep(m_pace.afterRound(milliseconds(round.elapsed())));
     }
 
     /// Gives the time that is left until the next poll.
@@ -111,12 +132,14 @@ private:
 
         const QDeadlineTimer nextPoll(Pace::afterPoll(milliseconds(poll.elapsed())));
         do {
-            const QDeadlineTimer nextPublication(publicationInterval);
-            while (!backlog.isEmpty() && !nextPublication.hasExpired())
+            // A large stage's short first page is shown without waiting for the long second one.
+            const bool isAwaited = m_contact.state == Contact::State::Static && backlog.waitingTasks() > manyTasks;
+            const QDeadlineTimer nextPublication(isAwaited ? 0ms : publicationInterval);
+            for (bool isDue = false; !isDue && !backlog.isEmpty(); isDue = nextPublication.hasExpired())
                 fetchSome();
-            m_contact.state = Contact::State::Live;
-            m_contact.lastContact = QDateTime::currentDateTime();
-            publish(m_capture.isDue(), {});
+            m_contact = {Contact::State::Live, QDateTime::currentDateTime()};
+            m_capture.keepIfDue(*publish(), backlog.isEmpty());
+            report(m_contact);
         } while (!backlog.isEmpty() && !nextPoll.hasExpired());
         return milliseconds(nextPoll.remainingTime());
     }
@@ -124,24 +147,23 @@ private:
     void loseContact(const Fault& fault)
     {
         if (std::exchange(m_contact.state, Contact::State::Lost) != Contact::State::Lost)
-            return publish(true, fault.message);
-        report(fault.message);
+            m_capture.keep(*publish());
+        report(contactAfter(fault, m_contact.lastContact));
     }
 
-    void publish(bool keeps, const QString& problem)
+    std::shared_ptr<const Application> publish()
     {
-        const auto application = m_crawler.publish();
+        auto application = m_crawler.publish();
+        m_hasEnded = application->info.completed;
         m_worker.publish(application);
-        if (keeps)
-            m_capture.keep(*application);
-        report(problem);
+        return application;
     }
 
-    void report(const QString& problem)
+    void report(Contact contact)
     {
-        m_contact.captureFile = m_capture.file();
-        m_contact.problem = (problem + ' ' + m_capture.problem()).trimmed();
-        m_worker.setContact(m_contact);
+        contact.captureFile = m_capture.file();
+        contact.problem = (contact.problem + ' ' + m_capture.problem()).trimmed();
+        m_worker.setContact(contact);
     }
 
     Api& m_api;
@@ -149,7 +171,9 @@ private:
     Crawler m_crawler;
     Capture m_capture;
     Pace m_pace;
+    QDeadlineTimer m_rest{0};
     bool m_catchesUp = false;
+    bool m_hasEnded = false;
     Contact m_contact{.lastContact = QDateTime::currentDateTime()};
 };
 

@@ -2,6 +2,7 @@
 
 #include "model/rest/address.h"
 #include "model/rest/api.h"
+#include "model/source/faultcontact.h"
 #include "model/source/historysource.h"
 #include "model/source/location.h"
 #include "model/source/restsource.h"
@@ -81,13 +82,6 @@ ApplicationListing listingOf(const AttemptReply& attempt, const QUrl& root)
     listing.location = root.toString(QUrl::RemoveQuery)
         + applicationPath(listing.id, listing.attemptId).replace(0, QString("/applications").size(), "/history");
     return listing;
-}
-
-Remedy remedyFor(FaultKind kind)
-{
-    if (kind == FaultKind::Unauthorized || kind == FaultKind::Forbidden || kind == FaultKind::LoginPage)
-        return Remedy::Credentials;
-    return kind == FaultKind::Untrusted ? Remedy::Certificate : Remedy::None;
 }
 
 void attach(const SourceRequest& request, const QUrl& url, SourceWorker& worker)

@@ -4,6 +4,7 @@
 #include "model/source/location.h"
 #include "model/source/logsource.h"
 #include "model/source/serversource.h"
+#include "model/source/snapshotsource.h"
 #include "model/source/sourceworker.h"
 
 #include <QCoreApplication>
@@ -58,17 +59,6 @@ private:
     std::vector<Entry> m_entries;
 };
 
-void runSnapshotSource(const SourceRequest& request, SourceWorker& worker)
-{
-    const auto application = loadSnapshot(request.location);
-    if (!application)
-        return worker.fail(application.error().message);
-    if (!isChosen(**application, request.application))
-        return worker.failToFind(request.application);
-    worker.publish(*application);
-    worker.finish();
-}
-
 void run(SourceRequest request, SourceWorker& worker)
 {
     if (request.location.startsWith("file:/"))
@@ -76,7 +66,7 @@ void run(SourceRequest request, SourceWorker& worker)
     if (isServerLocation(request.location))
         runServerSource(request, worker);
     else if (isSnapshotFile(request.location))
-        runSnapshotSource(request, worker);
+        runSnapshotSource(request, loadSnapshot(request.location), worker);
     else
         runLogSource(request, worker);
 }

@@ -23,18 +23,21 @@ struct SourceRequest {
     QString captureFolder;
 };
 
+/// What the user can supply to get past a failure.
+enum class Remedy : std::uint8_t { None, Credentials, Certificate };
+
 struct Contact {
     enum class State : std::uint8_t { Static, Live, Lost };
     State state = State::Static;
     QDateTime lastContact; ///< the last reply, or the last write to a growing log; null before the first
     QString problem;       ///< why it is Lost; in any state, why the capture could not be kept
     QString captureFile;   ///< the snapshot in SourceRequest::captureFolder, once there is one
+    /// Where waiting may not help: as for Source::failed.
+    QUrl offeredAddress;
+    Remedy remedy = Remedy::None;
 
     bool operator==(const Contact&) const = default;
 };
-
-/// What the user can supply to get past a failure.
-enum class Remedy : std::uint8_t { None, Credentials, Certificate };
 
 /// Yields the profiles of a log, a snapshot or a server. Works off the caller's thread and signals on it, never before
 /// the event loop runs. Deleting it cancels, and does not wait; the QCoreApplication's end waits for a capture.

@@ -6,8 +6,11 @@
 #include "tests/support/suite.h"
 
 #include <QProcess>
+#include <QScopeGuard>
 #include <QSslConfiguration>
 #include <QSslKey>
+#include <QTcpServer>
+#include <QTcpSocket>
 #include <QTest>
 
 using namespace skewscope;
@@ -50,7 +53,7 @@ private Q_SLOTS:
         QTest::newRow("starting") << 200 << "Spark is starting up. Please wait a while."
                                   << "starting up" << false;
         QTest::newRow("401") << 401 << ""
-                             << "--header" << true;
+                             << "Cookie header" << true;
         QTest::newRow("403") << 403 << ""
                              << "spark.ui.view.acls" << true;
         QTest::newRow("404") << 404 << "no such app"
@@ -117,6 +120,73 @@ private Q_SLOTS:
             QCOMPARE(request.query.queryItemValue("token"), "s3cret");
         }
         QVERIFY(!snapshot::writeJson(opened.application()).contains("s3cret"));
+    }
+
+    void keepsTheUsersCookiesBesideTheGateways()
+    {
+        ReplayServer server("3.5/idle");
+        server.intercept = [&](const HttpRequest& request) {
+            HttpResponse response = server.replay(request);
+            response.headers = "Set-Cookie: node=7; Path=/\r\n";
+            return response;
+        };
+        OpenedSource opened({.location = server.url(),
+                             .headers = {"Cookie: sso=a=b; node=1", "cookie: team=2", "Accept-Encoding: rot13"}});
+        QCOMPARE(opened.waitForEnd().error, "");
+        QCOMPARE(server.requests.first().headers["cookie"], "sso=a=b; node=1; team=2");
+        QCOMPARE(server.requests.last().headers["cookie"], "sso=a=b; team=2; node=7");
+        QVERIFY(server.requests.last().headers["accept-encoding"].contains("gzip"));
+    }
+
+    void usesTheProxyOfTheEnvironment()
+    {
+#ifndef Q_OS_LINUX
+        QSKIP("Other systems keep their proxy setting elsewhere.");
+#endif
+        const ReplayServer driver("3.5/idle");
+        ReplayServer proxy("3.5/idle");
+        // This machine too, but not a loopback address, which Qt never sends through a proxy.
+        const SourceRequest request{.location = driver.url().replace("127.0.0.1", "0.0.0.0")};
+        const auto restore = qScopeGuard([earlier = QProcessEnvironment::systemEnvironment()] {
+            for (const char* name : {"http_proxy", "no_proxy"})
+                earlier.contains(name) ? qputenv(name, earlier.value(name).toLocal8Bit()) : qunsetenv(name);
+        });
+        qputenv("no_proxy", "localhost");
+        qputenv("http_proxy", proxy.url().replace("//", "//me:s3cret@").toUtf8());
+        QCOMPARE(OpenedSource(request).waitForEnd().error, "");
+        QVERIFY(driver.requests.isEmpty() && !proxy.requests.isEmpty());
+
+        for (const auto& [status, advice] : {std::pair(407, "proxy wants credentials"), {503, "no_proxy"}}) {
+            const HttpResponse refusal{status, {}, "Proxy-Authenticate: Basic realm=proxy\r\n"};
+            proxy.intercept = [refusal](const HttpRequest&) { return refusal; };
+            const QString error = OpenedSource(request).waitForEnd().error;
+            QVERIFY2(error.contains(advice) && error.contains(QUrl(proxy.url()).authority()), qPrintable(error));
+            QVERIFY(!error.contains("s3cret"));
+        }
+    }
+
+    void asksForNoCertificateWhereThereIsNoTls()
+    {
+        QTcpServer plain;
+        QVERIFY(plain.listen(QHostAddress::LocalHost));
+        connect(&plain, &QTcpServer::newConnection,
+                [&] { plain.nextPendingConnection()->write("HTTP/1.1 400 Bad Request\r\n\r\n"); });
+        OpenedSource opened({.location = QString("https://127.0.0.1:%1").arg(plain.serverPort())});
+        QVERIFY2(opened.waitForEnd().error.contains("start with http://"), qPrintable(opened.error));
+        QCOMPARE(opened.remedy, Remedy::None);
+    }
+
+    void saysWhatWouldRestoreALostContact()
+    {
+        ReplayServer server("3.5/straggling");
+        const ReplayServer history("3.5/idle");
+        OpenedSource opened({.location = server.url(), .follow = true});
+        QVERIFY(opened.waitUntil([&] { return opened.contact.state == Contact::State::Live; }));
+        server.intercept = [](const HttpRequest&) { return HttpResponse{401}; };
+        QVERIFY(opened.waitUntil([&] { return opened.contact.remedy == Remedy::Credentials; }));
+        server.intercept = [&](const HttpRequest&) { return redirectTo(history.url()); };
+        QVERIFY(opened.waitUntil([&] { return opened.contact.offeredAddress == history.url(); }));
+        QVERIFY(history.requests.isEmpty());
     }
 
     void refusesAMalformedHeader()

@@ -200,6 +200,8 @@ private Q_SLOTS:
         Pace pace;
         QCOMPARE(Pace::afterPoll(20ms), 1s);
         QCOMPARE(Pace::afterPoll(3s), 12s);
+        QCOMPARE(Pace::afterDownload(3s), 30s);
+        QCOMPARE(Pace::afterDownload(10min), 10min);
         QCOMPARE(pace.afterRound(300ms), 0s);
         QCOMPARE(pace.afterRound(8s), 8s);
         QCOMPARE(pace.requestsInFlight(), 1);

@@ -1,4 +1,6 @@
+#include "model/diagnosis/explanation.h"
 #include "model/snapshot/snapshot.h"
+#include "model/source/capture.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/logfiles.h"
 #include "tests/support/openedsource.h"
@@ -130,6 +132,75 @@ private Q_SLOTS:
         QCOMPARE(server.requests.size(), 2);
     }
 
+    void downloadsAnUnfinishedLogAgain()
+    {
+        const QByteArrayList parts = splitEvenly(fixtureLines("rest/4.1/log.zstd"), 3);
+        ReplayServer server("4.1/idle");
+        const auto offer = [&](const QByteArray& log, int secondsAgo, bool isCompleted) {
+            server.becomeHistoryServer(zipOf({{"app", log}}));
+            server.setAttemptField("completed", isCompleted);
+            server.setAttemptField(
+                "lastUpdated",
+                QDateTime::currentDateTimeUtc().addSecs(-secondsAgo).toString(Qt::ISODateWithMs).replace('Z', "GMT"));
+        };
+        offer(parts[0] + parts[1], 20, false);
+        OpenedSource opened({.location = server.url(), .follow = true});
+        QVERIFY(reaches(opened, Contact::State::Live));
+        QVERIFY(opened.waitUntil([&] { return server.requests.size() == 3; }));
+        QVERIFY(!server.requests.last().path.endsWith("/logs"));
+
+        offer(parts[0], 10, false);
+        QVERIFY(reaches(opened, Contact::State::Lost));
+        QVERIFY(opened.contact.problem.contains("cut short"));
+        QCOMPARE(opened.publications, 1);
+
+        offer(parts.join(), 0, true);
+        QCOMPARE(opened.waitForEnd().contact.state, Contact::State::Static);
+        QCOMPARE(describe(opened.application()), describe(*loadLog(logOf("4.1"))));
+    }
+
+    void retriesACutDownload()
+    {
+        ReplayServer server("4.1/idle");
+        server.becomeHistoryServer(zipOf({{"app.zstd", readFile(logOf("4.1"))}}));
+        server.intercept = [&](const HttpRequest& request) {
+            HttpResponse response = server.replay(request);
+            if (server.requests.size() == 2)
+                response.delivery = HttpResponse::Delivery::CutInHalf;
+            return response;
+        };
+        QCOMPARE(describe(OpenedSource({server.url()}).waitForEnd().application()), describe(*loadLog(logOf("4.1"))));
+    }
+
+    void showsTheFirstPageWithoutWaitingForTheSecond()
+    {
+        ReplayServer server("3.5/idle");
+        QJsonArray& tasks = server.taskLists["0/0"];
+        for (QJsonObject task = tasks.last().toObject(); tasks.size() < 1000; tasks.append(task))
+            task["taskId"] = 1000 + tasks.size();
+        server.setStageField(0, "numCompleteTasks", 100'000);
+        server.intercept = [](const HttpRequest& request) {
+            const bool isLater = request.path.endsWith("taskList") && request.query.queryItemValue("offset") != "0";
+            return isLater ? HttpResponse{.delivery = HttpResponse::Delivery::Never} : Answer();
+        };
+        OpenedSource opened({.location = server.url() + "/stages/stage/?id=0", .follow = true});
+        QVERIFY(opened.waitUntil([&] { return opened.contact.state != Contact::State::Static; }));
+        QCOMPARE(opened.contact.state, Contact::State::Live);
+        QCOMPARE(opened.application().stages.front()->tasks.size(), 1000);
+    }
+
+    void callsNoStageHealthyOnSomeOfItsTasks()
+    {
+        ReplayServer server("4.1/idle");
+        const auto headline = [&] {
+            const auto profile = OpenedSource({server.url()}).waitForEnd().profile;
+            return explainStage(*profile, *profile->findStage({4, 0})).headline;
+        };
+        QVERIFY(headline().contains("looks healthy"));
+        server.taskLists["4/0"].removeLast();
+        QVERIFY2(headline().contains("among the 1 that the source has"), qPrintable(headline()));
+    }
+
     void usesThePagesWhereTheLogIsRefused()
     {
         for (const QByteArray& download : {QByteArray(), zipOf({})}) {
@@ -207,6 +278,7 @@ private Q_SLOTS:
             OpenedSource opened({.location = server.url()});
             QCOMPARE(opened.waitForEnd().application().stages.back()->tasks.size(), 50);
             const QString warnings = opened.application().warnings.join(' ');
+            QCOMPARE(warnings.contains("Sign in again"), status == 401);
             QVERIFY2(warnings.contains("Not fetched yet") && !warnings.contains("no longer had"), qPrintable(warnings));
         }
     }
@@ -238,6 +310,43 @@ private Q_SLOTS:
         opened.source.reset();
         QVERIFY(opened.waitUntil(
             [&] { return std::ranges::none_of((*loadSnapshot(capture))->stages, &Stage::isRunning); }));
+    }
+
+    void reusesACaptureUnlessItHoldsMore()
+    {
+        const LogFolder folder;
+        ReplayServer server("3.5/straggling");
+        const auto read = [&] { return OpenedSource({server.url()}).waitForEnd().profile->application; };
+        const auto keep = [&](const Application& application) {
+            Capture capture(folder.path());
+            capture.keep(application);
+            return capture.file();
+        };
+        const auto holds = [](const QString& file, const Application& application) {
+            return describe(**loadSnapshot(file)) == describe(application);
+        };
+        const auto running = read();
+        server.load("3.5/idle");
+        const auto ended = read();
+
+        Capture stale(folder.path());
+        stale.keep(*running);
+        QCOMPARE(keep(*ended), stale.file());
+        stale.keep(*running);
+        QVERIFY(holds(stale.file(), *ended));
+        QCOMPARE(QDir(folder.path()).entryList(QDir::Files).size(), 1);
+
+        // One task has been evicted, and another is new.
+        QJsonObject task = server.taskLists["0/0"].takeAt(0).toObject();
+        task["taskId"] = 9999;
+        server.taskLists["0/0"].append(task);
+        const auto later = read();
+        Capture catchingUp(folder.path());
+        catchingUp.keepIfDue(*later, false);
+        QVERIFY(catchingUp.file().isEmpty());
+        QVERIFY(holds(keep(*later), *later) && holds(stale.file(), *ended));
+        keep(*later);
+        QCOMPARE(QDir(folder.path()).entryList(QDir::Files).size(), 2);
     }
 
     void saysWhenTheCaptureCannotBeKept()

@@ -38,7 +38,7 @@ static std::unique_ptr<QCoreApplication> startGui(int& argc, char** argv)
     return application;
 }
 
-static int runHeadless(const Options& options, int& argc, char** argv)
+static int runHeadless(Options options, int& argc, char** argv)
 {
     for (const SourceRequest& source : options.sources) {
         if (const auto error = refuseToOverwrite(options.output, source.location))

@@ -93,8 +93,11 @@ ExitStatus runCommand(const Options& options, const Profiles& profiles)
     if (options.command == Command::Compare)
         return compare(options, profiles);
     const auto profile = options.redact ? Redactor().redact(*profiles.front()) : profiles.front();
-    if (options.command == Command::Save)
+    if (options.command == Command::Save) {
+        // While the driver lives, there is still time to save again.
+        std::ranges::for_each(profile->application->warnings, warn);
         return statusOf(options, saveSnapshot(*profile->application, options.output));
+    }
     return options.command == Command::Shot ? shot(options, profile) : report(options, profile);
 }
 

@@ -17,9 +17,14 @@ QString withoutControls(QString text)
     return text;
 }
 
+void warn(const QString& message)
+{
+    std::fprintf(stderr, "skewscope: %s\n", qUtf8Printable(withoutControls(message)));
+}
+
 ExitStatus refuse(const Error& error)
 {
-    std::fprintf(stderr, "skewscope: %s\n", qUtf8Printable(withoutControls(error.message)));
+    warn(error.message);
     return Refused;
 }
 

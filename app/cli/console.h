@@ -8,6 +8,8 @@ namespace skewscope {
 
 enum ExitStatus : int { Done = 0, FindingTripped = 1, Refused = 2 };
 
+/// On standard error.
+void warn(const QString& message);
 /// Prints the error on standard error, and gives Refused.
 ExitStatus refuse(const Error& error);
 

@@ -42,7 +42,7 @@ Error explainFailure(QString message, Remedy remedy)
 
 } // namespace
 
-Result<Profiles> loadProfiles(const Options& options)
+Result<Profiles> loadProfiles(Options& options)
 {
     QEventLoop loop;
     ProgressLine progress;
@@ -59,6 +59,8 @@ Result<Profiles> loadProfiles(const Options& options)
         const Source* source = sources.emplace_back(Source::open(request)).get();
         QObject::connect(source, &Source::progressed, &loop,
                          [&](qint64 done, qint64 total) { progress.show(done, total); });
+        QObject::connect(source, &Source::stageRequested, &loop,
+                         [&](StageKey stage) { options.stage = options.stage.value_or(stage); });
         QObject::connect(source, &Source::failed, &loop, [&](const QString& message, const QUrl&, Remedy remedy) {
             stop(explainFailure(message, remedy));
         });

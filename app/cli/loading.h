@@ -6,7 +6,8 @@ namespace skewscope {
 
 using Profiles = std::vector<std::shared_ptr<const Profile>>;
 
-/// One for each of the options' sources, loaded at the same time. Runs an event loop.
-Result<Profiles> loadProfiles(const Options& options);
+/// One for each of the options' sources, loaded at the same time. Runs an event loop. A stage page's URL sets the
+/// options' stage, unless they have one.
+Result<Profiles> loadProfiles(Options& options);
 
 } // namespace skewscope

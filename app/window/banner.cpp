@@ -47,11 +47,16 @@ void Banner::offer(const QString& label, std::function<void()> action)
     m_offerButton->show();
 }
 
+void Banner::withdrawOffer()
+{
+    m_offer = nullptr;
+    m_offerButton->hide();
+}
+
 void Banner::clear()
 {
     m_label->clear();
-    m_offer = nullptr;
-    m_offerButton->hide();
+    withdrawOffer();
     hide();
 }
 

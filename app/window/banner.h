@@ -18,8 +18,9 @@ public:
 
     /// With no text it hides. A message that the user dismissed stays hidden until clear() or another message.
     void setMessage(const QString& text);
-    /// A button before the closing one, until clear().
+    /// A button before the closing one, until it is withdrawn or clear().
     void offer(const QString& label, std::function<void()> action);
+    void withdrawOffer();
     void clear();
     QString message() const;
 

@@ -49,17 +49,25 @@ void Notices::showFailure(const SourceRequest& request, const QString& message, 
                           Remedy remedy)
 {
     showError(message);
+    if (!offerWayOn(*m_failure, request, offeredAddress, remedy) && isServerLocation(request.location))
+        m_failure->offer("Try again", [this, request] { m_session.open(request); });
+}
+
+bool Notices::offerWayOn(Banner& banner, const SourceRequest& request, const QUrl& offeredAddress, Remedy remedy)
+{
     if (!offeredAddress.isEmpty()) {
         const SourceRequest redirected{.location = offeredAddress.toString(),
                                        .caCertificateFile = request.caCertificateFile};
-        m_failure->offer("Attach to " + shortSourceName(redirected.location),
-                         [this, redirected] { m_session.open(redirected); });
+        banner.offer("Attach to " + shortSourceName(redirected.location),
+                     [this, redirected] { m_session.open(redirected); });
     } else if (remedy != Remedy::None) {
-        m_failure->offer(remedy == Remedy::Credentials ? "Give credentials…" : "Trust a CA…",
-                         [this, request, remedy] { Q_EMIT accessWanted(request, remedy); });
-    } else if (isServerLocation(request.location)) {
-        m_failure->offer("Try again", [this, request] { m_session.open(request); });
+        banner.offer(remedy == Remedy::Credentials ? "Give credentials…" : "Trust a CA…",
+                     [this, request, remedy] { Q_EMIT accessWanted(request, remedy); });
+    } else {
+        banner.withdrawOffer();
+        return false;
     }
+    return true;
 }
 
 void Notices::showContact()
@@ -74,6 +82,7 @@ void Notices::showContact()
             sentences.append("All that is shown is kept among the recent sources.");
     }
     m_contact->setMessage(sentences.join(' ').trimmed());
+    offerWayOn(*m_contact, m_session.request(), contact.offeredAddress, contact.remedy);
 }
 
 void Notices::showDamage()

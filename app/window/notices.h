@@ -23,6 +23,8 @@ Q_SIGNALS:
 
 private:
     void showFailure(const SourceRequest& request, const QString& message, const QUrl& offeredAddress, Remedy remedy);
+    /// False where there is neither an address nor a remedy.
+    bool offerWayOn(Banner& banner, const SourceRequest& request, const QUrl& offeredAddress, Remedy remedy);
     void showContact();
     void showDamage();
 

@@ -1,11 +1,15 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/logfiles.h"
+#include "tests/support/openedsource.h"
 #include "tests/support/program.h"
+#include "tests/support/replayserver.h"
 #include "tests/support/suite.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QTest>
+
+#include <future>
 
 using namespace skewscope::test;
 
@@ -14,6 +18,14 @@ class CommandLine : public QObject {
     Q_OBJECT
 
     const QString m_healthy = fixturePath("codecs/tiny.lz4");
+
+    /// Keeps the event loop running, for a server on this thread.
+    static ProgramRun runBesideServer(const QStringList& arguments)
+    {
+        auto run = std::async(std::launch::async, [&] { return runProgram(arguments); });
+        OpenedSource::waitUntil([&] { return run.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
+        return run.get();
+    }
 
 private Q_SLOTS:
     void helpNamesEveryOptionOfTheManualAndCompletions()
@@ -42,6 +54,35 @@ private Q_SLOTS:
         QCOMPARE(runProgram({"report", "-", "--format", "json"}, readFile(m_healthy)).output, fromFile.output);
         QCOMPARE(runProgram({"report", "-", "--format=json"}, zipOf({{"log", readFile(m_healthy)}})).output,
                  fromFile.output);
+    }
+
+    void aSnapshotCanBePiped()
+    {
+        const QString file = fixturePath("snapshots/version1.skewscope");
+        const ProgramRun piped = runProgram({"report", "-", "--format", "json"}, readFile(file));
+        QCOMPARE(piped.errors, "");
+        QCOMPARE(piped.output, runProgram({"report", file, "--format", "json"}).output);
+    }
+
+    void shotDrawsTheStageOfAStagePage()
+    {
+        const LogFolder folder;
+        const ReplayServer server("3.5/idle");
+        const QString file = folder.path("stage.svg");
+        QCOMPARE(
+            runBesideServer({"shot", server.url() + "/stages/stage/?id=2", "--view", "timeline", "-o", file}).status,
+            0);
+        QVERIFY(readFile(file).contains("Stage 2"));
+    }
+
+    void saveSaysWhatIsMissing()
+    {
+        const LogFolder folder;
+        ReplayServer server("3.5/idle");
+        server.taskLists["0/0"].removeFirst();
+        const ProgramRun run = runBesideServer({"save", server.url(), "-o", folder.path("a.skewscope")});
+        QCOMPARE(run.status, 0);
+        QVERIFY(run.errors.contains("no longer had 1 task"));
     }
 
     void failOnTripsOnlyAtItsSeverity()

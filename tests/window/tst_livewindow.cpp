@@ -142,6 +142,18 @@ private Q_SLOTS:
             QVERIFY(!request.headers.contains("cookie"));
     }
 
+    void offersTheWayOnWhileContactIsLost()
+    {
+        ReplayServer server("3.5/straggling");
+        WindowRig rig;
+        rig.open(server.url());
+        server.intercept = [](const HttpRequest&) { return HttpResponse{401}; };
+        QTRY_VERIFY_WITH_TIMEOUT(rig.find("Give credentials"), patienceMs);
+        server.stop();
+        QTRY_VERIFY_WITH_TIMEOUT(rig.banner("Contact").contains("Cannot reach"), patienceMs);
+        QVERIFY(!rig.find("Give credentials"));
+    }
+
     void aSlowLoadCanBeCancelled()
     {
         ReplayServer server("3.5/idle");

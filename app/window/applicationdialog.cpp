@@ -21,10 +21,16 @@ std::vector<Column> applicationColumns()
         {"Name", "As the application named itself.", Column::Kind::Text},
         {"User", "Who started it.", Column::Kind::Text},
         {"Start", "When it started."},
-        {"Duration", "Unknown for one that has not ended."},
+        {"Duration", "Unknown for one that has not ended, and where only reading its whole log would tell."},
         {"Size", "Of its event log, as stored."},
         {"ID", "With the attempt, where there is one.", Column::Kind::Text},
+        {"File", "The log's name, where it is not named after the ID.", Column::Kind::Text},
     };
+}
+
+QString fileNameOf(const ApplicationListing& listing)
+{
+    return listing.location.contains(listing.id) ? QString() : listing.location.section('/', -1);
 }
 
 std::vector<Cell> cellsOf(const ApplicationListing& listing)
@@ -36,6 +42,7 @@ std::vector<Cell> cellsOf(const ApplicationListing& listing)
         Cell::ofValue(listing.durationMs, Unit::Milliseconds),
         Cell::ofValue(listing.sizeBytes, Unit::Bytes),
         {listing.attemptId.isEmpty() ? listing.id : listing.id + '/' + listing.attemptId, {}, Cell::Ink::Muted},
+        {fileNameOf(listing), {}, Cell::Ink::Muted},
     };
 }
 
@@ -45,7 +52,7 @@ ApplicationDialog::ApplicationDialog(const QString& sourceName, std::vector<Appl
                                      QWidget* parent)
     : QDialog(parent)
     , m_applications(std::move(applications))
-    , m_searchBox(newFilterBox("Search by name, user, date or ID"))
+    , m_searchBox(newFilterBox("Search by name, user, date, ID or file"))
     , m_model(new CellTableModel(applicationColumns(), this))
     , m_table(new TableView(*m_model, "Applications"))
 {
@@ -55,7 +62,10 @@ ApplicationDialog::ApplicationDialog(const QString& sourceName, std::vector<Appl
     m_openButton = buttons->button(QDialogButtonBox::Open);
     const QString title = formatCounted(std::ssize(m_applications), "application") + " in " + sourceName;
     setLayout(newColumn({new Label(title, FontRole::Headline), m_searchBox, m_table, buttons}, 12, {24, 20, 24, 18}));
-    resize(1000, 540);
+    const bool showsFiles =
+        std::ranges::any_of(m_applications, [](const auto& one) { return !fileNameOf(one).isEmpty(); });
+    m_table->setColumnHidden(m_model->columnCount() - 1, !showsFiles);
+    resize(showsFiles ? 1240 : 1000, 540);
 
     m_table->setSelectionMode(TableView::SingleSelection);
     m_table->setEmptyNote("No application matches.");

@@ -8,6 +8,7 @@
 #include "app/window/sourcenames.h"
 #include "app/window/statusline.h"
 #include "app/window/topbar.h"
+#include "model/core/outputfile.h"
 #include "model/profile.h"
 #include "model/snapshot/snapshot.h"
 #include "widgets/page/detailtabs.h"
@@ -69,7 +70,7 @@ void Commands::addSourceCommands()
         opener.fillRecentMenu(*recent);
     });
     menu->addSeparator();
-    menu->addAction(add("Save a snapshot…", QKeySequence::Save, Needs::Profile, [this] { saveSnapshotAs(); }));
+    menu->addAction(add("Save a snapshot…", QKeySequence::Save, Needs::Profile, [this] { askWhereToSaveSnapshot(); }));
     menu->addAction(add("Close", {"Ctrl+W"}, Needs::Profile, [&] { session.close(); }));
     menu->addAction(add("Quit", {"Ctrl+Q"}, Needs::Nothing, [this] { m_window.close(); }));
     m_window.topBar().addButton(add("Attach…", {"Ctrl+L"}, Needs::Nothing, [&] { opener.askForServer(); }));
@@ -103,6 +104,8 @@ void Commands::addViewMenu()
     addNavigation(*menu->addMenu("Move around"));
     menu->addAction(add("Enlarge or shrink the tabs", Qt::Key_E, Needs::Profile,
                         [this] { m_window.page().tabs().toggleEnlarged(); }));
+    menu->addAction(add("Show or hide jobs and executors", Qt::Key_O, Needs::Profile,
+                        [this] { m_window.page().toggleFullOverview(); }));
     menu->addAction("Reset the layout", this, [this] { m_window.page().restoreLayout({}); });
     menu->addSeparator();
     addThemeChoices(*menu);
@@ -146,18 +149,21 @@ void Commands::addFollowButton()
             [action, &session] { action->setVisible(session.contact().state == Contact::State::Live); });
 }
 
-void Commands::saveSnapshotAs()
+void Commands::askWhereToSaveSnapshot()
 {
     const auto application = m_window.session().state().profile()->application;
-    const QString source = QFileInfo(m_window.session().request().location).canonicalFilePath();
     const QString id = application->text[application->info.id].remove(QRegularExpression("[^\\w.-]")).left(80);
-    const QString path = QFileDialog::getSaveFileName(
-        &m_window, "Save a snapshot", (id.isEmpty() ? "snapshot" : id) + ".skewscope", "Snapshots (*.skewscope)");
-    if (path.isEmpty())
-        return;
-    if (!source.isEmpty() && QFileInfo(path).canonicalFilePath() == source)
-        return m_window.notices().showError("That file is the source, which Skewscope never changes. Choose another.");
+    auto* dialog = new QFileDialog(&m_window, "Save a snapshot", {}, "Snapshots (*.skewscope)");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("skewscope");
+    dialog->selectFile((id.isEmpty() ? "snapshot" : id) + ".skewscope");
+    connect(dialog, &QFileDialog::fileSelected, this, &Commands::saveSnapshotAs);
+    dialog->open();
+}
 
+void Commands::saveSnapshotAs(const QString& path)
+{
     auto* watcher = new QFutureWatcher<std::optional<Error>>(this);
     connect(watcher, &QFutureWatcherBase::finished, this, [this, watcher, path] {
         if (const std::optional<Error> error = watcher->result())
@@ -166,7 +172,12 @@ void Commands::saveSnapshotAs()
             m_window.statusLine().flash("Saved " + fullSourceName(path));
         watcher->deleteLater();
     });
-    watcher->setFuture(QtConcurrent::run([application, path] { return saveSnapshot(*application, path); }));
+    Session& session = m_window.session();
+    watcher->setFuture(
+        QtConcurrent::run([profile = session.state().profile(), source = session.request().location, path] {
+            const std::optional<Error> refusal = refuseToOverwrite(path, source);
+            return refusal ? refusal : saveSnapshot(*profile->application, path);
+        }));
 }
 
 } // namespace skewscope

@@ -27,7 +27,8 @@ private:
     void addViewMenu();
     void addThemeChoices(QMenu& menu);
     void addFollowButton();
-    void saveSnapshotAs();
+    void askWhereToSaveSnapshot();
+    void saveSnapshotAs(const QString& path);
 
     MainWindow& m_window;
 };

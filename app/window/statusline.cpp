@@ -27,7 +27,9 @@ StatusLine::StatusLine(Session& session)
 
     connect(&session.state(), &ViewState::changed, this, [this](ViewState::Aspects aspects) {
         if (aspects.testAnyFlags(ViewState::ProfileAspect | ViewState::SelectionAspect))
-            showState();
+            showSelection();
+        if (aspects.testFlag(ViewState::ProfileAspect))
+            showSource();
     });
     connect(&session, &Session::caughtUp, this, [this](qint64 done, qint64 total) {
         m_fetching->setText(done < total ? "Fetching tasks: " + formatPercent(1.0 * done / total) : QString());
@@ -40,11 +42,15 @@ void StatusLine::flash(const QString& message)
     showMessage(' ' + oneLine(message), 5000);
 }
 
-void StatusLine::showState()
+void StatusLine::showSelection()
+{
+    const Row selected = m_session.state().selection().count();
+    m_selection->setText(selected > 0 ? formatCounted(selected, "task") + " selected · Esc clears" : QString());
+}
+
+void StatusLine::showSource()
 {
     const ViewState& state = m_session.state();
-    const Row selected = state.selection().count();
-    m_selection->setText(selected > 0 ? formatCounted(selected, "task") + " selected · Esc clears" : QString());
     if (!state.profile())
         return m_source->clear();
 

@@ -17,7 +17,8 @@ public:
     void flash(const QString& message);
 
 private:
-    void showState();
+    void showSelection();
+    void showSource();
 
     Session& m_session;
     Label* m_source;

@@ -184,6 +184,28 @@ private Q_SLOTS:
             QVERIFY2(painted.contains(metricInfo(metric).label), metricInfo(metric).label);
     }
 
+    void aNarrowSummaryCutsNoFigure()
+    {
+        ViewState state;
+        state.open(makeProfile(loadLog(samplePath())));
+        const QString max = formatBytes(state.stage()->summary.metrics[Metric::ShuffleReadBytes].max);
+        for (int width = 380; width <= 800; width += 30) {
+            const QStringList painted = textsOf(ViewKind::Summary, state, {width, 600});
+            QCOMPARE(painted.filter("…"), QStringList());
+            QVERIFY(painted.contains("Median") && painted.contains(max));
+        }
+    }
+
+    void aTrifleOfShuffleDataDoesNotHideTheInput()
+    {
+        Stage scan;
+        scan.totals[Metric::InputBytes] = 1 << 30;
+        scan.totals[Metric::ShuffleReadBytes] = 1 << 15;
+        QCOMPARE(readMetricOf({.stage = std::make_shared<Stage>(scan)}), Metric::InputBytes);
+        scan.totals[Metric::ShuffleReadBytes] = 1 << 27;
+        QCOMPARE(readMetricOf({.stage = std::make_shared<Stage>(scan)}), Metric::ShuffleReadBytes);
+    }
+
     void theOverviewOpensStagesAndMarksTime()
     {
         SyntheticRun run;

@@ -37,6 +37,7 @@ private Q_SLOTS:
         rig.open(server.url());
         QTRY_VERIFY_WITH_TIMEOUT(showsRunningTasks(rig) && rig.window().follower().isFollowing(), patienceMs);
         QVERIFY(rig.find("live"));
+        QVERIFY(rig.find<QAbstractItemView>("Stages")->currentIndex().data().toString().contains("running"));
 
         rig.press(Qt::Key_J);
         const auto picked = rig.state().stageKey();

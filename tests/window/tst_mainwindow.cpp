@@ -6,6 +6,7 @@
 #include "tests/support/logfiles.h"
 #include "tests/support/suite.h"
 #include "tests/window/windowrig.h"
+#include "widgets/charts/viewwidget.h"
 #include "widgets/page/pageview.h"
 #include "widgets/tables/tableview.h"
 #include "widgets/theme.h"
@@ -144,6 +145,88 @@ private Q_SLOTS:
         QVERIFY(rig.banner("Warnings").contains(rig.state().profile()->application->warnings.front()));
         rig.open(samplePath());
         QVERIFY(rig.banner("Warnings").isEmpty());
+    }
+
+    void aCutLogCallsNoStageRunning()
+    {
+        const LogFolder folder;
+        const QByteArray log = logNamed("cut");
+        WindowRig rig;
+        rig.open(folder.put("log", log.first(log.lastIndexOf("SparkListenerStageCompleted"))));
+        const QAbstractItemModel& stages = *rig.find<QAbstractItemView>("Stages")->model();
+        QCOMPARE(stages.match(stages.index(0, 0), Qt::DisplayRole, "unfinished", -1, Qt::MatchContains).size(), 1);
+    }
+
+    void theSummaryScrollsToItsLastMetricBelowItsHeader()
+    {
+        WindowRig rig;
+        rig.open(samplePath());
+        rig.press(Qt::Key_1);
+        auto* summary = rig.find<ViewWidget>("Summary metrics");
+        const auto header = [summary] { return summary->grab({0, 0, summary->width(), 18}).toImage(); };
+        const QImage headerBefore = header();
+        const auto isInSight = [summary](const QString& label) {
+            summary->grab();
+            bool isFound = false;
+            for (int y = 0; y < summary->height(); y += 10)
+                isFound |= summary->view().hintAt(QPoint(20, y)).toolTip.contains("<b>" + label);
+            return isFound;
+        };
+        const QString last = summary->view().text().section('\n', -1).section('\t', 0, 0);
+        QVERIFY(isInSight("Duration") && !isInSight(last));
+        rig.press(Qt::Key_Down);
+        QVERIFY(!isInSight("Duration") && isInSight("Wall time"));
+        for (int page = 0; page < 8; ++page)
+            rig.press(Qt::Key_PageDown);
+        QVERIFY(isInSight(last));
+        QCOMPARE(header(), headerBefore);
+    }
+
+    void showsJobsAndExecutorsInATallWindowOrOnRequest()
+    {
+        WindowRig rig;
+        rig.open(samplePath());
+        auto* overview = rig.find<ViewWidget>("Application overview");
+        const auto showsBoth = [overview] {
+            overview->grab();
+            QString tips;
+            for (int y = 0; y < overview->height(); y += 2)
+                tips += overview->view().hintAt(QPoint(overview->width() / 2, y)).toolTip;
+            return tips.contains("<b>Job") && tips.contains("<b>executor");
+        };
+        QVERIFY(!showsBoth());
+        rig.press(Qt::Key_O);
+        QVERIFY(showsBoth());
+        rig.press(Qt::Key_O);
+        QVERIFY(!showsBoth());
+        pickFromMenu(rig.find("View"), {"Reset the layout"});
+        rig.window().resize(1600, 1000);
+        QTRY_VERIFY(showsBoth());
+    }
+
+    void aStageWithOnlyFailuresOpensOnThem()
+    {
+        WindowRig rig;
+        rig.open(fixturePath("troubled.zstd"));
+        QCOMPARE(rig.state().stage()->summary.successfulTasks, 0);
+        QVERIFY(rig.find("Stack trace"));
+        QVERIFY(!rig.find("Duration (wall time)"));
+        rig.open(samplePath());
+        QVERIFY(rig.find("Summary metrics") && rig.find("Duration (wall time)"));
+    }
+
+    void findsAnApplicationByItsFile()
+    {
+        const LogFolder folder;
+        folder.put("monday", logNamed("alpha"));
+        folder.put("tuesday", logNamed("beta"));
+        WindowRig rig;
+        rig.open(folder.path());
+        QTRY_VERIFY(qobject_cast<ApplicationDialog*>(QApplication::activeWindow()));
+        rig.type("tues");
+        rig.press(Qt::Key_Return);
+        rig.waitForLoad();
+        QCOMPARE(shownName(rig), "beta");
     }
 
     void offersASearchableListOfApplications()

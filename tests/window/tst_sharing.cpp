@@ -57,6 +57,29 @@ class Sharing : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void savesASnapshotThatOpensAgainButNeverOverALog()
+    {
+        const test::LogFolder folder;
+        const QByteArray log = test::readFile(test::samplePath());
+        const QString logPath = folder.put("logs/app.zstd", log);
+        test::WindowRig rig;
+        rig.open(folder.path("logs"));
+        const QString headline = rig.find("Headline")->accessibleDescription();
+        answerDialog(logPath);
+        rig.press(Qt::Key_S, Qt::ControlModifier);
+        QTRY_VERIFY(rig.banner("Error").contains("never changes"));
+        QCOMPARE(test::readFile(logPath), log);
+
+        rig.waitForLoad();
+        answerDialog(folder.path("kept"));
+        rig.press(Qt::Key_S, Qt::ControlModifier);
+        QTRY_VERIFY(QFile::exists(folder.path("kept.skewscope")));
+        rig.restart();
+        rig.open(folder.path("kept.skewscope"));
+        QVERIFY(headline.contains("NULL"));
+        QTRY_COMPARE(rig.find("Headline")->accessibleDescription(), headline);
+    }
+
     void oneKeyCopiesTheViewAndAnotherTheWindow()
     {
         test::WindowRig rig;

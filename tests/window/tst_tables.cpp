@@ -169,6 +169,9 @@ private Q_SLOTS:
         WindowRig rig;
         rig.open(samplePath());
         const TableView& table = rig.openTab(Qt::Key_6);
+        const QStringList keys = textsOf(table, "Setting");
+        QVERIFY(keys.contains("spark.executor.memory"));
+        QVERIFY(keys.indexOf("spark.executor.memory") < keys.indexOf("spark.app.id"));
         rig.click("Filter settings");
         rig.type("APP.NAME");
         QCOMPARE(textsOf(table, "Value"), QStringList("daily-revenue"));

@@ -1,3 +1,4 @@
+#include "model/core/format.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "tests/window/chartrig.h"
@@ -16,6 +17,18 @@ class TimelineTest : public QObject {
     static inline const Row hotRow = SyntheticRun::hotRow(skewed.tasks);
 
 private Q_SLOTS:
+    void explainsTheBlankBeforeTheFirstTask()
+    {
+        ViewState state;
+        state.open(makeProfile(loadLog(fixturePath("planted/late-executors.zstd"))));
+        const Stage& stage = *state.stage()->stage;
+        QVERIFY(
+            textsOf(ViewKind::Timeline, state)
+                .contains("Waited " + formatDuration(stage.firstLaunchMs - stage.submittedMs) + " for its first task"));
+        state.open(makeProfile(loadLog(samplePath())));
+        QCOMPARE(textsOf(ViewKind::Timeline, state).filter("Waited"), QStringList());
+    }
+
     void lanesHoldEachTaskOnceWithoutOverlap()
     {
         for (const QString& path : {samplePath(), fixturePath("troubled.zstd"), fixturePath("spark2.zstd")}) {
@@ -195,7 +208,7 @@ private Q_SLOTS:
         state.open(makeProfile(run.publish()));
         ChartRig rig(ViewKind::Timeline, state);
         auto& view = rig.view<TimelineView>();
-        QVERIFY(textsOf(ViewKind::Timeline, state).contains("now"));
+        QVERIFY(textsOf(ViewKind::Timeline, state).contains("last seen"));
         rig.click(view.rectOf(3).center());
         rig.wheel(view.rectOf(3).center(), 3);
         rig.press(Qt::Key_Plus);

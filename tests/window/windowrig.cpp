@@ -19,6 +19,7 @@
 namespace skewscope::test {
 
 WindowRig::WindowRig()
+    : m_settingsFolder(QDir::temp().filePath("skewscope-XXXXXX")) // the default would grow with each rig's name
 {
     QCoreApplication::setOrganizationName("skewscope-tests");
     QCoreApplication::setApplicationName(QDir(m_settingsFolder.path()).dirName());

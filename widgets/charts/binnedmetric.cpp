@@ -205,7 +205,8 @@ TaskSelection BinnedMetric::tasksIn(int first, int end) const
 Metric readMetricOf(const StageProfile& stage)
 {
     const MetricValues& totals = stage.stage->totals;
-    if (totals[Metric::ShuffleReadBytes] > 0)
+    // A scan can read a trifle of shuffle data, as Photon's do for their broadcasts.
+    if (totals[Metric::ShuffleReadBytes] > std::max<std::int64_t>(0, totals[Metric::InputBytes] / 100))
         return Metric::ShuffleReadBytes;
     // Generated rows, JDBC and some local files report records, but next to no bytes.
     if (totals[Metric::InputRecords] > std::max<std::int64_t>(0, totals[Metric::InputBytes]))

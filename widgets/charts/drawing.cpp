@@ -20,6 +20,19 @@ double itemWidth(const LegendItem& item)
     return item.swatchWidth + swatchGap + textWidth(item.label, FontRole::Small);
 }
 
+/// Shaping is most of what a frame costs, and most labels come again in the next one.
+double advanceOf(const QString& text, FontRole role)
+{
+    constexpr qsizetype mostRemembered = 4096;
+    thread_local QHash<std::pair<QString, int>, double> advances;
+    const std::pair key(text, static_cast<int>(role));
+    if (const auto known = advances.constFind(key); known != advances.cend())
+        return *known;
+    if (advances.size() >= mostRemembered)
+        advances.clear();
+    return advances[key] = QFontMetricsF(themeFont(role)).horizontalAdvance(text);
+}
+
 void drawChevronIn(QPainter& painter, const QRectF& control, const QColor& colour)
 {
     drawChevron(painter, {control.right() - 5, control.center().y() + 0.5}, Qt::DownArrow, colour);
@@ -29,18 +42,17 @@ void drawChevronIn(QPainter& painter, const QRectF& control, const QColor& colou
 
 double textWidth(const QString& text, FontRole role)
 {
-    return std::ceil(QFontMetricsF(themeFont(role)).horizontalAdvance(text));
+    return std::ceil(advanceOf(text, role));
 }
 
 void drawText(QPainter& painter, const QRectF& box, const QString& text, const TextStyle& style)
 {
     const QFont font = themeFont(style.role);
-    const QFontMetricsF metrics(font);
     QString line = oneLine(text);
-    double width = metrics.horizontalAdvance(line);
+    double width = advanceOf(line, style.role);
     if (width > box.width() + 0.5) {
-        line = metrics.elidedText(line, Qt::ElideRight, box.width());
-        width = metrics.horizontalAdvance(line);
+        line = QFontMetricsF(font).elidedText(line, Qt::ElideRight, box.width());
+        width = advanceOf(line, style.role);
     }
     double x = box.left();
     if (style.alignment.testFlag(Qt::AlignRight))

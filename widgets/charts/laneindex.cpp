@@ -27,7 +27,8 @@ bool isFinishLag(std::uint32_t overlapMs, const Bar& bar, bool allSlotsHaveLanes
     return overlapMs <= usualLagMs && overlapMs <= durationMs / 2;
 }
 
-/// The lanes of one executor, as a heap with the one that is free soonest on top.
+/// The lanes of one executor, as a heap with the one that is free soonest on top. A small one is kept wholly sorted,
+/// which takes no branch that could be mispredicted.
 class LaneHeap {
 public:
     std::size_t size() const { return m_entries.size(); }
@@ -37,12 +38,38 @@ public:
     void addLane(std::uint32_t endMs)
     {
         m_entries.push_back(std::uint64_t{endMs} << 32 | size());
-        std::ranges::push_heap(m_entries, std::greater());
+        if (size() <= mostSorted)
+            std::ranges::sort(m_entries);
+        else
+            std::ranges::push_heap(m_entries, std::greater());
     }
 
     void extendTop(std::uint32_t endMs)
     {
         const std::uint64_t entry = std::uint64_t{endMs} << 32 | topLane();
+        if (size() <= mostSorted)
+            replaceFirst(entry);
+        else
+            siftDown(entry);
+    }
+
+private:
+    static constexpr std::size_t mostSorted = 16;
+
+    void replaceFirst(std::uint64_t entry)
+    {
+        const std::span entries(m_entries);
+        for (std::size_t index = 1; index < entries.size(); ++index) {
+            const std::uint64_t next = entries[index];
+            const std::uint64_t lesser = std::min(entry, next);
+            entries[index - 1] = lesser;
+            entry ^= next ^ lesser; // the greater of the two
+        }
+        entries.back() = entry;
+    }
+
+    void siftDown(std::uint64_t entry)
+    {
         std::size_t hole = 0;
         for (std::size_t child = 1; child < size(); child = 2 * hole + 1) {
             child += m_entries[std::min(child + 1, size() - 1)] < m_entries[child] ? 1 : 0;
@@ -54,7 +81,6 @@ public:
         m_entries[hole] = entry;
     }
 
-private:
     std::vector<std::uint64_t> m_entries;
 };
 

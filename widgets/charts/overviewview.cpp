@@ -14,7 +14,8 @@ namespace {
 constexpr double margin = 12;
 constexpr double gutterWidth = 78;
 constexpr double overviewAxisHeight = 17;
-constexpr double tallFromHeight = 170;
+constexpr double allTracksFromHeight = 130;
+constexpr double titledFromHeight = 170;
 
 enum StageRank : std::uint8_t { Ordinary, Running, Warning, Critical };
 
@@ -38,7 +39,6 @@ std::array<QColor, Critical + 1> stageColours(const Theme& theme)
 /// For what has a start, and perhaps an end.
 TimeSpan spanUntil(TimeMs startMs, TimeMs endMs, const Application& application)
 {
-
     return {startMs, std::max(startMs, isKnown(endMs) ? endMs : application.span().endMs)};
 }
 
@@ -95,7 +95,7 @@ void OverviewView::updateTracks()
 
 void OverviewView::layOut(const QRectF& area, bool isTall)
 {
-    const double gap = isTall ? std::clamp(area.height() / 24, 6.0, 14.0) : 4;
+    const double gap = isTall ? std::clamp(area.height() / 28, 4.0, 14.0) : 4;
     const double room = area.height() - gap * (isTall ? 3 : 1);
     double top = area.top();
     const auto take = [&](double height) {
@@ -105,8 +105,8 @@ void OverviewView::layOut(const QRectF& area, bool isTall)
     const auto heightFor = [&](const Track& track, double share) {
         return std::min(track.spans.laneCount() * 20.0, room * share);
     };
-    const double executorsHeight = isTall ? heightFor(m_executors, 0.25) : 0;
-    m_jobs.area = isTall ? take(heightFor(m_jobs, 0.18)) : QRectF();
+    const double executorsHeight = isTall ? heightFor(m_executors, 0.2) : 0;
+    m_jobs.area = isTall ? take(heightFor(m_jobs, 0.2)) : QRectF();
     m_stages.area = take(heightFor(m_stages, isTall ? 0.35 : m_stages.spans.laneCount() > 2 ? 0.62 : 0.5));
     m_coresArea = take(area.bottom() - top - (isTall ? executorsHeight + gap : 0));
     m_executors.area = isTall ? take(executorsHeight) : QRectF();
@@ -125,8 +125,7 @@ void OverviewView::paint(QPainter& painter, const Canvas& canvas)
     }
     updateTracks();
 
-    const bool isTall = canvas.rect.height() >= tallFromHeight;
-    if (isTall) {
+    if (canvas.rect.height() >= titledFromHeight) {
         const auto colours = stageColours(canvas.theme);
         std::vector legend{LegendItem::square("available cores", CoreChart::availableColour(canvas.theme)),
                            LegendItem::square("busy cores", CoreChart::busyColour(canvas.theme))};
@@ -145,7 +144,7 @@ void OverviewView::paint(QPainter& painter, const Canvas& canvas)
         return;
     const TimeSpan whole = m_profile->application->span();
     setPlot(area.toRect(), whole);
-    layOut(plot(), isTall);
+    layOut(plot(), canvas.rect.height() >= allTracksFromHeight);
     drawAxis(painter, inner, {plot().left() - 6, plot().bottom() + 1, plot().width() + 6, overviewAxisHeight},
              whole.startMs);
     drawTracks(painter, inner);
@@ -167,11 +166,9 @@ void OverviewView::drawTracks(QPainter& painter, const Canvas& canvas)
         return formatStageKey(stage.stage->key) + " · " + stage.label.title;
     });
 
-    const bool hasTwoLines = m_coresArea.height() >= 2 * smallLineHeight - 4;
-    drawName(m_coresArea.translated(0, hasTwoLines ? -6 : 0), "Busy cores");
-    if (hasTwoLines)
-        drawName(m_coresArea.translated(0, 7),
-                 (m_cores->knowsAvailable() ? "of " : "up to ") + formatCount(m_cores->mostCores()));
+    drawName(m_coresArea.translated(0, -6), "Busy cores");
+    drawName(m_coresArea.translated(0, 7),
+             (m_cores->knowsAvailable() ? "of " : "up to ") + formatCount(m_cores->mostCores()));
     m_cores->draw(painter, scaleOf(m_coresArea), theme);
     drawGaps(painter, theme);
     drawExecutorLosses(painter, theme);

@@ -140,7 +140,10 @@ void ScatterView::paint(QPainter& painter, const Canvas& canvas)
     m_plot = {};
     const QString reason = updateCells();
     const bool showsRecords = reason.isEmpty() && m_sizes->series().metric() == Metric::InputRecords;
-    const QRectF titleBox = drawTitle(painter, canvas, showsRecords ? "Duration against records read" : title());
+    QString heading = showsRecords ? "Duration against records read" : title();
+    if (textWidth(heading, FontRole::Strong) > canvas.rect.width())
+        heading = showsRecords ? "Duration by records" : "Duration by size";
+    const QRectF titleBox = drawTitle(painter, canvas, heading);
     if (!reason.isEmpty()) {
         drawReason(painter, canvas, reason);
         return;

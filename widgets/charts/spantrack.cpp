@@ -67,24 +67,31 @@ void SpanTrack::draw(QPainter& painter, const TimeScale& scale, std::span<const 
     struct Layer {
         std::vector<QRectF> runs;
         std::vector<int> lastRunOfLane;
+        std::vector<TimeMs> coveredMsOfLane; ///< what ends before this adds nothing to the last run
         std::vector<std::pair<QRectF, const Item*>> wide;
     };
     const Lanes lanes = lanesIn(scale.plot);
-    std::vector<Layer> layers(colourOfRank.size(), Layer{.lastRunOfLane = std::vector(lanes.count, -1)});
+    std::vector<Layer> layers(colourOfRank.size(),
+                              Layer{.lastRunOfLane = std::vector(lanes.count, -1),
+                                    .coveredMsOfLane = std::vector(lanes.count, scale.span.startMs)});
     for (const Item& item : m_items) {
-        if (!item.span.overlaps(scale.span))
+        Layer& layer = layers[item.rank];
+        const int lane = lanes.folded(item.lane);
+        if (item.span.endMs < layer.coveredMsOfLane[lane] || !item.span.overlaps(scale.span))
             continue;
         const QRectF rect = rectOf(item, scale, lanes);
-        Layer& layer = layers[item.rank];
-        int& last = layer.lastRunOfLane[lanes.folded(item.lane)];
         if (rect.width() >= narrowestRoundedBar && (item.lane < lanes.tallCount || lanes.count == m_laneCount)) {
             layer.wide.emplace_back(rect, &item);
-        } else if (last >= 0 && layer.runs[last].right() >= rect.left()) {
+            continue;
+        }
+        int& last = layer.lastRunOfLane[lane];
+        if (last >= 0 && layer.runs[last].right() >= rect.left()) {
             layer.runs[last].setRight(std::max(layer.runs[last].right(), rect.right()));
         } else {
             last = static_cast<int>(layer.runs.size());
             layer.runs.push_back(rect);
         }
+        layer.coveredMsOfLane[lane] = scale.timeAt(layer.runs[last].right() - 1);
     }
 
     for (std::size_t rank = 0; rank < layers.size(); ++rank) {

@@ -23,19 +23,90 @@ QString reasonForNoSummary(const ViewState& state)
                                              : "The summary counts successful tasks, and this stage had none.";
 }
 
-std::array<double, summaryColumnCount> columnWidths(const SummaryCells& header, std::span<const SummaryLine> lines,
-                                                    FontRole plainRole, FontRole strongRole)
+double rowHeightIn(double height)
 {
-    std::array<double, summaryColumnCount> widths{};
-    for (std::size_t column = 0; column < widths.size(); ++column) {
-        double width = textWidth(header.at(column), FontRole::Small);
-        for (const SummaryLine& line : lines)
-            width =
-                std::max(width, textWidth(line.cells.at(column), column >= summaryMaxColumn ? strongRole : plainRole));
-        widths.at(column) = width + padding + 2;
-    }
-    return widths;
+    return std::clamp(std::floor(height / (metricCount + 1)), height < 300 ? rowHeight - 2 : flattestRow,
+                      rowHeight + 5);
 }
+
+/// The table's texts and columns, made to fit a width. No figure is ever cut.
+class FittedSummary {
+public:
+    /// A narrow table takes the small font, then shortens the ratios' headings and the counts, and then leaves out
+    /// columns. Tooltips and copied text still have everything.
+    FittedSummary(const ViewState& state, double width)
+        : header(summaryHeader(state.stage()->summary))
+        , lines(summaryLines(*state.profile(), *state.stage()))
+        , m_width(width)
+    {
+        measure();
+        if (spareWidth() < 4 * summaryColumnCount) {
+            isNarrow = true;
+            measure();
+        }
+        if (spareWidth() < 0) {
+            for (QString& ratioHeading : std::span(header).subspan(summaryMaxColumn + 1, 2))
+                ratioHeading.remove("Max ");
+            measure();
+        }
+        if (spareWidth() < 0) {
+            shortenCounts(state.stage()->summary);
+            measure();
+        }
+        // The reading, 25%, the minimum, 99%, max ÷ 75% and 75%.
+        for (const std::size_t column : {9, 2, 1, 5, 8, 4}) {
+            if (spareWidth() < 0)
+                widths.at(column) = 0;
+        }
+        shareOutSpareWidth();
+    }
+
+    FontRole font(bool isStrong) const
+    {
+        if (isNarrow)
+            return isStrong ? FontRole::SmallStrong : FontRole::Small;
+        return isStrong ? FontRole::Strong : FontRole::Body;
+    }
+
+    SummaryCells header;
+    std::vector<SummaryLine> lines;
+    std::array<double, summaryColumnCount> widths{}; ///< 0 for a column that is left out
+    bool isNarrow = false;
+
+private:
+    double spareWidth() const { return m_width - padding - std::accumulate(widths.begin(), widths.end(), 0.0); }
+
+    void measure()
+    {
+        for (std::size_t column = 0; column < widths.size(); ++column) {
+            double width = textWidth(header.at(column), FontRole::Small);
+            for (const SummaryLine& line : lines)
+                width = std::max(width, textWidth(line.cells.at(column), font(column >= summaryMaxColumn)));
+            widths.at(column) = width + padding + 2;
+        }
+    }
+
+    void shortenCounts(const TaskSummary& summary)
+    {
+        for (SummaryLine& line : lines) {
+            if (metricInfo(line.metric).unit == Unit::Count)
+                std::ranges::transform(summaryValues(summary.metrics[line.metric]), line.cells.begin() + 1,
+                                       formatShortCount);
+        }
+    }
+
+    void shareOutSpareWidth()
+    {
+        const double spare = spareWidth();
+        const auto figures = std::span(widths).subspan(1);
+        const auto shownCount = static_cast<double>(std::ssize(figures) - std::ranges::count(figures, 0));
+        for (double& width : figures)
+            width += width > 0 ? std::max(0.0, spare) / shownCount : 0;
+        widths[0] += padding + std::min(0.0, spare);
+    }
+
+    double m_width;
+};
 
 QString exactText(std::int64_t value, Unit unit)
 {
@@ -50,6 +121,11 @@ int SummaryView::naturalHeight(int /*width*/) const
     return static_cast<int>(rowHeight * (reasonForNoSummary(state()).isEmpty() ? metricCount + 1 : 3));
 }
 
+int SummaryView::linesFitting(double height)
+{
+    return std::clamp(static_cast<int>(height / rowHeightIn(height)) - 1, 0, int{metricCount});
+}
+
 void SummaryView::paint(QPainter& painter, const Canvas& canvas)
 {
     m_metrics.clear();
@@ -59,32 +135,17 @@ void SummaryView::paint(QPainter& painter, const Canvas& canvas)
     }
     const Theme& theme = canvas.theme;
     const QRectF& area = canvas.rect;
-    SummaryCells header = summaryHeader(state().stage()->summary);
-    std::vector<SummaryLine> lines = summaryLines(*state().profile(), *state().stage());
-    const double height = std::clamp(std::floor(area.height() / (metricCount + 1)),
-                                     area.height() < 300 ? rowHeight - 2 : flattestRow, rowHeight + 5);
-    lines.resize(std::clamp<std::ptrdiff_t>(static_cast<int>(area.height() / height) - 1, 0, std::ssize(lines)));
-
-    // A narrow table takes the small font, then shortens the ratios' headings, and then its labels.
-    auto widths = columnWidths(header, lines, FontRole::Body, FontRole::Strong);
-    const auto spareWidth = [&] { return area.width() - padding - std::accumulate(widths.begin(), widths.end(), 0.0); };
-    const bool isNarrow = spareWidth() < 4 * summaryColumnCount;
-    if (isNarrow)
-        widths = columnWidths(header, lines, FontRole::Small, FontRole::SmallStrong);
-    if (spareWidth() < 0) {
-        for (QString& ratioHeading : std::span(header).subspan(summaryMaxColumn + 1, 2))
-            ratioHeading.remove("Max ");
-        widths = columnWidths(header, lines, FontRole::Small, FontRole::SmallStrong);
-    }
-    widths[0] = std::max(std::min(widths[0], 90.0), widths[0] + std::min(0.0, spareWidth()));
-    const double extra = spareWidth() / (summaryColumnCount - 1);
-    std::for_each(widths.begin() + 1, widths.end(), [&](double& width) { width += extra; });
-    widths[0] += padding;
-    std::inclusive_scan(widths.begin(), widths.end(), m_columnRights.begin(), std::plus(), area.left());
+    const FittedSummary table(state(), area.width());
+    const double height = rowHeightIn(area.height());
+    const int lineCount = linesFitting(area.height());
+    const auto lines = std::span(table.lines).subspan(std::min(m_firstLine, int{metricCount} - lineCount), lineCount);
+    std::inclusive_scan(table.widths.begin(), table.widths.end(), m_columnRights.begin(), std::plus(), area.left());
 
     const auto drawCells = [&](const SummaryCells& cells, double top,
                                const std::function<TextStyle(std::size_t)>& styleOf) {
         for (std::size_t column = 0; column < summaryColumnCount; ++column) {
+            if (table.widths.at(column) == 0)
+                continue;
             const double left = column == 0 ? area.left() + padding : m_columnRights.at(column - 1) - padding + 2;
             TextStyle style = styleOf(column);
             style.alignment = column == 0 ? Qt::AlignLeft : Qt::AlignRight;
@@ -92,7 +153,7 @@ void SummaryView::paint(QPainter& painter, const Canvas& canvas)
                      style);
         }
     };
-    drawCells(header, area.top(), [&](std::size_t) { return TextStyle{FontRole::Small, theme.mutedText}; });
+    drawCells(table.header, area.top(), [&](std::size_t) { return TextStyle{FontRole::Small, theme.mutedText}; });
     drawHorizontalLine(painter, area.left(), area.right(), area.top() + height - 1, theme.border);
     m_body = {area.left(), area.top() + height, area.width(), height * static_cast<double>(lines.size())};
     for (const SummaryLine& line : lines) {
@@ -106,9 +167,8 @@ void SummaryView::paint(QPainter& painter, const Canvas& canvas)
         drawHorizontalLine(painter, area.left(), area.right(), top + height - 1, theme.grid);
         drawCells(line.cells, top, [&](std::size_t column) -> TextStyle {
             if (standsOut && column >= summaryMaxColumn)
-                return {isNarrow ? FontRole::SmallStrong : FontRole::Strong, tone.text};
-            return {isNarrow ? FontRole::Small : FontRole::Body,
-                    line.isEmpty || column == summaryReadingColumn ? theme.mutedText : theme.text};
+                return {table.font(true), tone.text};
+            return {table.font(false), line.isEmpty || column == summaryReadingColumn ? theme.mutedText : theme.text};
         });
         m_metrics.push_back(line.metric);
     }

@@ -18,10 +18,16 @@ public:
     Hint hintAt(QPointF position) const override;
     void click(QPointF position) override;
 
+    /// How many metrics a table of this height shows below its header.
+    static int linesFitting(double height);
+    /// Leaves out the lines before this one.
+    void setFirstLine(int line) { m_firstLine = line; }
+
 private:
     /// The metric and the column.
     std::optional<std::pair<Metric, std::size_t>> cellAt(QPointF position) const;
 
+    int m_firstLine = 0;
     std::vector<Metric> m_metrics; ///< those that were painted
     std::array<double, summaryColumnCount> m_columnRights{};
     QRectF m_body;

@@ -69,6 +69,20 @@ void TimelinePainter::drawIdleTail()
         drawText(m_painter, *box, label, {FontRole::SmallStrong, m_theme.hot.text});
 }
 
+void TimelinePainter::drawWait()
+{
+    const TimeSpan wait{m_layout.index().span().startMs, m_stage.stage->firstLaunchMs};
+    if (wait.endMs <= wait.startMs)
+        return;
+    const QRectF& plot = m_layout.plot();
+    const QRectF blank(plot.topLeft(), QPointF(std::floor(m_layout.scale().clampedX(wait.endMs)), plot.bottom()));
+    const QString label = "Waited " + formatDuration(wait.durationMs()) + " for its first task";
+    if (textWidth(label, FontRole::SmallStrong) + 16 > blank.width())
+        return;
+    m_painter.fillRect(blank, m_theme.chrome);
+    drawText(m_painter, blank, label, {FontRole::SmallStrong, m_theme.mutedText, Qt::AlignHCenter});
+}
+
 void TimelinePainter::drawExecutors()
 {
     const LaneIndex& index = m_layout.index();
@@ -115,14 +129,15 @@ void TimelinePainter::drawExecutorName(const LaneIndex::Group& group, bool hasSt
     const QString host = m_application.text[executor.host];
     const TextStyle nameStyle =
         hasStraggler ? TextStyle{FontRole::SmallStrong, m_theme.hot.text} : TextStyle{FontRole::Small, m_theme.text};
+    const QString id = m_application.text[executor.id];
     if (hasTwoLines) {
-        drawText(m_painter, box->adjusted(0, 0, 0, -height / 2), executorName(m_application, group.executor),
-                 nameStyle);
+        const QString name = executorName(m_application, group.executor);
+        drawText(m_painter, box->adjusted(0, 0, 0, -height / 2),
+                 textWidth(name, nameStyle.role) <= box->width() ? name : id, nameStyle);
         drawText(m_painter, box->adjusted(0, height / 2, 0, 0), shortHost(host, box->width()),
                  {FontRole::Small, m_theme.mutedText});
         return;
     }
-    const QString id = m_application.text[executor.id];
     drawText(m_painter, *box, id, nameStyle);
     const double hostLeft = std::max(22.0, textWidth(id, nameStyle.role) + 6);
     if (hostLeft + 24 < box->width())
@@ -276,10 +291,10 @@ void TimelinePainter::drawSelectionRings(const std::vector<EnlargedBar>& bars)
         m_painter.drawRoundedRect(bar.rect.adjusted(-1, -1, 1, 1), 3, 3);
 }
 
-void TimelinePainter::drawAnnotations(const std::vector<EnlargedBar>& prominent)
+void TimelinePainter::drawAnnotations(const std::vector<EnlargedBar>& prominent, const QString& nowLabel)
 {
     LabelSpace space(m_layout.plot());
-    drawNow(space);
+    drawNow(nowLabel, space);
     for (const Note& note : m_state.notes()) {
         if (note.stage == m_stage.stage->key)
             drawNote(note, space);
@@ -304,7 +319,7 @@ bool TimelinePainter::drawCaptionInside(const EnlargedBar& bar, LabelSpace& spac
     const TaskTable& tasks = m_stage.stage->tasks;
     const QRectF room = bar.rect.adjusted(tasks.state[bar.row].speculative ? 15 : 7, 0, -14,
                                           hasSpilled(tasks, bar.row) && bar.rect.height() >= 14 ? -2 : 0);
-    if (bar.rect.height() < 11 || room.width() < 90)
+    if (bar.rect.height() < (hasSpilled(tasks, bar.row) ? 13 : 11) || room.width() < 90)
         return false;
     const QString caption = taskCaption(m_stage, bar.row, m_application.nowMs);
     const QRectF wanted(room.topLeft(),
@@ -368,7 +383,7 @@ void TimelinePainter::drawNote(const Note& note, LabelSpace& space)
     drawText(m_painter, box.adjusted(7, 0, -7, 0), note.text, {FontRole::Small, m_theme.page});
 }
 
-void TimelinePainter::drawNow(LabelSpace& space)
+void TimelinePainter::drawNow(const QString& label, LabelSpace& space)
 {
     const TimeMs nowMs = m_application.nowMs;
     if (!m_stage.stage->isRunning() || !m_layout.scale().span.overlaps({nowMs, nowMs}))
@@ -377,9 +392,9 @@ void TimelinePainter::drawNow(LabelSpace& space)
     const double x = std::floor(m_layout.scale().x(nowMs));
     drawVerticalLine(m_painter, x, plot.top(), plot.bottom(), m_theme.accent.fill);
     if (const auto box =
-            space.claim({{x + 1, plot.top(), textWidth("now", FontRole::SmallStrong) + 8, captionHeight}})) {
+            space.claim({{x + 1, plot.top(), textWidth(label, FontRole::SmallStrong) + 8, captionHeight}})) {
         fillRounded(m_painter, *box, 3, m_theme.accent.tint);
-        drawText(m_painter, *box, "now", {FontRole::SmallStrong, m_theme.accent.text, Qt::AlignHCenter});
+        drawText(m_painter, *box, label, {FontRole::SmallStrong, m_theme.accent.text, Qt::AlignHCenter});
     }
 }
 

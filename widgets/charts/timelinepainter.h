@@ -26,9 +26,11 @@ public:
     /// What lies behind the grid.
     void drawIdleTail();
     void drawExecutors();
+    /// Explains the blank before the first task, where it is wide enough for words.
+    void drawWait();
     /// Gives the prominent bars, the foremost first.
     std::vector<EnlargedBar> drawTasks();
-    void drawAnnotations(const std::vector<EnlargedBar>& prominent);
+    void drawAnnotations(const std::vector<EnlargedBar>& prominent, const QString& nowLabel);
 
 private:
     void drawExecutorName(const LaneIndex::Group& group, bool hasStraggler, LabelSpace& space);
@@ -40,7 +42,7 @@ private:
     bool drawCaptionInside(const EnlargedBar& bar, LabelSpace& space);
     void drawCaptionBeside(const EnlargedBar& bar, LabelSpace& space);
     void drawNote(const Note& note, LabelSpace& space);
-    void drawNow(LabelSpace& space);
+    void drawNow(const QString& label, LabelSpace& space);
     bool isStraggler(Row row) const;
 
     QPainter& m_painter;

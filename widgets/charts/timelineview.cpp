@@ -73,10 +73,11 @@ double TimelineView::drawHeader(QPainter& painter, const Canvas& canvas)
                legend, canvas.theme);
 
     const Row selected = state().selection().count();
-    const QString status = selected > 0
-        ? formatCount(selected) + " of " + formatCounted(m_stage->stage->tasks.size(), "task") + " selected"
-        : formatCounted(m_stage->stage->tasks.size(), "task") + " on "
-            + formatCounted(std::ssize(m_index->groups()), "executor");
+    const Stage& stage = *m_stage->stage;
+    const QString all =
+        formatCounted(stage.tasks.size(), stage.numFailedTasks + stage.numKilledTasks > 0 ? "attempt" : "task");
+    const QString status = selected > 0 ? formatCount(selected) + " of " + all + " selected"
+                                        : all + " on " + formatCounted(std::ssize(m_index->groups()), "executor");
     if (textWidth(status, FontRole::Small) <= room.width() - (fitsBeside ? width + 14 : 0))
         drawText(painter, room.translated(-4, 1), status,
                  {FontRole::Small, selected > 0 ? canvas.theme.accent.text : canvas.theme.mutedText});
@@ -118,8 +119,9 @@ void TimelineView::paint(QPainter& painter, const Canvas& canvas)
         drawText(painter, {canvas.rect.left(), axisTop - 1, gutterWidth - 10, timelineAxisHeight}, "stage time",
                  {FontRole::Small, canvas.theme.mutedText});
     frame.drawExecutors();
+    frame.drawWait();
     m_prominent = frame.drawTasks();
-    frame.drawAnnotations(m_prominent);
+    frame.drawAnnotations(m_prominent, m_isLive ? "now" : "last seen");
     if (canvas.medium == Medium::Screen && state().lanes() != LaneRange{})
         fillRounded(painter, scrollThumb(), 2, canvas.theme.faintText);
 }
@@ -185,10 +187,12 @@ Hint TimelineView::hintAt(QPointF position) const
         ToolTip tip = taskToolTip(*state().profile()->application, *m_stage, hit->row);
         if (state().colouring().by == Colouring::By::Phase) {
             const TaskTime time = phasesOf(m_stage->stage->tasks, hit->row);
+            QStringList parts;
             for (const Phase phase : allPhases) {
                 if (time[phase] > 0)
-                    tip.row(phaseLabel(phase), formatDuration(time[phase]));
+                    parts << phaseLabel(phase) + (' ' + formatDuration(time[phase]));
             }
+            tip.note(parts.isEmpty() ? QString() : "Phases: " + parts.join(", ") + '.');
         }
         if (hit->taskCount > 1)
             tip.note("The longest of " + formatCounted(static_cast<std::int64_t>(hit->taskCount), "task")

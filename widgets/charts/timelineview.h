@@ -26,6 +26,8 @@ public:
 
     /// Where a task is drawn; empty while it is out of sight.
     QRectF rectOf(Row row) const;
+    /// The source's latest moment is "now" in a live source, and else "last seen".
+    void setLive(bool isLive) { m_isLive = isLive; }
 
 private:
     std::optional<TimeSpan> zoom() const override { return state().timelineZoom(); }
@@ -53,6 +55,7 @@ private:
     std::optional<TaskShades> m_shades;
     std::vector<EnlargedBar> m_prominent;
     QRectF m_colourControl;
+    bool m_isLive = false;
 };
 
 } // namespace skewscope

@@ -8,13 +8,15 @@
 namespace skewscope {
 
 /// Puts a view on screen, and hands it mouse and key events as gestures. Hovering only repaints a cached picture.
-/// For a view with a natural height it has heightForWidth, so that it can sit in a scroll area.
+/// For a view with a natural height it has heightForWidth, which a layout follows.
 class ViewWidget : public QWidget {
     Q_OBJECT
 public:
     explicit ViewWidget(std::unique_ptr<View> view, QWidget* parent = nullptr);
 
     View& view() const { return *m_view; }
+    /// Paints the view anew. A change of the view state does so by itself.
+    void invalidate();
 
     QSize sizeHint() const override;
     QSize minimumSizeHint() const override;
@@ -44,7 +46,6 @@ private:
         bool isDrag = false;
     };
 
-    void invalidate();
     /// The view, with its layout brought up to date.
     View& paintedView();
     void hover(std::optional<QPointF> position);

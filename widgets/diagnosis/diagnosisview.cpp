@@ -80,7 +80,10 @@ Sheet DiagnosisView::layOut(const Theme& theme, double width, Medium medium, Dia
     }
     if (!story.stage) {
         addHeading(sheet, "Diagnosis");
-        sheet.addParagraph("A stage is diagnosed as soon as it has tasks.", FontRole::Body, theme.mutedText);
+        const bool isOver = state().profile() && state().profile()->application->info.completed;
+        sheet.addParagraph(isOver ? "With no task, there is nothing to diagnose."
+                                  : "A stage is diagnosed as soon as it has tasks.",
+                           FontRole::Body, theme.mutedText);
         sheet.endBlock();
     }
     addOtherFindings(sheet, state(), story.run && story.run->cause);

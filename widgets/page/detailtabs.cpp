@@ -2,9 +2,8 @@
 
 #include "model/core/format.h"
 #include "model/profile.h"
-#include "widgets/charts/views.h"
-#include "widgets/charts/viewwidget.h"
 #include "widgets/controls/parts.h"
+#include "widgets/page/summaryarea.h"
 #include "widgets/tables/executortab.h"
 #include "widgets/tables/failuretab.h"
 #include "widgets/tables/plantab.h"
@@ -14,7 +13,6 @@
 #include "widgets/theme.h"
 
 #include <QBoxLayout>
-#include <QScrollArea>
 #include <QStackedLayout>
 #include <QTabBar>
 #include <QToolButton>
@@ -40,13 +38,20 @@ TableTab* newTableTab(int tab, ViewState& state)
 
 } // namespace
 
+bool hasOnlyFailures(const ViewState& state)
+{
+    const auto stage = state.stage();
+    return stage && stage->stage->status == StageStatus::Failed && stage->stage->numFailedTasks > 0
+        && stage->summary.successfulTasks == 0;
+}
+
 DetailTabs::DetailTabs(ViewState& state)
     : m_state(state)
     , m_bar(new QTabBar)
     , m_enlargeButton(new QToolButton)
     , m_barRow(newRow({m_bar, m_enlargeButton}, 4))
     , m_stack(new QStackedLayout)
-    , m_summary(new ViewWidget(makeView(ViewKind::Summary, state)))
+    , m_summary(new SummaryArea(state))
 {
     m_bar->setAccessibleName("Details of the stage");
     m_bar->setExpanding(false);
@@ -66,12 +71,14 @@ DetailTabs::DetailTabs(ViewState& state)
     layout->addLayout(m_stack, 1);
     setLayout(layout);
 
-    m_stack->addWidget(newScrollArea(m_summary));
+    m_stack->addWidget(m_summary);
 
     connect(m_bar, &QTabBar::currentChanged, this, &DetailTabs::showTab);
     connect(&state, &ViewState::changed, this, [this](ViewState::Aspects aspects) {
         if (aspects.testAnyFlags(ViewState::ProfileAspect | ViewState::StageAspect))
             countFailures();
+        if (aspects.testFlag(ViewState::StageAspect))
+            standInForEmptySummary();
     });
     countFailures();
 }
@@ -79,6 +86,7 @@ DetailTabs::DetailTabs(ViewState& state)
 void DetailTabs::open(Tab tab)
 {
     m_bar->setCurrentIndex(tab);
+    m_failuresStandIn = false;
     (table() ? table() : m_summary)->setFocus(Qt::ShortcutFocusReason);
 }
 
@@ -98,8 +106,18 @@ TableView* DetailTabs::table() const
     return tab ? &tab->table() : nullptr;
 }
 
+void DetailTabs::standInForEmptySummary()
+{
+    if (m_bar->currentIndex() != Summary && !m_failuresStandIn)
+        return;
+    const bool standsIn = hasOnlyFailures(m_state);
+    m_bar->setCurrentIndex(standsIn ? Failures : Summary);
+    m_failuresStandIn = standsIn;
+}
+
 void DetailTabs::showTab(int tab)
 {
+    m_failuresStandIn = false;
     if (tab != Summary && !m_tables[tab]) {
         TableTab* created = m_tables[tab] = newTableTab(tab, m_state);
         m_stack->addWidget(created);
@@ -126,6 +144,7 @@ void DetailTabs::countFailures()
     const auto stage = m_state.stage();
     const int count = stage ? stage->stage->numFailedTasks : 0;
     m_bar->setTabText(Failures, count > 0 ? "Failures (" + formatCount(count) + ')' : "Failures");
+    m_bar->updateGeometry(); // a hidden bar does not tell that it grew
 }
 
 } // namespace skewscope

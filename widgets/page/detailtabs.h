@@ -15,6 +15,9 @@ namespace skewscope {
 class TableTab;
 class TableView;
 
+/// Whether the current stage failed before any task succeeded, which leaves nothing to summarise.
+bool hasOnlyFailures(const ViewState& state);
+
 /// The summary and the tables below the charts. A table is built when it is first shown.
 class DetailTabs : public QWidget {
     Q_OBJECT
@@ -39,6 +42,7 @@ Q_SIGNALS:
 private:
     void showTab(int tab);
     void countFailures();
+    void standInForEmptySummary();
 
     ViewState& m_state;
     QTabBar* m_bar;
@@ -47,6 +51,7 @@ private:
     QStackedLayout* m_stack;
     QWidget* m_summary;
     std::array<TableTab*, TabCount> m_tables{};
+    bool m_failuresStandIn = false; ///< that tab is open although the user did not pick it
 };
 
 } // namespace skewscope

@@ -41,7 +41,8 @@ void PageView::paint(QPainter& painter, const Canvas& canvas)
 
     QRectF rest = canvas.rect;
     paintCaption(painter, {theme, takeTop(rest, 40)});
-    paintPart(painter, theme, *makeView(ViewKind::Overview, state()), takeTop(rest, page::overviewHeight));
+    paintPart(painter, theme, *makeView(ViewKind::Overview, state()),
+              takeTop(rest, page::overviewHeight(qRound(canvas.rect.height()))));
     painter.fillRect(takeTop(rest, 1), theme.border);
     if (canvas.rect.width() >= 1200) {
         const double width = page::stagesWidth(qRound(canvas.rect.width()));

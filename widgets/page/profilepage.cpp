@@ -1,6 +1,7 @@
 #include "widgets/page/profilepage.h"
 
 #include "model/profile.h"
+#include "widgets/charts/timelineview.h"
 #include "widgets/charts/viewwidget.h"
 #include "widgets/controls/parts.h"
 #include "widgets/diagnosis/diagnosisarea.h"
@@ -8,6 +9,7 @@
 #include "widgets/page/detailtabs.h"
 #include "widgets/page/headlineview.h"
 #include "widgets/page/pagemetrics.h"
+#include "widgets/stages/stagelist.h"
 #include "widgets/stages/stagepanel.h"
 
 #include <QApplication>
@@ -48,7 +50,7 @@ ProfilePage::ProfilePage(ViewState& state)
     , m_columns(new QSplitter(Qt::Horizontal))
     , m_charts(new QuietSplitter(Qt::Vertical))
     , m_stages(new StagePanel(state))
-    , m_timeline(new ViewWidget(makeView(ViewKind::Timeline, state)))
+    , m_timeline(new ViewWidget(std::make_unique<TimelineView>(state)))
     , m_tabs(new DetailTabs(state))
     , m_diagnosis(new DiagnosisArea(state))
     , m_focusedView(&m_timeline->view())
@@ -62,7 +64,7 @@ ProfilePage::ProfilePage(ViewState& state)
     m_columns->setCollapsible(1, false);
 
     auto* overview = new ViewWidget(makeView(ViewKind::Overview, state));
-    overview->setMinimumHeight(page::overviewHeight);
+    overview->setMinimumHeight(page::lowOverviewHeight);
     m_rows->addWidget(overview);
     m_rows->addWidget(m_columns);
     m_rows->setStretchFactor(1, 1);
@@ -117,7 +119,7 @@ void ProfilePage::showOrHideCharts()
     // With no stage, each chart would only repeat the headline.
     const bool showsCharts = m_state.stageKey() && !m_tabs->isEnlarged();
     m_charts->widget(0)->setVisible(showsCharts);
-    m_charts->widget(1)->setVisible(showsCharts);
+    m_charts->widget(1)->setVisible(showsCharts && !(hasOnlyFailures(m_state) && m_state.stage()->stragglers.empty()));
 }
 
 void ProfilePage::trackFocus(QWidget* focus)
@@ -140,6 +142,21 @@ void ProfilePage::focusTimeline(Qt::FocusReason reason)
 void ProfilePage::focusDiagnosis()
 {
     m_diagnosis->panel().setFocus(Qt::ShortcutFocusReason);
+}
+
+void ProfilePage::toggleFullOverview()
+{
+    const int height =
+        m_rows->sizes().front() < page::fullOverviewHeight ? page::fullOverviewHeight : page::lowOverviewHeight;
+    m_rows->setSizes({height, m_rows->height() - m_rows->handleWidth() - height});
+    m_dragged.insert(m_rows);
+}
+
+void ProfilePage::setLive(bool isLive)
+{
+    m_stages->list().setLive(isLive);
+    static_cast<TimelineView&>(m_timeline->view()).setLive(isLive);
+    m_timeline->invalidate();
 }
 
 QVariantMap ProfilePage::saveLayout() const
@@ -170,7 +187,7 @@ void ProfilePage::shareOutRoom()
     const QSize whole = window()->size();
     const int left = page::stagesWidth(whole.width());
     const int right = page::diagnosisWidth(whole.width());
-    propose(m_rows, {page::overviewHeight, whole.height() / 2});
+    propose(m_rows, {page::overviewHeight(whole.height()), whole.height() / 2});
     propose(m_columns, {left, whole.width() - left - right - 2 * m_columns->handleWidth(), right});
     propose(m_charts,
             {share(1 - page::distributionsShare - page::tablesShare), share(page::distributionsShare),

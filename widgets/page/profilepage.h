@@ -31,6 +31,10 @@ public:
     View& focusedView() const { return *m_focusedView; }
     void focusTimeline(Qt::FocusReason reason);
     void focusDiagnosis();
+    /// Gives the overview the height for jobs and executors, or takes it back.
+    void toggleFullOverview();
+    /// Whether the source is being followed. Only then is what has no end known to be running.
+    void setLive(bool isLive);
 
     /// The sizes that the user gave the panels. Restoring an empty map gives the usual ones.
     QVariantMap saveLayout() const;

@@ -28,7 +28,8 @@ public:
         endResetModel();
     }
 
-    StageRow rowAt(const QModelIndex& index) const { return {*m_profile, m_entries[index.row()], m_order}; }
+    StageRow rowAt(const QModelIndex& index) const { return {*m_profile, m_entries[index.row()], m_order, m_isLive}; }
+    void setLive(bool isLive) { m_isLive = isLive; }
 
     QModelIndex find(std::optional<StageKey> key) const
     {
@@ -54,6 +55,7 @@ private:
     std::shared_ptr<const Profile> m_profile;
     std::vector<StageEntry> m_entries;
     StageOrder m_order = StageOrder::TimeToWin;
+    bool m_isLive = false;
 };
 
 namespace {
@@ -110,6 +112,12 @@ void StageList::list(const StageFilter& filter)
 {
     m_model->list(m_state.profile(), filter);
     markCurrentStage();
+}
+
+void StageList::setLive(bool isLive)
+{
+    m_model->setLive(isLive);
+    viewport()->update();
 }
 
 void StageList::step(int rows)

@@ -46,7 +46,7 @@ std::vector<Pill> pillsOf(const StageRow& row, const Theme& theme)
     const Stage& stage = *row.entry.stage->stage;
     std::vector<Pill> pills;
     if (stage.isRunning())
-        pills.push_back({"running", &theme.accent});
+        pills.push_back({row.isLive ? "running" : "unfinished", &theme.accent});
     const bool saysFailures =
         std::ranges::count(row.profile.findingsOf(stage.key), Cause::TaskFailures, &Finding::cause) > 0;
     if (stage.status == StageStatus::Failed && !saysFailures)
@@ -60,14 +60,6 @@ std::vector<Pill> pillsOf(const StageRow& row, const Theme& theme)
         pills.insert(pills.begin() + std::min<std::ptrdiff_t>(1, std::ssize(pills)),
                      {formatCounted(row.entry.repeatCount, "time"), &theme.neutral});
     return pills;
-}
-
-void drawTitleLine(QPainter& painter, const QRectF& line, const StageRow& row, const QColor& colour)
-{
-    const QString value = valueOf(row);
-    const double valueWidth = value.isEmpty() ? 0 : textWidth(value, FontRole::Body) + 10;
-    drawText(painter, line, value, {FontRole::Body, colour, Qt::AlignRight});
-    drawText(painter, line.adjusted(0, 0, -valueWidth, 0), titleOf(*row.entry.stage), {FontRole::Strong, colour});
 }
 
 /// A long call site gives way in its middle, which keeps its line number.
@@ -90,7 +82,6 @@ void StageRow::paint(QPainter& painter, const Theme& theme, const QRectF& rect, 
     }
 
     const QRectF line(rect.left() + 14, rect.top() + 9, rect.width() - 26, 18);
-    drawTitleLine(painter, line, *this, theme.text);
     drawText(painter, line.translated(0, 18), secondLine(*this, line.width()), {FontRole::Small, theme.mutedText});
 
     QPointF corner(line.left(), line.top() + 39);
@@ -100,6 +91,15 @@ void StageRow::paint(QPainter& painter, const Theme& theme, const QRectF& rect, 
         drawPill(painter, corner, pill.label, *pill.tone);
         corner.rx() += pillWidth(pill.label) + 4;
     }
+
+    // The value moves down beside the tags where it would cut the title.
+    const QString title = titleOf(*entry.stage);
+    const QString value = valueOf(*this);
+    const double valueWidth = value.isEmpty() ? 0 : textWidth(value, FontRole::Body) + 10;
+    const bool movesDown = entry.hasTags && textWidth(title, FontRole::Strong) + valueWidth > line.width()
+        && corner.x() + valueWidth - 8 <= line.right();
+    drawText(painter, line.translated(0, movesDown ? 39 : 0), value, {FontRole::Body, theme.text, Qt::AlignRight});
+    drawText(painter, line.adjusted(0, 0, movesDown ? 0 : -valueWidth, 0), title, {FontRole::Strong, theme.text});
 }
 
 QString StageRow::text() const

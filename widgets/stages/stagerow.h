@@ -15,6 +15,7 @@ struct StageRow {
     const Profile& profile;
     const StageEntry& entry;
     StageOrder order = StageOrder::TimeToWin;
+    bool isLive = false;
 
     int height() const { return entry.hasTags ? 76 : 54; }
     void paint(QPainter& painter, const Theme& theme, const QRectF& rect, bool isCurrent) const;

@@ -18,7 +18,7 @@ std::vector<Column> executorColumns()
     std::vector<Column> columns{
         {"Executor", "Those that ran the stage's tasks, or were there and ran none.", Column::Kind::Text},
         {"Host", "The machine that it ran on.", Column::Kind::Text},
-        {"State", "Whether the executor stayed to the application's end.", Column::Kind::Text},
+        {"State", "Whether Spark removed the executor, and how far into this stage.", Column::Kind::Text},
         {"Cores", "The cores that it offered to tasks."},
         {"Tasks", "Its task attempts in this stage, failed and killed ones included."},
         {"Stragglers", "Those of its tasks that held up the stage."},
@@ -35,10 +35,10 @@ std::vector<Column> executorColumns()
 Cell stateCell(const Executor& executor, TimeSpan stage)
 {
     if (!isKnown(executor.removedMs))
-        return {"stayed", {}, Cell::Ink::Muted};
+        return {"active", {}, Cell::Ink::Muted};
     if (executor.removedMs > stage.endMs)
-        return {"left later", {}, Cell::Ink::Muted};
-    return {"left after " + formatDuration(std::max<std::int64_t>(0, executor.removedMs - stage.startMs)),
+        return {"removed later", {}, Cell::Ink::Muted};
+    return {"removed after " + formatDuration(std::max<std::int64_t>(0, executor.removedMs - stage.startMs)),
             {},
             Cell::Ink::Failure};
 }

@@ -67,7 +67,7 @@ QString wrapMessages(const QString& text, double width)
 
 FailureTab::FailureTab(ViewState& state)
     : TableTab(state, new CellTableModel(failureColumns(), nullptr), "Failures")
-    , m_pane(addDetailPane("Stack trace", 0.58))
+    , m_pane(addDetailPane("Stack trace", 0.48))
 {
     table().stretchColumn(2, 40);
     m_pane->setLineWrapMode(QPlainTextEdit::NoWrap);

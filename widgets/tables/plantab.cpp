@@ -47,7 +47,8 @@ Operator describe(const TextPool& text, const StageProfile& stage, int node, con
 {
     const PlanNode& source = stage.plan.plan->nodes[node];
     Operator result{oneLine(text[source.name])};
-    QString metrics;
+    std::vector<std::pair<QString, QString>> figures;
+    qsizetype widestFigure = 0;
     QStringList costs;
     for (const PlanMetric& metric : stage.plan.plan->metricsOf(node)) {
         auto value = findAccumulable(stage.stage->accumulables, metric.accumulatorId);
@@ -62,11 +63,15 @@ Operator describe(const TextPool& text, const StageProfile& stage, int node, con
             || (!isKnown(result.rowsOut) && name == "records read"))
             result.rowsOut = *value;
         const QString figure = Cell::ofValue(*value, unitOf(metric.type)).text;
-        metrics += figure.rightJustified(11) + "  " + text[metric.name] + '\n';
+        figures.emplace_back(figure, text[metric.name]);
+        widestFigure = std::max(widestFigure, figure.size());
         if (*value > 0 && metric.type != PlanMetricType::Sum)
             costs.append(text[metric.name] + ' ' + figure);
     }
 
+    QString metrics;
+    for (const auto& [figure, name] : figures)
+        metrics += figure.rightJustified(widestFigure) + ' ' + name + '\n';
     const QString description = text[source.description];
     result.summary = oneLine(costs.isEmpty() ? description : dotted(costs));
     if (result.summary.startsWith(result.name))
@@ -128,7 +133,7 @@ std::vector<Operator> rddOperators(const TextPool& text, const Stage& stage)
 
 PlanTab::PlanTab(ViewState& state)
     : TableTab(state, new CellTableModel(planColumns(), nullptr), "Plan")
-    , m_pane(addDetailPane("Operator metrics", 0.4))
+    , m_pane(addDetailPane("Operator metrics", 0.44))
 {
     table().setSelectionMode(TableView::SingleSelection);
     table().limitColumnWidth(200);

@@ -19,6 +19,16 @@ std::vector<Column> settingColumns()
     };
 }
 
+/// Whether a setting is one of those that people tune, as opposed to ids, ports and paths.
+bool isTuned(std::string_view key)
+{
+    constexpr std::array<std::string_view, 11> parts{
+        "sql.adaptive", "shuffle.partitions", "parallelism",        "BroadcastJoin",     "sql.files",  ".memory",
+        ".cores",       "task.cpus",          "executor.instances", "dynamicAllocation", "speculation"};
+    return std::ranges::any_of(parts,
+                               [key](std::string_view part) { return key.find(part) != std::string_view::npos; });
+}
+
 } // namespace
 
 SettingsTab::SettingsTab(ViewState& state)
@@ -41,8 +51,10 @@ void SettingsTab::reload(bool /*isOtherStage*/)
     std::vector<CellTableModel::Line> lines;
     const QString wanted = m_filterBox->text().trimmed();
     QSet<QString> seen;
-    const auto add = [&](const std::vector<Setting>& settings, const Cell& when) {
+    const auto add = [&](std::vector<Setting> settings, const Cell& when) {
         const TextPool& text = state().profile()->application->text;
+        std::stable_partition(settings.begin(), settings.end(),
+                              [&](Setting one) { return isTuned(text.view(one.key)); });
         for (const Setting& setting : settings) {
             const QString key = text[setting.key];
             const QString value = text[setting.value];

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <QAbstractScrollArea>
+
+namespace skewscope {
+
+class ViewState;
+class ViewWidget;
+
+/// Scrolls the summary line by line, below a header that stays.
+class SummaryArea : public QAbstractScrollArea {
+public:
+    explicit SummaryArea(ViewState& state);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+    void scrollContentsBy(int dx, int dy) override;
+
+private:
+    ViewWidget* m_summary;
+};
+
+} // namespace skewscope

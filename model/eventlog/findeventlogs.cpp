@@ -55,6 +55,20 @@ void order(Files& files, QStringList& warnings)
             + " missing, with all the events in there.";
 }
 
+/// A log that was packed again or lies in a zip tells its end only when it is decoded. A list can spare that for the
+/// smallest.
+void findMoreEndTimes(Files& files)
+{
+    std::int64_t budgetBytes = 512 << 20;
+    std::ranges::sort(files, {}, [](const FoundFile& file) { return file.part.sizeBytes; });
+    for (FoundFile& file : files) {
+        if (isKnown(file.endMs) || budgetBytes <= 0 || file.part.path.endsWith(u".inprogress"))
+            continue;
+        if (Result<std::unique_ptr<Input>> stored = file.part.open())
+            file.endMs = decodeToEndTime(std::move(*stored), budgetBytes);
+    }
+}
+
 EventLog assemble(Files files)
 {
     auto parts = std::make_shared<LogParts>();
@@ -88,6 +102,10 @@ Result<std::vector<EventLog>> findEventLogs(const QString& path, const ProgressC
     Result<Files> found = searchForLogFiles(path, progress);
     if (!found)
         return cannotOpen(path, found.error());
+
+    const QString anyGroup = groupOf(found->front());
+    if (std::ranges::any_of(*found, [&](const FoundFile& file) { return groupOf(file) != anyGroup; }))
+        findMoreEndTimes(*found);
 
     std::map<QString, Files> groups;
     for (FoundFile& file : *found)

@@ -31,6 +31,17 @@ const Event* findEvent(const EventBatch& batch)
     return nullptr;
 }
 
+TimeMs endTimeIn(std::string_view text)
+{
+    const qsizetype name = QByteArrayView(text).lastIndexOf("SparkListenerApplicationEnd");
+    if (name < 0)
+        return unknown;
+    EventBatch batch;
+    parseInto(batch, text.substr(text.rfind('\n', static_cast<std::size_t>(name)) + 1));
+    const auto* end = findEvent<event::ApplicationEnd>(batch);
+    return end ? plausibleTime(end->timeMs) : unknown;
+}
+
 } // namespace
 
 StoredForm peekStoredForm(Input& stored)
@@ -82,15 +93,6 @@ LogHead readLogHead(std::unique_ptr<Input> stored)
 
 TimeMs readEndTime(std::string_view storedHead, const QByteArray& storedTail)
 {
-    const auto endTimeIn = [](std::string_view text) {
-        const qsizetype name = QByteArrayView(text).lastIndexOf("SparkListenerApplicationEnd");
-        if (name < 0)
-            return TimeMs{unknown};
-        EventBatch batch;
-        parseInto(batch, text.substr(text.rfind('\n', static_cast<std::size_t>(name)) + 1));
-        const auto* end = findEvent<event::ApplicationEnd>(batch);
-        return end ? plausibleTime(end->timeMs) : unknown;
-    };
     const Codec* codec = detectCodec(*memoryInput(QByteArray(storedHead.data(), std::ssize(storedHead))));
     if (!codec)
         return endTimeIn({storedTail.constData(), storedTail.constEnd()});
@@ -101,9 +103,23 @@ TimeMs readEndTime(std::string_view storedHead, const QByteArray& storedTail)
     for (int units = 0; units < 4 && codec->unitLength && !isKnown(endMs) && start > 0; ++units) {
         start = storedTail.lastIndexOf(QByteArrayView(codec->magic), start - 1);
         if (start >= 0)
-            endMs = endTimeIn(codec->decode(memoryInput(storedTail.sliced(start)))->peek(4 << 20));
+            endMs = endTimeIn(codec->decode(memoryInput(storedTail.sliced(start)))->peek(256 << 10));
     }
     return endMs;
+}
+
+TimeMs decodeToEndTime(std::unique_ptr<Input> stored, std::int64_t& budgetBytes)
+{
+    constexpr std::size_t stepBytes = 256 << 10;
+    constexpr std::size_t keptBytes = 16 << 10;
+    const std::unique_ptr<Input> text = decodeFully(std::move(stored)).input;
+    for (std::string_view bytes; budgetBytes > 0; text->skip(bytes.size() - keptBytes)) {
+        bytes = text->peek(stepBytes);
+        budgetBytes -= std::ssize(bytes);
+        if (bytes.size() < stepBytes)
+            return endTimeIn(bytes.substr(bytes.size() - std::min(bytes.size(), keptBytes)));
+    }
+    return unknown;
 }
 
 } // namespace skewscope

@@ -26,4 +26,7 @@ LogHead readLogHead(std::unique_ptr<Input> stored);
 /// The time of the application's end, from the last bytes of a file, where its codec lets those be decoded alone.
 TimeMs readEndTime(std::string_view storedHead, const QByteArray& storedTail);
 
+/// The same for any codec, by decoding the whole file. Draws on the budget of decoded bytes, and gives up without.
+TimeMs decodeToEndTime(std::unique_ptr<Input> stored, std::int64_t& budgetBytes);
+
 } // namespace skewscope

@@ -106,7 +106,7 @@ private Q_SLOTS:
     void severalApplicationsAreListed()
     {
         const LogFolder folder;
-        folder.put("app-1", withId("app-1"));
+        folder.put("app-1.gz", gzipOf(withId("app-1")));
         folder.put("app-2_1.zstd", zstdOf(withId("app-2", ",\"App Attempt ID\":\"1\"")));
         folder.put("deeper/app-2_2.zstd", zstdOf(withId("app-2", ",\"App Attempt ID\":\"2\"")));
         folder.put("tiny.lz4", readFile(fixturePath("codecs/tiny.lz4")));

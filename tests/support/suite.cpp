@@ -23,6 +23,7 @@ int runSuites(QStringList arguments)
 {
     QStandardPaths::setTestModeEnabled(true);
     const QString wanted = arguments.size() > 1 ? arguments.takeAt(1) : QString();
+    arguments += "-nocrashhandler"; // Qt 6.4's own can loop for ever on an abort
     int ran = 0;
     int failed = 0;
     for (const auto& [name, create] : suites()) {

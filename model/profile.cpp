@@ -65,8 +65,8 @@ const StageProfile* Profile::defaultStage() const
         if (finding.severity > Severity::Info && finding.hasStage())
             return findStage(finding.stage);
     }
-    const auto longest = std::ranges::max_element(
-        stages, {}, [this](const auto& stage) { return stage->stage->span(application->nowMs).durationMs(); });
+    const auto longest =
+        std::ranges::max_element(stages, {}, [](const auto& stage) { return totalMs(stage->diagnosis->activity); });
     return longest == stages.end() ? nullptr : longest->get();
 }
 

@@ -138,12 +138,13 @@ void diagnoseStage(const Application& application, const StageGraph& graph, Slot
             const Row longest = *std::ranges::max_element(rows, {}, [&](Row row) { return stageCase.elapsedMs(row); });
             idleTail = idleTailOf(stageCase, rows, stageCase.elapsedMs(longest));
         }
-        // GC throughout the stage includes that in its slowest tasks.
-        std::erase_if(diagnosis.findings, [&](const Finding& other) {
-            return other.cause == finding.cause && other.recoverableMs <= finding.recoverableMs;
-        });
-        if (std::ranges::count(diagnosis.findings, finding.cause, &Finding::cause) == 0)
-            diagnosis.findings.push_back(std::move(finding));
+        // GC throughout the stage and in its slowest tasks is one finding, whose two wins are of different tasks.
+        const auto same = std::ranges::find(diagnosis.findings, finding.cause, &Finding::cause);
+        if (same != diagnosis.findings.end()) {
+            finding.recoverableMs += same->recoverableMs;
+            diagnosis.findings.erase(same);
+        }
+        diagnosis.findings.push_back(std::move(finding));
     }
     profile.stragglers = std::move(stragglers);
     profile.idleTail = idleTail;

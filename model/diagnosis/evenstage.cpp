@@ -51,7 +51,7 @@ public:
         }
         const std::int64_t taskCount =
             std::ssize(evidence.rows) + std::max<std::int64_t>(0, m_stage.numTasks - std::int64_t{m_case.tasks.size()});
-        if (longestMs < threshold::mentionMs || !isFew(taskCount, slotCount))
+        if (longestMs < threshold::mentionMs || !isFew(taskCount, slotCount) || onlyWarmedUp(evidence.rows))
             return std::nullopt;
         // A few seconds without computing are the latency of opening a file, which each further task would pay too.
         const std::int64_t cpuNs = m_stage.totals[Metric::CpuTime];
@@ -83,7 +83,8 @@ public:
             if (m_case.tasks.value(Metric::DiskSpilled, row) > 0)
                 evidence.rows.push_back(row);
         }
-        if (ratioOf(std::ssize(evidence.rows), tasksWithData) <= threshold::spillingTaskShare)
+        if (ratioOf(std::ssize(evidence.rows), tasksWithData) <= threshold::spillingTaskShare
+            || spilledBytes / std::ssize(evidence.rows) < threshold::spilledBytesPerTask)
             return std::nullopt;
 
         // A task spills when it reaches its share of memory, so its peak is that share, and it needed the spill too.
@@ -180,6 +181,17 @@ private:
                         (ordinaryTotal(Metric::RunTime) + ordinaryTotal(Metric::DeserializeTime)
                          + ordinaryTotal(Metric::SchedulerDelay))
                             / slotCount);
+    }
+
+    /// A new executor takes seconds over its first table, however small.
+    bool onlyWarmedUp(const std::vector<Row>& rows) const
+    {
+        return std::ranges::all_of(rows, [this](Row row) {
+            const TimeMs addedMs = m_case.application.executors[m_case.tasks.executor[row]].addedMs;
+            return m_case.elapsedMs(row) <= threshold::warmUpMs && m_case.shuffleRead(row).records == 0
+                && m_case.inputRead(row).records < threshold::smallTableRows
+                && m_case.tasks.launchMs[row] - addedMs <= threshold::newExecutorMs;
+        });
     }
 
     /// A task that reads a few rows and runs long is calling something, and more partitions would be empty.

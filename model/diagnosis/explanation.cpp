@@ -221,6 +221,10 @@ QString quietHeadline(const Profile& profile)
         return "No stage is to blame, but query " + QString::number((*failed)->id)
             + " ended in an error: " + asSentence(failureSummary({.message = (*failed)->error}, application.text));
     }
+    const auto troubled = std::ranges::find_if(
+        profile.findings, [](const Finding& finding) { return finding.evidence->failures.has_value(); });
+    if (troubled != profile.findings.end())
+        return "Nothing cost much time, but tasks failed in stage " + formatStageKey(troubled->stage) + '.';
     return (application.info.completed ? "Nothing worth fixing: " : "Nothing worth fixing so far: ")
         + formatCounted(std::ssize(profile.stages), "stage") + " ran, with no skew or waste that cost much time.";
 }
@@ -265,15 +269,14 @@ Explanation explainApplication(const Profile& profile)
         return explainFinding(profile, profile.findings.front());
     Explanation explanation{.headline = quietHeadline(profile), .taskTime = applicationTaskTime(profile)};
     if (const StageProfile* longest = profile.defaultStage()) {
-        const Application& application = *profile.application;
-        explanation.steps = {
-            {.question = "Where did the wall time go?",
-             .answer = formatDuration(profile.busyMs) + " in queries and jobs",
-             .evidence =
-                 sentences({"The run took " + formatDuration(application.span().durationMs())
-                                + ", and the longest part was " + stageReference(profile, longest->stage->key)
-                                + " with " + formatDuration(longest->stage->span(application.nowMs).durationMs()) + '.',
-                            taskTimeText(explanation.taskTime)})}};
+        const std::int64_t runMs = profile.application->span().durationMs();
+        explanation.steps = {{.question = "Where did the wall time go?",
+                              .answer = 2 * profile.busyMs >= runMs ? "To jobs" : "Between jobs",
+                              .evidence = sentences({"Queries and jobs ran for " + formatDuration(profile.busyMs)
+                                                         + " of " + formatDuration(runMs) + ". The longest at work was "
+                                                         + stageReference(profile, longest->stage->key) + ", for "
+                                                         + formatDuration(totalMs(longest->diagnosis->activity)) + '.',
+                                                     taskTimeText(explanation.taskTime)})}};
     }
     return explanation;
 }

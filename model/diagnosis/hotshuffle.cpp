@@ -49,7 +49,13 @@ std::vector<Feed> feedsOf(const StageCase& stageCase, const Straggling& straggli
             feed.sortedBytes = bytesSortedFrom(*stageCase.plan, exchange, *sample);
         }
         if (feed.output) {
-            feed.isLargeEnough = feed.output->volume.records >= reading.own.records - reading.typical.records
+            // The stage's totals leave out a task that died, so its rows are among those that they do not count.
+            const auto readByOthers = reading.isEstimate
+                ? stageCase.plan->metric(exchange, "records read", stageCase.stage.accumulables)
+                : std::nullopt;
+            const std::int64_t surplus = reading.own.records - reading.typical.records;
+            const std::int64_t records = feed.output->volume.records;
+            feed.isLargeEnough = records >= surplus && records - readByOthers.value_or(0) >= surplus / 2
                 && feed.output->volume.bytes >= reading.own.bytes - reading.typical.bytes;
         }
     }

@@ -89,7 +89,8 @@ std::optional<PartitionRange> estimateMerged(const StageCase& stageCase, const S
         ++accountedFor;
     }
     // A hot partition that is no larger than a merged task has been merged with an unknown number of others.
-    const bool standsAlone = ratioOf(straggling.reading.own.bytes, straggling.reading.typical.bytes) >= 1.2;
+    const bool standsAlone =
+        ratioOf(straggling.reading.own.bytes, straggling.reading.typical.bytes) >= threshold::sameSizeRatio;
     if (accountedFor != attempts.front()->numTasks || before + after <= 0 || !standsAlone)
         return std::nullopt;
 
@@ -170,24 +171,32 @@ QString zeroOf(KeyType::Kind kind)
     return kind == KeyType::Kind::Boolean ? QStringLiteral("false") : QStringLiteral("0");
 }
 
+} // namespace
+
 void trySuspects(KeyGuess& key)
 {
     constexpr int mostSuspects = 4;
+    std::vector<double> distances;
     for (const QString& value : valuesToTry(key)) {
         if (value == nullLiteral && key.excludesNull)
             continue;
         ++key.triedCount;
         const std::optional<int> landing = landingOf(key, QStringList(std::ssize(key.types), value));
-        if (landing && key.partitions->contains(*landing) && key.suspects.size() < mostSuspects)
+        if (landing && key.partitions->contains(*landing) && key.suspects.size() < mostSuspects) {
             key.suspects += value;
+            distances.push_back(std::abs(*landing - (key.partitions->first + key.partitions->last) / 2.0));
+        }
     }
+    // An estimate seldom misses by much, so NULL at the edge of its range gives way to a suspect in the middle.
+    const int width = key.partitions->width();
+    if (key.suspects.startsWith(nullLiteral) && distances.front() > width / 3.0
+        && std::ranges::min(distances) < width / 3.0)
+        key.suspects.move(0, key.suspects.size() - 1);
 }
-
-} // namespace
 
 bool KeyGuess::isProbablyNull() const
 {
-    return suspects.contains(nullLiteral) && partitions->width() * threshold::keyOddsOneIn <= partitionCount;
+    return suspects.startsWith(nullLiteral) && partitions->width() * threshold::keyOddsOneIn <= partitionCount;
 }
 
 double KeyGuess::chanceOdds() const

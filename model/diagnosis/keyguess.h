@@ -13,4 +13,7 @@ QStringList splitLiterals(const QString& values);
 /// Where one literal for each column lands. It stands for its own type where the plan hides the column's.
 std::optional<int> landingOf(const KeyGuess& key, const QStringList& literals);
 
+/// Fills in the usual values that land in the key's partitions.
+void trySuspects(KeyGuess& key);
+
 } // namespace skewscope

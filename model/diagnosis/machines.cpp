@@ -56,6 +56,7 @@ void Machines::tallyTasks()
 {
     const TaskTable& tasks = m_case.tasks;
     std::vector<std::int64_t> firstWaveMs;
+    std::vector<std::pair<Machine*, Tally>> slowStarts;
     for (Row row = 0; row < tasks.size(); ++row) {
         const std::int64_t elapsedMs = m_case.elapsedMs(row);
         const std::int64_t typicalMs = m_suspects.typicalFor(row)[Metric::WallTime];
@@ -67,18 +68,30 @@ void Machines::tallyTasks()
         const Tally task{1, ratioOf(elapsedMs, usualMs) >= threshold::slowForSizeRatio ? 1 : 0, elapsedMs, usualMs};
 
         Machine& machine = machineOf(row);
-        if (isInFirstWave(machine, row)) {
+        const bool isFirst = isInFirstWave(machine, row);
+        if (isFirst) {
             machine.firstWave += task;
             m_firstWave += task;
             firstWaveMs.push_back(elapsedMs);
         } else {
             machine.later += task;
         }
-        if (tasks.launchMs[row] + elapsedMs / 2 >= machine.firstSuspectMs)
+        if (tasks.launchMs[row] + elapsedMs / 2 < machine.firstSuspectMs)
+            machine.ranBeforeSuspect = true;
+        else if (isFirst && task.slowTasks > 0)
+            slowStarts.emplace_back(&machine, task);
+        else
             machine.sinceSuspect += task;
     }
-    if (!firstWaveMs.empty())
-        m_firstWaveMedianMs = percentilesOf(firstWaveMs).median;
+    if (firstWaveMs.empty())
+        return;
+    const Percentiles firstWave = percentilesOf(firstWaveMs);
+    m_firstWaveMedianMs = firstWave.median;
+    // A start that was as slow on the other executors says nothing against this one.
+    for (const auto& [machine, task] : slowStarts) {
+        if (ratioOf(task.elapsedMs, firstWave.p25) >= threshold::slowForSizeRatio)
+            machine->sinceSuspect += task;
+    }
 }
 
 void Machines::findSlowMachines()
@@ -92,8 +105,8 @@ void Machines::findSlowMachines()
     for (auto& [executor, machine] : m_machines) {
         // Two slow tasks can meet by chance, unless they are all that it ran and neither did more work.
         const Tally& tally = machine.sinceSuspect;
-        const bool ranOnlyThose = tally.tasks == machine.firstWave.tasks + machine.later.tasks;
-        const bool isEnough = tally.tasks > 2 || (tally.tasks == 2 && ranOnlyThose && !machine.suspectComputed);
+        const bool isEnough =
+            tally.tasks > 2 || (tally.tasks == 2 && !machine.ranBeforeSuspect && !machine.suspectComputed);
         const Tally& host = hosts[hostOf(executor)];
         const bool onSlowHost = hosts.size() > 1 && host.tasks > 2 && host.isSlow();
         if (tally.isSlow() && (isEnough || onSlowHost)) {

@@ -33,9 +33,10 @@ private:
         TimeSpan firstTask{std::numeric_limits<TimeMs>::max(), std::numeric_limits<TimeMs>::max()};
         TimeMs firstSuspectMs = std::numeric_limits<TimeMs>::max();
         bool suspectComputed = false;
+        bool ranBeforeSuspect = false;
         Tally firstWave;
         Tally later;
-        Tally sinceSuspect; ///< the tasks that ended after the first suspect began
+        Tally sinceSuspect; ///< the tasks since the first suspect began, but for a warm-up that all went through
         double slowdown = 1;
     };
 

@@ -193,6 +193,18 @@ Merged merge(const Profile& profile, const Scopes& scopes, const std::vector<Fin
     return merged;
 }
 
+/// Crumbs from many stages, or seconds in a run of hours, are nothing that anyone would act on.
+bool isWorthListing(const Finding& finding, std::int64_t busyMs)
+{
+    if (finding.cause == Cause::ColdStart)
+        return true;
+    if (finding.severity > Severity::Info || finding.evidence->failures || !isKnown(finding.recoverableMs))
+        return isWorthMentioning(finding);
+    const std::int64_t leastMs = std::min(threshold::warningMs, finding.count * threshold::mentionMs);
+    return finding.recoverableMs >= leastMs
+        && ratioOf(finding.recoverableMs, busyMs) >= threshold::listedShareOfApplication;
+}
+
 } // namespace
 
 Severity severityOf(std::int64_t winMs, std::int64_t scopeMs, std::int64_t busyMs)
@@ -223,7 +235,7 @@ void rankFindings(Profile& profile, const Cluster& cluster)
     std::vector<Merged> all;
     for (const auto& entry : repeatsByKey) {
         Merged merged = merge(profile, scopes, entry.second);
-        if (isWorthMentioning(merged.finding) || merged.finding.cause == Cause::ColdStart)
+        if (isWorthListing(merged.finding, profile.busyMs))
             all.push_back(std::move(merged));
     }
     for (const Finding& gap : findGaps(profile, scopes, cluster)) {

@@ -104,8 +104,11 @@ std::optional<std::int64_t> StageCase::mergeTargetBytes() const
     std::int64_t targetBytes = settings.advisoryBytes();
     if (settings.flag("spark.sql.adaptive.coalescePartitions.parallelismFirst", true)) {
         const std::int64_t totalBytes = stage.isRunning() ? shuffledVolume().value_or(Volume()).bytes : 0;
-        targetBytes =
-            std::min(targetBytes, std::max(totalBytes, stage.totals[Metric::ShuffleReadBytes]) / capacity.count);
+        const double parallelism = settings.number("spark.sql.adaptive.coalescePartitions.minPartitionNum",
+                                                   settings.number("spark.default.parallelism", capacity.count));
+        targetBytes = std::min(
+            targetBytes,
+            scaled(std::max(totalBytes, stage.totals[Metric::ShuffleReadBytes]), 1 / std::max(1.0, parallelism)));
     }
     return std::max(targetBytes, mebibyte);
 }
@@ -143,7 +146,9 @@ std::int64_t StageCase::winBySpreading(const std::vector<Row>& rows) const
         if (was.durationsMs[i] > longestOtherMs && !std::ranges::binary_search(rows, was.rows[i]))
             longestOtherMs = was.durationsMs[i];
     }
-    return std::max<std::int64_t>(0, was.asItWasMs - std::max(taskMs / capacity.count, longestOtherMs));
+    // Tasks that AQE merged are no floor: it would cut them anew.
+    const std::int64_t floorMs = mergeTargetBytes() ? 0 : longestOtherMs;
+    return std::max<std::int64_t>(0, was.asItWasMs - std::max(taskMs / capacity.count, floorMs));
 }
 
 std::int64_t StageCase::winByTwiceTheCores() const

@@ -20,6 +20,7 @@ public:
         , m_machines(stageCase, suspects)
         , m_explosions(stageCase, suspects)
         , m_runsPython(stageCase.runsPython())
+        , m_mergeTargetBytes(stageCase.mergeTargetBytes().value_or(0))
     {
         auto suspect = suspects.all().begin();
         for (Row row = 0; row < stageCase.tasks.size(); ++row) {
@@ -32,16 +33,20 @@ public:
         }
     }
 
-    /// Nothing for a dying task whose data is not to blame: its failures speak for themselves.
+    /// Nothing for a task that turns out to be ordinary, nor for a dying one whose data is not to blame: its failures
+    /// speak for themselves.
     std::optional<Cause> causeOf(const Suspect& suspect) const
     {
         const double dataRatio = explainingDataRatio(suspect);
         const double slowdown = m_machines.slowdownAt(suspect.row);
         if (const auto explosion = m_explosions.find(suspect); explosion && explosion->ratio > dataRatio)
             return Cause::RowExplosion;
+        const bool died = m_case.tasks.status(suspect.row) == TaskStatus::Failed;
+        if (!died && (isOnlyMildlySlow(suspect) || isMerelyFull(suspect)))
+            return std::nullopt;
         if (dataRatio >= threshold::moreDataRatio && dataRatio > slowdown)
             return suspect.reading.fromShuffle ? Cause::HotKey : Cause::InputSkew;
-        if (m_case.tasks.status(suspect.row) == TaskStatus::Failed)
+        if (died)
             return std::nullopt;
         if (m_machines.wasWarmingUp(suspect))
             return Cause::ColdStart;
@@ -94,14 +99,37 @@ private:
         largest = {std::max(largest.bytes, volume.bytes), std::max(largest.records, volume.records)};
     }
 
+    bool quickTaskReadAsMuch(const Reading& reading) const
+    {
+        const Volume& largest = reading.fromShuffle ? m_largestOrdinaryShuffle : m_largestOrdinaryInput;
+        return reading.own.bytes <= scaled(largest.bytes, threshold::sameSizeRatio)
+            && reading.own.records <= scaled(largest.records, threshold::sameSizeRatio);
+    }
+
+    /// Short of the usual ratio, a task counts only if its data sets it apart.
+    bool isOnlyMildlySlow(const Suspect& suspect) const
+    {
+        return suspect.timeRatio() <= threshold::stragglerRatio
+            && (suspect.reading.ratio() < threshold::moreDataRatio || quickTaskReadAsMuch(suspect.reading));
+    }
+
+    /// AQE fills each task up to a target size, and those before a large partition or at the end get what is left.
+    /// Beside these, a full task is no skew, unless it packs more rows into its bytes, as a hot key does.
+    bool isMerelyFull(const Suspect& suspect) const
+    {
+        const Reading& reading = suspect.reading;
+        const double bytesRatio = ratioOf(reading.own.bytes, reading.typical.bytes);
+        return reading.fromShuffle && reading.own.bytes <= scaled(m_mergeTargetBytes, threshold::sameSizeRatio)
+            && reading.ratio() >= threshold::moreDataRatio && reading.ratio() < threshold::moreDataRatio * bytesRatio
+            && suspect.timeRatio() <= threshold::stragglerRatio * reading.ratio();
+    }
+
     /// More data is no explanation where it falls far short of the extra time, and a quick task read as much.
     double explainingDataRatio(const Suspect& suspect) const
     {
-        const Reading& reading = suspect.reading;
-        const Volume& largest = reading.fromShuffle ? m_largestOrdinaryShuffle : m_largestOrdinaryInput;
-        const double timeRatio = ratioOf(suspect.elapsedMs, suspect.elapsedMs - suspect.excessMs);
-        const bool isOrdinary = reading.own.bytes <= largest.bytes && reading.own.records <= largest.records;
-        return isOrdinary && timeRatio > threshold::stragglerRatio * reading.ratio() ? 1 : reading.ratio();
+        const double ratio = suspect.reading.ratio();
+        const bool fallsShort = suspect.timeRatio() > threshold::stragglerRatio * ratio;
+        return fallsShort && quickTaskReadAsMuch(suspect.reading) ? 1 : ratio;
     }
 
     /// The share of a suspect's extra time that a metric accounts for.
@@ -209,6 +237,7 @@ private:
     const Machines m_machines;
     const Explosions m_explosions;
     const bool m_runsPython;
+    const std::int64_t m_mergeTargetBytes;
     Volume m_largestOrdinaryShuffle;
     Volume m_largestOrdinaryInput;
 };

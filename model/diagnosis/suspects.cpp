@@ -91,9 +91,11 @@ Suspects::Suspects(const StageCase& stageCase, bool tellsOfFailures)
             suspect.reading = {
                 *unread, {typical[Metric::ShuffleReadBytes], typical[Metric::ShuffleReadRecords]}, true, true};
         }
-        const bool standsOut = died || ratioOf(suspect.elapsedMs, typicalMs) > threshold::stragglerRatio
-            || suspect.reading.ratio() >= threshold::moreDataRatio;
-        if (standsOut && !isMergedRemainder(suspect))
+        // The slowest task may have put out more rows than its peers, though it read no more.
+        const bool mayHaveMultiplied =
+            stageCase.plan && suspect.elapsedMs == stageCase.profile.summary.metrics[Metric::WallTime].max;
+        if (died || suspect.timeRatio() > threshold::stragglerRatio
+            || suspect.reading.ratio() >= threshold::moreDataRatio || mayHaveMultiplied)
             m_suspects.push_back(suspect);
     }
     // Several long tasks among empty ones are just the few partitions that have any rows.
@@ -154,7 +156,7 @@ void Suspects::dropOversized(std::vector<Row>& peers) const
         std::erase_if(peers, isOversized);
 }
 
-/// In a stage of few waves this takes in tasks that only count if they also read more.
+/// In a stage of few waves this takes in tasks that only count if they also read or put out more.
 std::vector<Row> Suspects::slowRows() const
 {
     const TaskTable& tasks = m_case.tasks;
@@ -234,14 +236,6 @@ std::optional<Volume> Suspects::unreadShare(int sharers, bool othersMayWait) con
         return total - othersShare > othersShare / 4 ? (total - othersShare) / sharers : 0;
     };
     return Volume{shareOf(unread.bytes, Metric::ShuffleReadBytes), shareOf(unread.records, Metric::ShuffleReadRecords)};
-}
-
-/// AQE fills each task up to a target size, and the last gets what is left. Beside that one, a full task is no skew.
-bool Suspects::isMergedRemainder(const Suspect& suspect) const
-{
-    constexpr double sizeRounding = 1.2;
-    return m_case.stage.numTasks == 2 && m_case.tasks.index[suspect.row] == 0 && suspect.reading.fromShuffle
-        && suspect.reading.own.bytes <= scaled(m_case.mergeTargetBytes().value_or(0), sizeRounding);
 }
 
 Reading Suspects::readingOf(Row row) const

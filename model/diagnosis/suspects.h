@@ -10,6 +10,8 @@ struct Suspect {
     std::int64_t elapsedMs = 0;
     std::int64_t excessMs = 0;
     Reading reading;
+
+    double timeRatio() const { return ratioOf(elapsedMs, elapsedMs - excessMs); }
 };
 
 /// Step 2 of the flow: which tasks stand out, and from what.
@@ -39,7 +41,6 @@ private:
     std::vector<Row> slowRows() const;
     std::optional<Row> dyingRow() const;
     std::optional<Volume> unreadShare(int sharers, bool othersMayWait) const;
-    bool isMergedRemainder(const Suspect& suspect) const;
 
     const StageCase& m_case;
     bool m_isUnion = false; ///< some tasks scan and others read a shuffle, and only like compares with like

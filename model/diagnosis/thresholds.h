@@ -7,12 +7,13 @@ namespace skewscope::threshold {
 
 // Stragglers
 inline constexpr double stragglerRatio = 3;
-inline constexpr double fewWavesStragglerRatio = 1.5; ///< where the task also read more
+inline constexpr double fewWavesStragglerRatio = 1.5; ///< where the task also read or put out more
 inline constexpr int fewWaves = 2;
 inline constexpr std::int64_t stragglerExcessMs = 500;
 
 // Their causes
 inline constexpr double moreDataRatio = 2;
+inline constexpr double sameSizeRatio = 1.2;
 inline constexpr Volume moreDataExcess{.bytes = 256 * kibibyte, .records = 100};
 inline constexpr double explosionRatio = 3;
 inline constexpr std::int64_t explosionExcessRows = 1000;
@@ -27,12 +28,14 @@ inline constexpr double escalatedGcShare = 0.1;
 // Stages without a straggler
 inline constexpr double spillingTaskShare = 0.5;
 inline constexpr double spilledDataShare = 0.1;
+inline constexpr std::int64_t spilledBytesPerTask = mebibyte;
 inline constexpr double gcShare = 0.15;
 inline constexpr int tinyTaskCount = 1000;
 inline constexpr std::int64_t tinyTaskMs = 200;
 inline constexpr std::int64_t tinyTaskBytes = mebibyte;
 inline constexpr int freeSlotsPerTask = 3;
 inline constexpr Volume worthSpreading{.bytes = mebibyte, .records = 1000};
+inline constexpr std::int64_t smallTableRows = 100'000; ///< too few to account for seconds on a new executor
 inline constexpr double busyCpuShare = 0.25;
 inline constexpr std::int64_t longWaitMs = 30'000; ///< for few tasks that wait, as on a database, rather than compute
 inline constexpr int longInListValues = 100;
@@ -55,6 +58,7 @@ inline constexpr double idleShareOfRun = 0.2;
 
 // Severity
 inline constexpr std::int64_t mentionMs = 1000;
+inline constexpr double listedShareOfApplication = 0.005;
 inline constexpr std::int64_t warningMs = 5000;
 inline constexpr double warningShareOfQuery = 0.1;
 inline constexpr double warningShareOfApplication = 0.01;

@@ -230,11 +230,17 @@ StageLabel labelFromRdds(const Application& application, const Stage& stage, con
     for (const RddInfo* rdd : rdds) {
         const std::string_view name = application.text.view(rdd->name);
         const QString step = application.text[rdd->scope].trimmed();
-        if (!step.isEmpty() && (steps.isEmpty() || steps.last() != step))
+        const bool isPlumbing = operatorKind(application.text.view(rdd->scope)) == Kind::Wrapper;
+        if (!step.isEmpty() && !isPlumbing && (steps.isEmpty() || steps.last() != step))
             steps += step;
         if (name == "ShuffledRDD" || name == "CoGroupedRDD")
             shuffledBy = step;
     }
+    const auto readsSqlShuffle = [&](const RddInfo& rdd) {
+        return application.text.view(rdd.name) == "ShuffledRowRDD";
+    };
+    if (!steps.contains(u"Exchange") && std::ranges::any_of(stage.rdds, readsSqlShuffle))
+        steps.prepend(QStringLiteral("read a shuffle"));
     if (!action.isEmpty() && (steps.isEmpty() || steps.last() != action))
         steps += action;
     if (steps.isEmpty())

@@ -2,6 +2,7 @@
 
 #include "model/analysis/volume.h"
 #include "model/core/format.h"
+#include "model/diagnosis/evidence.h"
 #include "model/diagnosis/explanation.h"
 #include "model/profile.h"
 
@@ -29,7 +30,12 @@ QString elided(const QString& text, qsizetype width)
 
 class Page {
 public:
-    void line(const QString& text = {}) { m_text += printable(text) + u'\n'; }
+    void line(const QString& text) { m_text += printable(text) + u'\n'; }
+    void gap()
+    {
+        if (!m_text.endsWith(u"\n\n"))
+            m_text += u'\n';
+    }
 
     /// Wraps at spaces. The lines after the first are indented as far as the lead is wide.
     void paragraph(const QString& text, const QString& lead = {})
@@ -104,8 +110,10 @@ void writeContext(Page& page, const Profile& profile, const StageProfile* stage)
 
 void writeEvidence(Page& page, const Explanation& explanation)
 {
+    // Where tasks failed, how fast the others ran is beside the point.
+    const bool failed = explanation.cause == Cause::TaskFailures || explanation.cause == Cause::ExecutorLoss;
     for (const FlowStep& step : explanation.steps) {
-        if (step.needed && !step.evidence.isEmpty())
+        if (step.needed && !step.evidence.isEmpty() && (!failed || &step == &explanation.steps.front()))
             page.paragraph(stepText(step), "- ");
     }
     QStringList reached;
@@ -121,7 +129,7 @@ void writeFix(Page& page, const Explanation& explanation)
 {
     if (!explanation.cause)
         return;
-    page.line();
+    page.gap();
     if (explanation.fixes.empty()) {
         page.paragraph(explanation.win + u' ' + explanation.notes.join(u' '));
         return;
@@ -131,9 +139,9 @@ void writeFix(Page& page, const Explanation& explanation)
     page.paragraph("Fix: " + titleOf(fix) + ". " + explanation.win);
     page.paragraph(fix.advice);
     if (const QString& code = fix.pyspark.isEmpty() ? fix.sql : fix.pyspark; !code.isEmpty()) {
-        page.line();
+        page.gap();
         page.code(code);
-        page.line();
+        page.gap();
     }
     QStringList alternatives;
     for (std::size_t i = 1; i < explanation.fixes.size(); ++i)
@@ -155,7 +163,7 @@ void writeOtherFindings(Page& page, const Profile& profile, std::size_t first)
     }
     if (others.empty())
         return;
-    page.line();
+    page.gap();
     page.line(first == 0 ? "Minor findings" : "Other findings");
     for (const Finding* finding : std::span(others).first(std::min(others.size(), mostListed))) {
         QStringList figures;
@@ -172,17 +180,16 @@ void writeOtherFindings(Page& page, const Profile& profile, std::size_t first)
                   + " more; --format json lists them all.");
 }
 
+/// By the time in which their tasks ran, since a stage can queue for long behind others.
 void writeTopStages(Page& page, const Profile& profile)
 {
     constexpr std::size_t mostListed = 5;
     constexpr qsizetype widestTitle = 44;
-    const auto durationOf = [&](const auto& stage) {
-        return stage->stage->span(profile.application->nowMs).durationMs();
-    };
+    const auto durationOf = [](const auto& stage) { return totalMs(stage->diagnosis->activity); };
     std::vector<std::shared_ptr<const StageProfile>> longest(std::min(mostListed, profile.stages.size()));
     std::ranges::partial_sort_copy(profile.stages, longest, std::greater(), durationOf, durationOf);
 
-    QList<QStringList> rows{{"Longest stages", "Tasks", "Time", "To win", ""}};
+    QList<QStringList> rows{{"Longest stages", "Tasks", "At work", "To win", ""}};
     for (const auto& stage : longest) {
         const StageKey key = stage->stage->key;
         QStringList tags;
@@ -192,15 +199,15 @@ void writeTopStages(Page& page, const Profile& profile)
                      formatCount(stage->stage->numTasks), formatDuration(durationOf(stage)),
                      tags.isEmpty() ? "–" : formatDuration(profile.timeToWinMs(key)), tags.join(", ")});
     }
-    page.line();
+    page.gap();
     page.table(rows, true);
 }
 
 void writePercentiles(Page& page, const StageProfile& stage)
 {
-    constexpr std::array shown{Metric::WallTime,           Metric::RunTime,      Metric::GcTime,
-                               Metric::InputBytes,         Metric::InputRecords, Metric::ShuffleReadBytes,
-                               Metric::ShuffleReadRecords, Metric::DiskSpilled};
+    constexpr std::array shown{Metric::WallTime,     Metric::GcTime,           Metric::InputBytes,
+                               Metric::InputRecords, Metric::ShuffleReadBytes, Metric::ShuffleReadRecords,
+                               Metric::DiskSpilled};
     if (stage.summary.successfulTasks < 2)
         return;
     QList<QStringList> rows{
@@ -215,7 +222,7 @@ void writePercentiles(Page& page, const StageProfile& stage)
             row += formatValue(value, metricInfo(metric).unit);
         row += values.median > 0 ? formatRatio(ratioOf(values.max, values.median)) : "–";
     }
-    page.line();
+    page.gap();
     page.table(rows, false);
 }
 
@@ -232,16 +239,20 @@ QString textReport(const Profile& profile)
     if (!profile.application->warnings.isEmpty())
         page.line("The source is incomplete; see the end.");
     if (!verdict.steps.empty())
-        page.line();
+        page.gap();
     writeEvidence(page, verdict);
     writeFix(page, verdict);
     writeOtherFindings(page, profile, verdict.cause ? 1 : 0);
-    if (!profile.stages.empty()) {
-        writeTopStages(page, profile);
-        writePercentiles(page, stage ? *stage : *profile.defaultStage());
+    // One table: the tasks that the verdict is about, or else where the time went.
+    const Evidence* evidence = verdict.cause ? profile.findings.front().evidence.get() : nullptr;
+    if (!evidence || evidence->gaps) {
+        if (!profile.stages.empty())
+            writeTopStages(page, profile);
+    } else if (stage && !evidence->failures) {
+        writePercentiles(page, *stage);
     }
     if (!profile.application->warnings.isEmpty())
-        page.line();
+        page.gap();
     for (const QString& warning : profile.application->warnings)
         page.paragraph(warning, "Damage: ");
     return page.text();

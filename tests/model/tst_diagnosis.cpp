@@ -1,4 +1,5 @@
 #include "model/diagnosis/explanation.h"
+#include "model/diagnosis/keyguess.h"
 #include "model/profile.h"
 #include "model/report/findingsjson.h"
 #include "model/report/jsonwriter.h"
@@ -20,6 +21,48 @@ class DiagnosisTest : public QObject {
     static std::shared_ptr<const Profile> profileOf(const QString& run)
     {
         return makeProfile(loadLog(fixturePath(fixtureOf(run))));
+    }
+
+    static QByteArrayList linesWithManyCores(const QString& run)
+    {
+        QByteArrayList lines = fixtureLines(fixtureOf(run));
+        for (QByteArray& line : lines)
+            line.replace("\"Total Cores\":4", "\"Total Cores\":400");
+        return lines;
+    }
+
+    struct TaskFigures {
+        qint64 index = 0;
+        qint64 ms = 0;
+        qint64 bytes = 0;
+        qint64 records = 0;
+    };
+
+    /// The run as it might have gone, with other figures for the tasks of one stage.
+    static std::shared_ptr<const Profile> variantOf(QByteArrayList lines, int stageId,
+                                                    const std::function<void(TaskFigures&)>& alter)
+    {
+        for (QByteArray& line : lines) {
+            if (!line.contains("TaskEnd\",\"Stage ID\":" + QByteArray::number(stageId) + ','))
+                continue;
+            const auto digitsOf = [&](const QByteArray& key) {
+                const qsizetype start = line.indexOf('"' + key + "\":") + key.size() + 3;
+                return std::pair(start, line.indexOf(',', start) - start);
+            };
+            const auto get = [&](const char* key) {
+                return line.mid(digitsOf(key).first, digitsOf(key).second).toLongLong();
+            };
+            const auto set = [&](const char* key, qint64 value) {
+                line.replace(digitsOf(key).first, digitsOf(key).second, QByteArray::number(value));
+            };
+            TaskFigures task{get("Index"), get("Finish Time") - get("Launch Time"), get("Local Bytes Read"),
+                             get("Total Records Read")};
+            alter(task);
+            set("Finish Time", get("Launch Time") + task.ms);
+            set("Local Bytes Read", task.bytes);
+            set("Total Records Read", task.records);
+        }
+        return makeProfile(*LogFolder().load(lines.join()));
     }
 
     static QList<QJsonObject> alarmsOf(const Profile& profile, bool withInfo = false)
@@ -125,6 +168,83 @@ private Q_SLOTS:
         QCOMPARE(causeWithoutPlans("spark2-null"), "hot-key");
     }
 
+    void takesAFullMergedTaskForNoHotKey()
+    {
+        const auto profile = variantOf(fixtureLines(fixtureOf("right-outer-minus-one")), 4, [](TaskFigures& task) {
+            constexpr std::array figures{
+                TaskFigures{0, 1000, 1'000'000, 32'000}, TaskFigures{1, 9000, 6'600'000, 215'000},
+                TaskFigures{2, 1000, 1'000'000, 32'000}, TaskFigures{3, 17'000, 18'000'000, 868'000}};
+            task = figures.at(task.index);
+        });
+        QCOMPARE(profile->findings.front().cause, Cause::HotKey);
+        QCOMPARE(profile->defaultStage()->stragglers.size(), 1U);
+        QCOMPARE(profile->findings.front().recoverableMs, 17'000 - 28'000 / 4);
+    }
+
+    void findsAnExplosionBesideAColdWave()
+    {
+        const QByteArrayList lines = linesWithManyCores("many-to-many");
+        const auto profile =
+            variantOf(lines, 2, [](TaskFigures& task) { task.ms = task.ms > 10'000 ? 20'000 : 10'000; });
+        QCOMPARE(alarmsOf(*profile).value(0).value("cause"), "row-explosion");
+    }
+
+    void findsTheSideOfADeadTaskBesideALargerTable()
+    {
+        // The left side grows a hundredfold, evenly, and the hot task of the right side dies.
+        QByteArrayList lines = fixtureLines(fixtureOf("anti-hot-right"));
+        for (QByteArray& line : lines) {
+            QString text = QString::fromUtf8(line);
+            if (text.contains("TaskEnd\",\"Stage ID\":0,"))
+                text.replace(QRegularExpression("(Shuffle (?:Bytes|Records) Written\":)(\\d+)"), "\\1\\2@")
+                    .replace("@,", "00,")
+                    .replace("@}", "00}");
+            if (text.contains("\"Task ID\":23,"))
+                text.replace("\"Success\"",
+                             "\"ExecutorLostFailure\",\"Executor ID\":\"driver\",\"Exit Caused By App\":true");
+            text.replace("records read\",\"Value\":\"40000", "records read\",\"Value\":\"3900000");
+            line = text.replace("records read\",\"Value\":\"1000000", "records read\",\"Value\":\"146516").toUtf8();
+        }
+        const auto profile = variantOf(lines, 4, [](TaskFigures& task) {
+            task.bytes = task.index == 17 ? 0 : task.bytes + 3'716'000;
+            task.records = task.index == 17 ? 0 : task.records + 99'000;
+        });
+        const QJsonObject alarm = alarmsOf(*profile).value(0);
+        QCOMPARE(alarm["cause"], "hot-key");
+        QCOMPARE(alarm["aqe"], "side-not-splittable");
+    }
+
+    void prefersASuspectInTheMiddleToNullAtTheEdge()
+    {
+        // NULL lands in partition 42 of 200, and 'unknown' in 36.
+        const auto isNullIn = [](PartitionRange range) {
+            KeyGuess key{.types = {{KeyType::Kind::String}}, .partitionCount = 200, .partitions = range};
+            trySuspects(key);
+            return key.isProbablyNull();
+        };
+        QVERIFY(!isNullIn({33, 42}));
+        QVERIFY(isNullIn({36, 45}));
+    }
+
+    void doesNotOfferACoinTossAsTheKey()
+    {
+        const Explanation explanation = explainApplication(*profileOf("aggregate-list"));
+        const auto step = std::ranges::find_if(explanation.steps, &FlowStep::offersKeyTrial);
+        QVERIFY(step != explanation.steps.end());
+        QCOMPARE(step->answer, "Cannot tell");
+        QVERIFY(step->evidence.contains("'N/A'"));
+    }
+
+    void namesStagesWithoutPlansByWorkNotPlumbing()
+    {
+        QByteArrayList lines = fixtureLines(fixtureOf("anti-null"));
+        lines.removeIf([](const QByteArray& line) { return line.contains("sparkPlanInfo"); });
+        const auto profile = makeProfile(*LogFolder().load(lines.join()));
+        for (const auto& stage : profile->stages)
+            QVERIFY2(!(stage->label.title + stage->label.subtitle).contains("WholeStageCodegen"),
+                     qPrintable(stage->label.title));
+    }
+
     void namesStagesByWhatTheyDo()
     {
         const auto profile = profileOf("anti-null");
@@ -168,6 +288,25 @@ private Q_SLOTS:
         QCOMPARE(tryKey(*profile->stages.front(), "0").result, KeyTrial::Result::Invalid);
     }
 
+    void blamesTheCountOfARepartition()
+    {
+        const auto profile =
+            variantOf(linesWithManyCores("repartition-count"), 2, [](TaskFigures& task) { task.ms = 10'000; });
+        const Explanation explanation = explainStage(*profile, *profile->findStage({2, 0}));
+        QCOMPARE(explanation.cause, Cause::LowParallelism);
+        QVERIFY(explanation.fixes.front().fix.advice.startsWith("Raise the count in your repartition()"));
+    }
+
+    void reportsFailuresAloneEvenWhereTheyAreCheap()
+    {
+        const QString report = textReport(*profileOf("flaky-service"));
+        QVERIFY(report.contains("Did tasks fail?") && !report.contains("slowest task"));
+        const auto cheap =
+            variantOf(fixtureLines(fixtureOf("flaky-service")), 0, [](TaskFigures& task) { task.ms = 100; });
+        const Explanation explanation = explainApplication(*cheap);
+        QVERIFY2(explanation.headline.contains("tasks failed in stage 0"), qPrintable(explanation.headline));
+    }
+
     void reportsTheVerdictFirst()
     {
         const auto profile = profileOf("spark2-null");
@@ -176,6 +315,8 @@ private Q_SLOTS:
         QVERIFY(lines.first().endsWith("Its key is probably NULL."));
         const auto fixLine = std::ranges::find_if(lines, [](const QString& line) { return line.startsWith("Fix: "); });
         QCOMPARE_LT(fixLine - lines.begin(), 24);
+        QCOMPARE_LE(lines.size(), 45);
+        QVERIFY(!lines.join(u'\n').contains("\n\n\n"));
         for (const QString& line : lines)
             QCOMPARE_LE(line.size(), 100);
     }

@@ -20,6 +20,7 @@ struct Task {
     std::int64_t cpuMs = 1900;
     std::int64_t gcMs = 0;
     std::int64_t fetchMs = 0;
+    std::int64_t spilledBytes = 0;
     std::int64_t records = 100'000;
     TaskStatus status = TaskStatus::Success;
 };
@@ -30,6 +31,9 @@ struct Shape {
     int cores = 2;
     int taskCpus = 1;
     bool tellsCores = true;
+    bool scans = false;
+    std::int64_t executorAgeMs = 600'000;
+    std::int64_t queuedMs = 0;
 };
 
 /// Schedules one stage of a job as Spark would. No real cluster can be told to have a slow disk or network.
@@ -49,15 +53,16 @@ void addStage(ApplicationBuilder& builder, int id, const Shape& shape, const std
         const std::string executorId = std::to_string(task.executor);
         if (shape.tellsCores) {
             builder.executor(executorId).cores = shape.cores;
-            builder.executor(executorId).addedMs = startMs - 600'000;
+            builder.executor(executorId).addedMs = startMs - shape.executorAgeMs;
         }
         MetricValues metrics{};
         metrics[Metric::RunTime] = task.ms;
         metrics[Metric::CpuTime] = task.cpuMs * nsPerMs;
         metrics[Metric::GcTime] = task.gcMs;
         metrics[Metric::FetchWaitTime] = task.fetchMs;
-        metrics[Metric::ShuffleReadRecords] = task.records;
-        metrics[Metric::ShuffleReadBytes] = task.records * 100;
+        metrics[Metric::DiskSpilled] = task.spilledBytes;
+        metrics[shape.scans ? Metric::InputRecords : Metric::ShuffleReadRecords] = task.records;
+        metrics[shape.scans ? Metric::InputBytes : Metric::ShuffleReadBytes] = task.records * 100;
         const bool hasEnded = task.status == TaskStatus::Success;
         const std::string host = "node-" + executorId;
         builder.putTask(key,
@@ -81,7 +86,7 @@ void addStage(ApplicationBuilder& builder, int id, const Shape& shape, const std
     stage.numTasks = shape.tasks;
     stage.numCompleteTasks = succeeded;
     stage.totals = totals;
-    stage.submittedMs = startMs;
+    stage.submittedMs = startMs - shape.queuedMs;
     stage.completedMs = isRunning ? unknown : std::ranges::max(freeMs);
     builder.job(0).submittedMs = startMs;
     builder.observeTime(startMs);
@@ -156,6 +161,95 @@ private Q_SLOTS:
         QCOMPARE(alarmOf(*profile), "none");
         QCOMPARE(profile->findings.front().cause, Cause::ColdStart);
         QVERIFY(profile->stages.front()->stragglers.empty());
+    }
+
+    void holdsACommonWarmUpAgainstNoExecutor()
+    {
+        const auto profile = profileOf({.tasks = 16, .cores = 1}, [](Task& task) {
+            task.ms = task.index < 4 ? 7000 : (task.index == 5 ? 40'000 : 2000);
+        });
+        QCOMPARE(alarmOf(*profile), "unexplained");
+    }
+
+    void saysWhenAWarmUpHeldAStage()
+    {
+        const auto profile = profileOf({.tasks = 24}, [](Task& task) { task.ms = task.index < 8 ? 25'000 : 2000; });
+        const Explanation explanation = explainStage(*profile, *profile->stages.front());
+        QVERIFY2(explanation.headline.contains("warmed up"), qPrintable(explanation.headline));
+        QCOMPARE(explanation.steps[1].answer, "Only at first");
+    }
+
+    void excusesASmallTableOnANewExecutor()
+    {
+        const auto alarmAtAge = [](std::int64_t ageMs) {
+            return alarmOf(*profileOf({.tasks = 1, .cores = 8, .scans = true, .executorAgeMs = ageMs}, [](Task& task) {
+                task.ms = task.cpuMs = 8000;
+                task.records = 3000;
+            }));
+        };
+        QCOMPARE(alarmAtAge(3000), "none");
+        QCOMPARE(alarmAtAge(600'000), "low-parallelism");
+    }
+
+    void needsDataThatSetsAMildlySlowTaskApart()
+    {
+        const auto alarmWith = [](int largeTasks) {
+            return alarmOf(*profileOf({.tasks = 8}, [&](Task& task) {
+                task.records *= task.index < largeTasks ? 2 : 1;
+                task.ms = task.cpuMs = task.index == 0 ? 50'000 : 20'000;
+            }));
+        };
+        QCOMPARE(alarmWith(1), "hot-key");
+        QCOMPARE(alarmWith(3), "none");
+    }
+
+    void addsAStragglersGcToThatOfItsStage()
+    {
+        const auto profile = profileOf({.tasks = 24}, [](Task& task) {
+            task.ms = task.index == 20 ? 8000 : 2000;
+            task.gcMs = task.ms - 1000;
+        });
+        QCOMPARE(profile->findings.size(), 1U);
+        QCOMPARE(profile->findings.front().cause, Cause::GcPressure);
+        QCOMPARE(profile->findings.front().recoverableMs, 2000 + 6000);
+    }
+
+    void ignoresASpillOfCrumbs()
+    {
+        const auto alarmWith = [](std::int64_t spilledBytes) {
+            return alarmOf(*profileOf({}, [&](Task& task) {
+                task.records = 1000;
+                task.spilledBytes = spilledBytes;
+            }));
+        };
+        QCOMPARE(alarmWith(100'000), "none");
+        QCOMPARE(alarmWith(10'000'000), "spill");
+    }
+
+    void listsNoSecondsFromARunOfHours()
+    {
+        const auto findingsWith = [](int tasks) {
+            return profileOf({.tasks = tasks},
+                             [&](Task& task) {
+                                 if (task.index == tasks - 1) {
+                                     task.ms = 7000;
+                                     readMore(task);
+                                 }
+                             })
+                ->findings.size();
+        };
+        QCOMPARE(findingsWith(400), 1U);
+        QCOMPARE(findingsWith(40'000), 0U);
+    }
+
+    void opensOnTheStageThatWorkedLongest()
+    {
+        ApplicationBuilder builder;
+        addStage(builder, 0, {.tasks = 16, .queuedMs = 60'000}, [](Task&) {});
+        addStage(builder, 1, {}, [](Task&) {});
+        Profile profile = *makeProfile(builder.publish({}));
+        profile.findings.clear();
+        QCOMPARE(profile.defaultStage()->stage->key.id, 1);
     }
 
     void winsWhatTheIdleSlotsCouldHaveDone()

@@ -128,7 +128,7 @@ Settings partitionSettings(const Subject& subject, int partitionCount)
         return {};
     }
     const ShuffleInfo shuffle = subject.plan->shuffle(exchanges.front());
-    if (shuffle.origin == ShuffleInfo::Origin::Repartition || shuffle.scheme == ShuffleInfo::Scheme::Single
+    if (subject.readsRepartition() || shuffle.scheme == ShuffleInfo::Scheme::Single
         || (subject.finding->cause == Cause::LowParallelism && std::ssize(subject.evidence.rows) < stage.numTasks))
         return {};
     Settings settings;
@@ -234,6 +234,8 @@ std::vector<FixCard> fixCards(const Subject& subject)
             card.fix.title = "Let AQE merge the partitions";
             card.fix.advice = "It then joins small partitions into one task each time, whatever the size of the data.";
         }
+        if (kind == FixKind::MorePartitions && !card.fix.changesResult && subject.readsRepartition())
+            card.fix.advice = "Raise the count in your repartition(). A write that follows then makes more files.";
     }
     return cards;
 }

@@ -28,6 +28,11 @@ QString healthyHeadline(const Subject& subject)
         return name + " took " + time + " to rerun " + formatCounted(stage.numTasks, "task") + " after a failure.";
     if (isPartlySeen)
         return name + " ran " + formatCounted(stage.numTasks, "task") + " in " + time + ". " + amongSeen;
+    if (const Finding* cold = subject.findingWith(&Evidence::straggling); cold && cold->cause == Cause::ColdStart) {
+        const std::int64_t coldMs = cold->evidence->straggling->leadMs;
+        if (coldMs >= threshold::warmUpMs && 2 * coldMs >= cold->span.durationMs())
+            return name + " took " + time + ", mostly while an executor warmed up.";
+    }
     return name + " looks healthy: " + formatCounted(stage.numTasks, "task") + " in " + time + '.';
 }
 

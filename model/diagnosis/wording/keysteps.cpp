@@ -193,7 +193,8 @@ FlowStep keyStep(const Subject& subject, const KeySkew& skew)
                                        : (key.triedCount == 1 ? "NULL does not land there." : "")});
     } else {
         const QStringList landing = key.isProbablyNull() ? QStringList{"NULL"} : key.suspects;
-        step.answer = key.isProbablyNull() ? "Probably NULL" : "Perhaps " + key.suspects.front();
+        if (key.hasLikelySuspect())
+            step.answer = key.isProbablyNull() ? "Probably NULL" : "Perhaps " + key.suspects.front();
         step.evidence = place + ", where " + listInWords(landing) + (landing.size() == 1 ? " lands. " : " land. ")
             + oddsSentence(key);
     }

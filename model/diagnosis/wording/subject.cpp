@@ -20,6 +20,12 @@ Subject::Subject(const Profile& profile, const StageProfile* stage, const Findin
 {
 }
 
+bool Subject::readsRepartition() const
+{
+    const std::vector<int>& exchanges = stage->plan.readExchanges;
+    return !exchanges.empty() && plan->shuffle(exchanges.front()).origin == ShuffleInfo::Origin::Repartition;
+}
+
 QString Subject::stageName() const
 {
     return "stage " + formatStageKey(stage->stage->key);

@@ -36,6 +36,8 @@ public:
         return nullptr;
     }
 
+    bool readsRepartition() const; ///< the user's code chose the stage's number of tasks
+
     QString stageName() const;                                      ///< "stage 4"
     QString taskName(Row row) const;                                ///< "task 42"
     QString executorNames(const std::vector<int>& executors) const; ///< "executors 2 and 3 (node-13)"

@@ -5,7 +5,8 @@
 namespace skewscope {
 namespace {
 
-QString ratioSentence(const TaskSummary& summary)
+/// `counts`: there is a straggler, whatever the ratios read.
+QString ratioSentence(const TaskSummary& summary, bool counts)
 {
     const Percentiles& wall = summary.metrics[Metric::WallTime];
     const QString reading = summaryReading(wall);
@@ -13,9 +14,13 @@ QString ratioSentence(const TaskSummary& summary)
         return {};
     const double toMedian = ratioOf(wall.max, wall.median);
     const double toUpperQuartile = ratioOf(wall.max, wall.p75);
-    return "Max ÷ median is " + formatRatio(toMedian) + " and max ÷ 75% is " + formatRatio(toUpperQuartile) + ": "
-        + reading
-        + (summary.successfulTasks < 8 ? ", though with so few tasks the ratios say little." : " by the ratios alone.");
+    const char* caveat = " by the ratios alone.";
+    if (summary.successfulTasks < 8)
+        caveat = ", though with so few tasks the ratios say little.";
+    else if (counts && toMedian <= threshold::stragglerRatio)
+        caveat = " by the ratios alone, which miss it here.";
+    return "Over all tasks, max ÷ median is " + formatRatio(toMedian) + " and max ÷ 75% is "
+        + formatRatio(toUpperQuartile) + ": " + reading + caveat;
 }
 
 FlowStep failureStep(const Subject& subject)
@@ -79,7 +84,9 @@ FlowStep failureStep(const Subject& subject)
 QString waitSentence(const Finding& finding)
 {
     const Evidence& evidence = *finding.evidence;
-    if (finding.cause == Cause::ColdStart || evidence.failures)
+    if (finding.cause == Cause::ColdStart)
+        return "But its executor was still warming up.";
+    if (evidence.failures)
         return {};
     if (evidence.uncappedMs < threshold::mentionMs)
         return "The stage hardly waited for it.";
@@ -106,7 +113,7 @@ FlowStep stragglerStep(const Subject& subject, const Finding* finding)
             : "But the median task had little or nothing to do.";
         step.evidence =
             sentences({formatDuration(wall.max) + " against a median of " + formatDuration(wall.median) + '.',
-                       ratioSentence(summary), looksUneven ? why : ""});
+                       ratioSentence(summary, false), looksUneven ? why : ""});
         return step;
     }
     const Straggling& straggling = *finding->evidence->straggling;
@@ -115,14 +122,16 @@ FlowStep stragglerStep(const Subject& subject, const Finding* finding)
     const char* verb = status == TaskStatus::Running
         ? " has run for "
         : (status == TaskStatus::Success ? " took " : " was stopped after ");
-    step.answer = "Yes, " + formatRatio(ratioOf(straggling.leadMs, typicalMs));
-    step.evidence =
-        sentences({withCapital(subject.taskName(straggling.lead)) + verb + formatDuration(straggling.leadMs)
-                       + ", against " + formatDuration(typicalMs) + " for its peers.",
-                   status == TaskStatus::Success ? ratioSentence(summary) : QString(), waitSentence(*finding),
-                   isKnown(straggling.remainingMs)
-                       ? "At its pace so far it needs at least " + formatDuration(straggling.remainingMs) + " more."
-                       : QString()});
+    step.answer = finding->cause == Cause::ColdStart ? "Only at first"
+                                                     : "Yes, " + formatRatio(ratioOf(straggling.leadMs, typicalMs));
+    step.evidence = sentences(
+        {withCapital(subject.taskName(straggling.lead)) + verb + formatDuration(straggling.leadMs) + ", against "
+             + formatDuration(typicalMs) + " for its peers.",
+         status == TaskStatus::Success ? ratioSentence(summary, finding->cause != Cause::ColdStart) : QString(),
+         waitSentence(*finding),
+         isKnown(straggling.remainingMs)
+             ? "At its pace so far it needs at least " + formatDuration(straggling.remainingMs) + " more."
+             : QString()});
     step.rows = straggling.rows;
     return step;
 }
@@ -261,6 +270,8 @@ QString parallelismLimit(const Subject& subject)
         return stage.totals[Metric::ShuffleReadBytes] > 0
             ? "The other tasks were empty, so there are only a few distinct keys."
             : "The other tasks found no rows: the files' row groups are probably larger than a split.";
+    if (subject.readsRepartition())
+        return "Your repartition() asks for no more.";
     return stage.totals[Metric::ShuffleReadBytes] > 0 ? "The shuffle has no more partitions."
                                                       : "Its input comes in no more pieces.";
 }

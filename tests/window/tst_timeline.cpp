@@ -17,6 +17,26 @@ class TimelineTest : public QObject {
     static inline const Row hotRow = SyntheticRun::hotRow(skewed.tasks);
 
 private Q_SLOTS:
+    void shadesEachTaskByItsLongestPhase()
+    {
+        QSet<int> phasesSeen;
+        for (const char* name : {"troubled.zstd", "planted/mostly-empty.zstd", "planted/cold-executors.zstd"}) {
+            const auto profile = makeProfile(loadLog(fixturePath(name)));
+            for (const auto& stage : profile->stages) {
+                const TaskShades shades(stage, LaneIndex(*profile->application, *stage->stage), {Colouring::By::Phase},
+                                        0);
+                for (Row row = 0; row < stage->stage->tasks.size(); ++row) {
+                    const TaskTime time = phasesOf(stage->stage->tasks, row);
+                    if (time.totalMs() == 0)
+                        continue;
+                    QCOMPARE(time.phaseMs.at(shades.shadeOfRow()[row]), std::ranges::max(time.phaseMs));
+                    phasesSeen.insert(shades.shadeOfRow()[row]);
+                }
+            }
+        }
+        QVERIFY(phasesSeen.size() >= 3);
+    }
+
     void explainsTheBlankBeforeTheFirstTask()
     {
         ViewState state;

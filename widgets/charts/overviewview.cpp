@@ -36,6 +36,14 @@ std::array<QColor, Critical + 1> stageColours(const Theme& theme)
             severityTone(theme, Severity::Critical).fill};
 }
 
+void drawRemovalMark(QPainter& painter, QPointF top, const Theme& theme)
+{
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme.neutral.text);
+    painter.drawPolygon(QPolygonF({top + QPointF(-3, 0), top + QPointF(3, 0), top + QPointF(0, 5)}));
+}
+
 /// For what has a start, and perhaps an end.
 TimeSpan spanUntil(TimeMs startMs, TimeMs endMs, const Application& application)
 {
@@ -136,6 +144,11 @@ void OverviewView::paint(QPainter& painter, const Canvas& canvas)
             if (std::ranges::count(m_stages.spans.items(), rank, &SpanTrack::Item::rank) > 0)
                 legend.push_back(LegendItem::square(label, colours.at(rank)));
         }
+        if (std::ranges::any_of(m_profile->application->executors,
+                                [](const Executor& one) { return isKnown(one.removedMs); }))
+            legend.push_back({"executor removed", [&canvas](QPainter& swatchPainter, const QRectF& swatch) {
+                                  drawRemovalMark(swatchPainter, swatch.center() - QPointF(0, 2), canvas.theme);
+                              }});
         const double titleRight = drawTitle(painter, inner, title()).right();
         inner.rect.setTop(inner.rect.top() + headerHeight + drawHeaderLegend(painter, inner, titleRight, legend));
     }
@@ -183,16 +196,20 @@ void OverviewView::drawTracks(QPainter& painter, const Canvas& canvas)
                           const QString description = application.text[job.description];
                           return QString::number(job.id) + (description.isEmpty() ? QString() : " · " + description);
                       });
-    drawName(m_executors.area, "Executors");
+    // Names on only the first few bars would pass them off as all there were.
+    const bool namesAll = m_executors.spans.laneCount() * smallLineHeight <= m_executors.area.height();
+    drawName(m_executors.area.translated(0, namesAll ? 0 : -3), "Executors");
+    if (!namesAll && !m_executors.spans.items().empty())
+        drawName(m_executors.area.translated(0, 10), formatCount(std::ssize(m_executors.spans.items())) + " in all");
     if (m_executors.spans.items().empty())
         drawText(painter, m_executors.area.adjusted(6, 0, 0, 0), "The source does not tell when executors were added.",
                  {FontRole::Small, theme.mutedText});
-    m_executors.spans.draw(painter, scaleOf(m_executors.area),
-                           std::array{mix(theme.healthy.fill, theme.page, 0.55), pale},
-                           [&](const SpanTrack::Item& item) {
-                               const Executor& executor = application.executors[item.id];
-                               return application.text[executor.id] + " · " + application.text[executor.host];
-                           });
+    m_executors.spans.draw(
+        painter, scaleOf(m_executors.area), std::array{mix(theme.healthy.fill, theme.page, 0.55), pale},
+        [&](const SpanTrack::Item& item) {
+            const Executor& executor = application.executors[item.id];
+            return namesAll ? application.text[executor.id] + " · " + application.text[executor.host] : QString();
+        });
 }
 
 void OverviewView::drawGaps(QPainter& painter, const Theme& theme) const
@@ -213,16 +230,13 @@ void OverviewView::drawGaps(QPainter& painter, const Theme& theme) const
 void OverviewView::drawExecutorLosses(QPainter& painter, const Theme& theme) const
 {
     std::vector<bool> isMarked(static_cast<std::size_t>(plot().width()) / 4 + 1);
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(theme.neutral.text);
     for (const Executor& executor : m_profile->application->executors) {
         if (!isKnown(executor.removedMs) || !scale().span.overlaps({executor.removedMs, executor.removedMs}))
             continue;
         const QPointF top(scale().clampedX(executor.removedMs), m_coresArea.top() - 1);
         auto mark = isMarked[static_cast<std::size_t>(top.x() - plot().left()) / 4];
         if (!mark)
-            painter.drawPolygon(QPolygonF({top + QPointF(-3, 0), top + QPointF(3, 0), top + QPointF(0, 5)}));
+            drawRemovalMark(painter, top, theme);
         mark = true;
     }
 }

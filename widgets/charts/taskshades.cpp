@@ -56,6 +56,12 @@ public:
             m_metrics[metric] = tasks.value(metric, 0);
             if (!tasks.metrics[metric].isConstant())
                 m_varying.push_back(metric);
+            if (metric == RunTime || metric == ShuffleWriteTime)
+                continue;
+            if (tasks.metrics[metric].isConstant())
+                m_constantOthersMs += std::max<std::int64_t>(0, m_metrics[metric]);
+            else
+                m_varyingOthersMs.push_back(&tasks.metrics[metric]);
         }
     }
 
@@ -67,10 +73,32 @@ public:
         return isTimed ? taskTimeOf(m_metrics) : TaskTime{};
     }
 
+    /// A Phase, or unknownPhase.
+    std::uint8_t longestPhase(Row row)
+    {
+        if (mostlyComputes(row))
+            return static_cast<std::uint8_t>(Phase::Compute);
+        const TaskTime time = (*this)(row);
+        const auto* longest = std::ranges::max_element(time.phaseMs);
+        return *longest > 0 ? static_cast<std::uint8_t>(longest - time.phaseMs.begin()) : unknownPhase;
+    }
+
 private:
+    /// True of most tasks, and quicker to tell than their phases: the run time is over twice all other times together.
+    bool mostlyComputes(Row row) const
+    {
+        std::int64_t othersMs = m_constantOthersMs;
+        for (const IntColumn* column : m_varyingOthersMs)
+            othersMs += std::max<std::int64_t>(0, (*column)[row]);
+        othersMs += std::max<std::int64_t>(0, m_tasks.value(Metric::ShuffleWriteTime, row)) / nsPerMs;
+        return m_tasks.value(Metric::RunTime, row) / 2 > othersMs && m_tasks.status(row) != TaskStatus::Running;
+    }
+
     const TaskTable& m_tasks;
     MetricValues m_metrics;
     QVarLengthArray<Metric, metricCount> m_varying;
+    std::int64_t m_constantOthersMs = 0;
+    QVarLengthArray<const IntColumn*, metricCount> m_varyingOthersMs;
 };
 
 QColor rampColour(int step, const Theme& theme)
@@ -162,11 +190,9 @@ void TaskShades::shadeByPhase(const TaskTable& tasks)
 {
     forEachSlice(tasks.size(), tasks.size() * allPhases.size(), [&](std::size_t first, std::size_t end) {
         PhaseReader read(tasks);
-        for (auto row = static_cast<Row>(first); row < end; ++row) {
-            const TaskTime time = read(row);
-            const auto* longest = std::ranges::max_element(time.phaseMs);
-            m_shadeOfRow[row] = *longest > 0 ? static_cast<std::uint8_t>(longest - time.phaseMs.begin()) : unknownPhase;
-        }
+        std::uint8_t* const shades = m_shadeOfRow.data();
+        for (auto row = static_cast<Row>(first); row < end; ++row)
+            shades[row] = read.longestPhase(row);
     });
 }
 

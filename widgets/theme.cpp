@@ -84,6 +84,10 @@ QFont themeFont(FontRole role)
     static const QString family = QFontDatabase::hasFamily("Inter")
         ? QStringLiteral("Inter")
         : QFontDatabase::systemFont(QFontDatabase::GeneralFont).family();
+    // Without a fontconfig set-up, the system's fixed font can be a proportional one.
+    static const QFont codeFont = QFontDatabase::hasFamily("DejaVu Sans Mono")
+        ? QFont("DejaVu Sans Mono")
+        : QFontDatabase::systemFont(QFontDatabase::FixedFont);
     const auto sized = [](QFont font, int pixels, QFont::Weight weight) {
         font.setPixelSize(pixels);
         font.setWeight(weight);
@@ -92,13 +96,9 @@ QFont themeFont(FontRole role)
         return font;
     };
     static const std::array fonts{
-        sized(family, 17, QFont::DemiBold),
-        sized(family, 14, QFont::DemiBold),
-        sized(family, 13, QFont::Normal),
-        sized(family, 13, QFont::DemiBold),
-        sized(family, 11, QFont::Normal),
-        sized(family, 11, QFont::DemiBold),
-        sized(QFontDatabase::systemFont(QFontDatabase::FixedFont), 12, QFont::Normal),
+        sized(family, 17, QFont::DemiBold), sized(family, 14, QFont::DemiBold), sized(family, 13, QFont::Normal),
+        sized(family, 13, QFont::DemiBold), sized(family, 11, QFont::Normal),   sized(family, 11, QFont::DemiBold),
+        sized(codeFont, 12, QFont::Normal),
     };
     return fonts.at(static_cast<std::size_t>(role));
 }

@@ -212,6 +212,8 @@ void addFixCard(Sheet& sheet, const Explanation& explanation, DiagnosisChoices& 
     card.setBottom(sheet.y());
     if (explanation.severity > Severity::Info)
         sheet.anchors[fixAnchor] = {card.top(), card.bottom(), fix.title};
+    else if (!sheet.anchors.contains(fixAnchor)) // a picture makes room for it, but no bar points to it
+        sheet.anchors[fixAnchor] = {card.top(), card.bottom()};
     const QColor outline = explanation.severity == Severity::Info ? theme.border : theme.accent.fill;
     sheet.add([card, outline](QPainter& painter) { drawBox(painter, card, {}, outline, 7); });
     sheet.endBlock();

@@ -1,5 +1,6 @@
 #include "widgets/stages/stageentries.h"
 
+#include "model/diagnosis/evidence.h"
 #include "model/diagnosis/ranking.h"
 #include "model/profile.h"
 
@@ -90,6 +91,7 @@ void foldRepeats(const Profile& profile, std::vector<StageEntry>& entries)
 void rank(const Profile& profile, std::vector<StageEntry>& entries, StageOrder order)
 {
     // What failed a job, and a warning whose win cannot be measured, still come before the healthy stages.
+    // Ties go by the time in which tasks ran, as the default stage does.
     using Rank = std::tuple<int, std::int64_t, std::int64_t>;
     std::vector<std::pair<Rank, StageEntry>> ranked;
     ranked.reserve(entries.size());
@@ -100,8 +102,7 @@ void rank(const Profile& profile, std::vector<StageEntry>& entries, StageOrder o
         if (order == StageOrder::TimeToWin && !findings.empty())
             urgency = static_cast<int>(findings.front().severity) + (findings.front().failedJob ? 1 : 0);
         ranked.emplace_back(
-            Rank(urgency, std::max<std::int64_t>(0, entry.value), orderValue(profile, stage, StageOrder::Duration)),
-            entry);
+            Rank(urgency, std::max<std::int64_t>(0, entry.value), totalMs(entry.stage->diagnosis->activity)), entry);
     }
     std::ranges::stable_sort(ranked, std::greater(), &std::pair<Rank, StageEntry>::first);
     std::ranges::transform(ranked, entries.begin(), &std::pair<Rank, StageEntry>::second);

@@ -13,33 +13,52 @@ private Q_SLOTS:
     void areMasked_data()
     {
         QTest::addColumn<QByteArray>("text");
-        for (const char* text : {"jdbc:postgresql://etl:hunter2@db:5432/sales",
-                                 "s3a://AKID:a/b+hunter2@bucket/x",
-                                 "mongodb://u:p@hunter2@host/db",
-                                 "jdbc:sqlserver://db:1433;user=etl;password=hunter2;encrypt=true",
-                                 "Driver=x;PWD={a;hunter2}",
-                                 "jdbc:oracle:thin:etl/hunter2@db",
-                                 "https://a.blob.core.windows.net/c?sv=1&sig=hunter2%3D&se=2",
-                                 "https://b/k?X-Amz-Signature=hunter2",
-                                 "-Djavax.net.ssl.keyStorePassword=hunter2 -Xss4m",
-                                 "Map(url -> x, password -> hunter2, user -> etl)",
-                                 "[(user,etl),(password,hunter2)]",
-                                 "{\"api_key\": \"a hunter2\"}",
-                                 "{\\\"clientSecret\\\":\\\"hunter2\\\"}",
-                                 "OPTIONS (user 'etl', password 'a hunter2')",
-                                 "PlainLoginModule required username=\"etl\" password=\"hunter2\";",
-                                 "job.py --db-password hunter2 --day 3",
-                                 "Authorization: Bearer hunter2",
-                                 "Authorization=Basic hunter2",
-                                 "401 for Bearer hunter2.x",
-                                 "Filter (password#12 = hunter2)",
-                                 "option('token', 'hunter2')",
-                                 "AccountName=a;AccountKey=hunter2==;",
-                                 "fs.azure.account.key.a.dfs.core.windows.net=hunter2",
-                                 "id AKIAhunter2AAAAAAAAAAAA",
-                                 "DB_PASS=a,hunter2",
-                                 "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----",
-                                 "got eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.hunter2"})
+        for (const char* text :
+             {"jdbc:postgresql://etl:hunter2@db:5432/sales",
+              "s3a://AKID:a/b+hunter2@bucket/x",
+              "mongodb://u:p@hunter2@host/db",
+              "jdbc:sqlserver://db:1433;user=etl;password=hunter2;encrypt=true",
+              "Driver=x;PWD={a;hunter2}",
+              "jdbc:oracle:thin:etl/hunter2@db",
+              "https://a.blob.core.windows.net/c?sv=1&sig=hunter2%3D&se=2",
+              "https://b/k?X-Amz-Signature=hunter2",
+              "-Djavax.net.ssl.keyStorePassword=hunter2 -Xss4m",
+              "Map(url -> x, password -> hunter2, user -> etl)",
+              "[(user,etl),(password,hunter2)]",
+              "{\"api_key\": \"a hunter2\"}",
+              "{\\\"clientSecret\\\":\\\"hunter2\\\"}",
+              "OPTIONS (user 'etl', password 'a hunter2')",
+              "PlainLoginModule required username=\"etl\" password=\"hunter2\";",
+              "job.py --db-password hunter2 --day 3",
+              "Authorization: Bearer hunter2",
+              "Authorization=Basic hunter2",
+              "401 for Bearer hunter2.x",
+              "Filter (password#12 = hunter2)",
+              "option('token', 'hunter2')",
+              "AccountName=a;AccountKey=hunter2==;",
+              "fs.azure.account.key.a.dfs.core.windows.net=hunter2",
+              "id AKIAhunter2AAAAAAAAAAAA",
+              "DB_PASS=a,hunter2",
+              "-Ddb.pass=a&hunter2 -Dacme.key=hunter2 -Dpw=hunter2 DB_PW=hunter2",
+              "Command '['load', '--password', 'hunter2']' returned 1",
+              "password=b'hunter2'",
+              "CREATE USER etl IDENTIFIED BY 'hunter2'",
+              "<name>fs.s3a.secret.key</name>\n  <value>hunter2</value>",
+              "<password>hunter2</password>",
+              "Invalid token hunter2AbCdEfGh0123",
+              "Authorization: token hunter2",
+              "Authorization: Negotiate hunter2",
+              "Cookie: a=b; session=hunter2",
+              "url=jdbc%3Amysql%3Fpassword%3Dhunter2",
+              "select aes_encrypt(concat(a, b), 'hunter2', 'GCM')",
+              "staticinvoke(class Utils, BinaryType, aesDecrypt, cast(ssn#3 as binary), hunter2, GCM)",
+              "https://hunter2abcdef0123456789@git.example/x",
+              "https://maps.example/v1?q=1&key=hunter2abcdef0123456789",
+              "https://a.azurewebsites.net/api/f?code=hunter2abcdef0123456789==",
+              "https://hooks.slack.com/services/T0/B0/hunter2",
+              "xoxb-1234567890-hunter2abcdef sk-proj-hunter2abcdef0123 hf_hunter2AbCdEfGhIjKl",
+              "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----",
+              "got eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.hunter2"})
             QTest::newRow(text) << QByteArray(text);
     }
 
@@ -54,14 +73,26 @@ private Q_SLOTS:
     void lookAlikesStay_data()
     {
         QTest::addColumn<QByteArray>("text");
-        for (const char* text :
-             {"SortMergeJoin [token#1], [token#9], Inner, (secret#2L = secret#7L)",
-              "struct<token:string,password:string,pass:int>", "HashAggregate(keys=[token#3], functions=[count(1)])",
-              "hashpartitioning(api_key#4, 200)", "IsNotNull(token), IsNotNull(id)",
-              "at a.b.Tokenizer.run(Tokenizer.scala:55)", "InvalidTokenException: it has expired",
-              "spark://Scheduler@driver:7078", "hdfs://nn:8020/user/a@corp/x",
-              "abfss://data@lake.dfs.core.windows.net/tokens/day=3", "(region#1 = ASIA)",
-              "AdaptiveSparkPlan isFinalPlan=true", "passenger_count=3"})
+        for (const char* text : {"SortMergeJoin [token#1], [token#9], Inner, (secret#2L = secret#7L)",
+                                 "struct<token:string,password:string,pass:int>",
+                                 "HashAggregate(keys=[token#3], functions=[count(1)])",
+                                 "hashpartitioning(api_key#4, 200)",
+                                 "IsNotNull(token), IsNotNull(id)",
+                                 "at a.b.Tokenizer.run(Tokenizer.scala:55)",
+                                 "InvalidTokenException: it has expired",
+                                 "spark://Scheduler@driver:7078",
+                                 "hdfs://nn:8020/user/a@corp/x",
+                                 "abfss://data@lake.dfs.core.windows.net/tokens/day=3",
+                                 "(region#1 = ASIA)",
+                                 "AdaptiveSparkPlan isFinalPlan=true",
+                                 "passenger_count=3",
+                                 "EqualTo(ORDER_KEY,5)",
+                                 "struct<a:struct<token>,b:array<int>>",
+                                 "aes_encrypt(ssn#3, key#4, GCM)",
+                                 "hf_score_2024_by_region#3",
+                                 "task-result-getter-3-of-the-pool",
+                                 "token is expired",
+                                 "https://jane@git.example/x"})
             QTest::newRow(text) << QByteArray(text);
     }
 
@@ -69,6 +100,15 @@ private Q_SLOTS:
     {
         QFETCH(QByteArray, text);
         QCOMPARE(maskSecrets(text.toStdString()), text);
+    }
+
+    void areToldByTheirSettingsKey()
+    {
+        for (const char* key : {"spark.executorEnv.OPENAI_KEY", "spark.executorEnv.DB_PW", "spark.executorEnv.PGPASS",
+                                "spark.yarn.appMasterEnv.GIT_PAT", "spark.datadog.appKey", "spark.alerts.webhook"})
+            QVERIFY2(isSecretKey(key), key);
+        for (const char* key : {"spark.sql.mapKeyDedupPolicy", "spark.job.partitionKey", "spark.shuffle.sort.bypass"})
+            QVERIFY2(!isSecretKey(key), key);
     }
 
     void neverEnterThePool()

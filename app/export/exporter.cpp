@@ -35,6 +35,17 @@ Picture sharpened(Picture picture)
     return picture;
 }
 
+std::shared_ptr<ViewState> withNotesRedacted(std::shared_ptr<ViewState> copy, const std::optional<Redactor>& redactor)
+{
+    if (!redactor)
+        return copy;
+    std::vector<Note> notes = copy->notes();
+    for (Note& note : notes)
+        note.text = redactor->redactNote(note.text);
+    copy->setNotes(notes);
+    return copy;
+}
+
 template <typename Work, typename Use>
 void runInBackground(QObject& owner, Work work, Use use)
 {
@@ -67,14 +78,17 @@ std::function<std::shared_ptr<ViewState>()> Exporter::stateNow() const
     return [state = detachedCopy(session.state()), plain = session.profile(), redactor = m_redactor] {
         if (redactor)
             state->refresh(redactor->redact(*plain));
-        return state;
+        return withNotesRedacted(state, redactor);
     };
 }
 
 std::function<Picture()> Exporter::pictureNow(Subject subject) const
 {
-    if (const ComparePage* page = m_comparer.shownPage())
-        return [picture = comparisonPicture(page->comparison(), page->before(), page->after())] { return picture; };
+    if (const ComparePage* page = m_comparer.shownPage()) {
+        const auto before = withNotesRedacted(detachedCopy(page->before()), m_redactor);
+        const auto after = withNotesRedacted(detachedCopy(page->after()), m_redactor);
+        return [picture = comparisonPicture(page->comparison(), *before, *after)] { return picture; };
+    }
     const QSize size = subject == Subject::Window ? m_window.size() : QSize();
     return [subject, size, state = stateNow()] { return pictureOf(subject, *state(), size); };
 }
@@ -185,8 +199,7 @@ void Exporter::startSaving(const QString& path, const Save& save)
         [this, path](const std::optional<Error>& error) {
             if (error)
                 m_window.notices().showError(error->message);
-            else
-                m_window.statusLine().flash("Saved " + fullSourceName(path));
+            m_window.statusLine().flash(error ? "Nothing was saved." : "Saved " + fullSourceName(path));
         });
 }
 

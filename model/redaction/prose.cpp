@@ -20,6 +20,37 @@ bool isMailbox(const Word& word)
     return word.rest.size() > 1 && word.rest[0] == '@' && isWordByte(word.rest[1]);
 }
 
+/// An exception's name without its package, which names its owner. Empty for any other word.
+std::string withPackageReplaced(std::string_view word, AliasTable& aliases)
+{
+    if (!word.ends_with("Exception") && !word.ends_with("Error"))
+        return {};
+    const std::size_t dot = word.rfind('.');
+    return dot == std::string_view::npos
+        ? std::string(word)
+        : aliases.aliasOf(word.substr(0, dot), AliasKind::Name) + std::string(word.substr(dot));
+}
+
+/// Too long for a count in a text: an account, an order or a telephone.
+bool isLongNumber(const Word& word)
+{
+    constexpr std::size_t fewestDigits = 9;
+    return word.text.size() >= fewestDigits && std::ranges::all_of(word.text, isNumeral);
+}
+
+/// A quotation opens before a word, so the apostrophe of "can't" opens none. It ends with its line at the latest.
+void followQuotes(const Word& word, char& quote)
+{
+    for (std::size_t i = 0; i < word.gap.size(); ++i) {
+        const char c = word.gap[i];
+        const bool isApostrophe = c == '\'' && word.gap.size() == 1 && !word.previous.empty();
+        if (c == '\n' || (c == quote && !isApostrophe))
+            quote = 0;
+        else if (quote == 0 && (c == '"' || c == '`' || (c == '\'' && (i > 0 || word.previous.empty()))))
+            quote = c;
+    }
+}
+
 /// Decides on the words of one text, in order.
 class ProseRedactor {
 public:
@@ -31,7 +62,7 @@ public:
 
     std::string operator()(const Word& word)
     {
-        followQuotes(word);
+        followQuotes(word, m_quote);
         // "Foo.bar(Foo.scala:12)" or "Foo@5fc7852b"
         const bool belongsToClass = m_wasPublicClass
             && ((word.gap == "(" && word.text != withoutExtensions(word.text))
@@ -53,26 +84,14 @@ public:
     }
 
 private:
-    /// A quotation opens before a word, so the apostrophe of "can't" opens none. It ends with its line at the latest.
-    void followQuotes(const Word& word)
-    {
-        for (std::size_t i = 0; i < word.gap.size(); ++i) {
-            const char c = word.gap[i];
-            const bool isApostrophe = c == '\'' && word.gap.size() == 1 && !word.previous.empty();
-            if (c == '\n' || (c == m_quote && !isApostrophe))
-                m_quote = 0;
-            else if (m_quote == 0 && (c == '"' || c == '`' || (c == '\'' && (i > 0 || word.previous.empty()))))
-                m_quote = c;
-        }
-    }
-
     bool countsSomething(const Word& word) const
     {
         if (m_keepsNumbers)
-            return true;
+            return !isLongNumber(word) || (word.previous.empty() && word.rest.empty());
         if (m_quote != 0)
             return false;
-        const bool isLineOrPort = (word.gap == ":" || word.gap == ">:") && word.couldBePort();
+        const bool isLineOrPort =
+            word.couldBePort() && (word.gap == ">:" || (word.gap == ":" && !isListed(WordList::Prose, word.previous)));
         const bool isCompared = word.gap.find_first_of("=<>") != std::string_view::npos;
         return isLineOrPort || !isNumeral(word.text.back()) || isListed(WordList::Units, word.next())
             || (!isCompared && (word.text.size() == 1 || isListed(WordList::Counters, word.previous)));
@@ -90,14 +109,8 @@ private:
             return m_aliases.aliasOf(word.text, AliasKind::Host);
         if ((isCommonWord(name) && !m_aliases.findIdentity(name)) || isSparkKey(word.text))
             return {};
-
-        const std::size_t dot = word.text.rfind('.');
-        const std::string_view className = word.text.substr(dot + 1);
-        if (!className.ends_with("Exception") && !className.ends_with("Error"))
-            return m_aliases.aliasOfParts(word.text, AliasKind::Name);
-        return dot == std::string_view::npos
-            ? std::string()
-            : m_aliases.aliasOf(word.text.substr(0, dot), AliasKind::Name) + '.' + std::string(className);
+        const std::string exception = withPackageReplaced(word.text, m_aliases);
+        return exception.empty() ? m_aliases.aliasOfParts(word.text, AliasKind::Name) : exception;
     }
 
     AliasTable& m_aliases;
@@ -127,6 +140,18 @@ std::string withKnownPartsReplaced(std::string_view word, const AliasTable& alia
     return result;
 }
 
+std::string knownWord(const Word& word, AliasTable& aliases)
+{
+    if (isPublicClass(word.text) && !aliases.findIdentity(word.text))
+        return {};
+    if (word.isInPath || isMailbox(word) || word.gap == "@")
+        return aliases.aliasInPath(word);
+    if (word.isAddress())
+        return aliases.aliasOf(word.text, AliasKind::Host);
+    const std::string exception = word.text.starts_with("spark.") ? "" : withPackageReplaced(word.text, aliases);
+    return exception.empty() ? withKnownPartsReplaced(word.text, aliases) : exception;
+}
+
 } // namespace
 
 QByteArray redactProse(std::string_view text, AliasTable& aliases)
@@ -141,13 +166,18 @@ QByteArray redactSettingValue(std::string_view text, AliasTable& aliases)
 
 QByteArray redactKnownWords(std::string_view text, AliasTable& aliases)
 {
-    return rewriteWords(text, [&](const Word& word) {
-        if (isPublicClass(word.text) && !aliases.findIdentity(word.text))
-            return std::string();
-        if (word.isInPath || isMailbox(word) || word.gap == "@")
-            return aliases.aliasInPath(word);
-        return word.isAddress() ? aliases.aliasOf(word.text, AliasKind::Host)
-                                : withKnownPartsReplaced(word.text, aliases);
+    return rewriteWords(text, [&](const Word& word) { return knownWord(word, aliases); });
+}
+
+QByteArray redactTitle(std::string_view text, AliasTable& aliases)
+{
+    return rewriteWords(text, [&, quote = char{}](const Word& word) mutable {
+        followQuotes(word, quote);
+        if (quote != 0 || isLongNumber(word))
+            return aliases.aliasOfParts(word.text, AliasKind::Value);
+        const bool isQualified = withoutExtensions(word.text).find('.') != std::string_view::npos && !word.isNumber()
+            && !word.isAddress() && !word.isInPath && !isPublicClass(word.text) && !isSparkKey(word.text);
+        return isQualified ? aliases.aliasOfParts(word.text, AliasKind::Name) : knownWord(word, aliases);
     });
 }
 

@@ -1,5 +1,6 @@
 #include "model/redaction/redactor.h"
 
+#include "model/core/secrets.h"
 #include "model/plan/lineage.h"
 #include "model/profile.h"
 #include "model/redaction/plantext.h"
@@ -9,6 +10,7 @@
 #include <QRegularExpression>
 
 #include <mutex>
+#include <set>
 
 namespace skewscope {
 
@@ -16,12 +18,14 @@ struct Redactor::State {
     /// First learns the names whose kind the source tells, so that they read alike wherever else they occur.
     void survey(const Application& application);
     void surveyTables(const Application& application);
+    void surveySettings(const Application& application);
     QByteArray rewrite(std::string_view text, TextKind kind, std::string_view applicationName);
     std::shared_ptr<const Application> redacted(const Application& original);
 
     std::mutex mutex;
     AliasTable aliases;
     ColumnNames columns;
+    std::set<std::string, std::less<>> numericIds; ///< values of settings that measure nothing, such as an account
     std::weak_ptr<const Profile> last;
 };
 
@@ -38,16 +42,36 @@ void Redactor::State::survey(const Application& application)
     if (const auto driver = application.setting("spark.driver.host"); driver && !driver->empty())
         aliases.aliasOf(*driver, AliasKind::Host);
     surveyTables(application);
+    surveySettings(application);
+}
 
-    // Hadoop's keys for one bucket or storage account hold its name.
-    static const QRegularExpression storage(R"(\.bucket\.([^.]+)\.|\.([^.]+)\.(?:dfs|blob)\.core\.)");
-    for (std::uint32_t position = 1; position < pool.size(); ++position) {
-        const TextId id{position};
-        if (pool.kind(id) != TextKind::Label || !contains(pool.view(id), "fs."))
-            continue;
-        if (const auto match = storage.match(pool[id]); match.hasMatch())
-            aliases.aliasOf(match.captured(match.lastCapturedIndex()).toStdString(), AliasKind::Host);
-    }
+void Redactor::State::surveySettings(const Application& application)
+{
+    // The keys for one catalog, bucket, container, storage account or name service hold its name.
+    static const QRegularExpression named(
+        R"(^spark\.sql\.catalog\.(?!spark_catalog)(?<table>[^.]+)|(?<=\.bucket\.)[^.]+(?=\.)|(?<=\.azure\.sas\.)[^.]+(?=\.[^.]+\.blob\.)|)"
+        R"([^.]+(?=\.(dfs|blob)\.core\.)|dfs\.(namenode\.[a-z]+-address|ha\.namenodes|client\.failover\.proxy\.provider)\.\K[^.]+)");
+    static const QRegularExpression quantity("size|byte|threshold|memory|limit|max|min|time|record|row|interval|buffer",
+                                             QRegularExpression::CaseInsensitiveOption);
+    constexpr std::size_t fewestIdDigits = 7;
+    const TextPool& pool = application.text;
+    std::set<std::pair<TextId, TextId>> seen;
+    const auto surveySetting = [&](const Setting& setting) {
+        if (!seen.emplace(setting.key, setting.value).second)
+            return;
+        const QString key = pool[setting.key];
+        for (const QRegularExpressionMatch& match : named.globalMatch(key)) {
+            const QString table = match.captured("table");
+            aliases.aliasOf((table.isEmpty() ? match.captured() : table).toStdString(),
+                            table.isEmpty() ? AliasKind::Host : AliasKind::Table);
+        }
+        const std::string_view value = pool.view(setting.value);
+        if (value.size() >= fewestIdDigits && std::ranges::all_of(value, isNumeral) && !key.contains(quantity))
+            numericIds.emplace(value);
+    };
+    std::ranges::for_each(application.settings, surveySetting);
+    for (const auto& query : application.queries)
+        std::ranges::for_each(query->settings, surveySetting);
 }
 
 void Redactor::State::surveyTables(const Application& application)
@@ -80,7 +104,9 @@ QByteArray Redactor::State::rewrite(std::string_view text, TextKind kind, std::s
         return QByteArray::fromStdString(
             aliases.aliasOf(text, kind == TextKind::Host ? AliasKind::Host : AliasKind::User));
     case TextKind::Label:
-        return redactKnownWords(text, aliases);
+        // Spark's RDDs are named by their class, and a user's "ordersRDD" by its data.
+        return text.ends_with("RDD") && isLower(text.front()) ? redactProse(text, aliases)
+                                                              : redactKnownWords(text, aliases);
     case TextKind::Plan:
         return redactPlanText(text, columns, aliases);
     case TextKind::Path:
@@ -97,7 +123,9 @@ QByteArray Redactor::State::rewrite(std::string_view text, TextKind kind, std::s
         break;
     }
     if (text == applicationName)
-        return redactKnownWords(text, aliases);
+        return redactTitle(text, aliases);
+    if (kind == TextKind::Setting && numericIds.contains(text))
+        return QByteArray::fromStdString(aliases.aliasOf(text, AliasKind::Value));
     return kind == TextKind::Setting ? redactSettingValue(text, aliases) : redactProse(text, aliases);
 }
 
@@ -125,6 +153,12 @@ std::shared_ptr<const Profile> Redactor::redact(const Profile& profile) const
     auto redacted = makeProfile(m_state->redacted(*profile.application), m_state->last.lock().get());
     m_state->last = redacted;
     return redacted;
+}
+
+QString Redactor::redactNote(const QString& note) const
+{
+    const std::scoped_lock lock(m_state->mutex);
+    return QString::fromUtf8(redactTitle(maskSecrets(note.toStdString()).toStdString(), m_state->aliases));
 }
 
 std::array<std::shared_ptr<const Profile>, 2> Redactor::redact(const Profile& first, const Profile& second) const

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <QString>
+
 #include <array>
 #include <memory>
 
@@ -19,6 +21,8 @@ public:
     std::shared_ptr<const Profile> redact(const Profile& profile) const;
     /// Learns the names of both runs before it rewrites either, so that each reads the same in both.
     std::array<std::shared_ptr<const Profile>, 2> redact(const Profile& first, const Profile& second) const;
+    /// What the user wrote about a profile that was redacted here. It stays legible, as the application's name does.
+    QString redactNote(const QString& note) const;
 
 private:
     struct State;

@@ -71,7 +71,7 @@ bool isCommonWord(std::string_view word)
 bool isPublicClass(std::string_view word)
 {
     const std::size_t firstDot = word.find('.');
-    if (firstDot == std::string_view::npos)
+    if (firstDot == std::string_view::npos || word.find('-') != std::string_view::npos)
         return false;
     const Words& packages = wordsOf(WordList::Packages);
     const std::size_t secondDot = std::min(word.find('.', firstDot + 1), word.size());

@@ -6,8 +6,10 @@
 #include "tests/support/logfiles.h"
 #include "tests/support/markedlog.h"
 #include "tests/support/suite.h"
+#include "tests/support/syntheticrun.h"
 
 #include <QDirIterator>
+#include <QRegularExpression>
 #include <QTest>
 
 #include <random>
@@ -127,6 +129,7 @@ private Q_SLOTS:
         row("For input string: \"failed 42\"", "For input string: \"value_a value_1\"");
         row("can't find Müller, 4111111111111111", "can't find name_a, value_1");
         row("no such id 48213, key:123456789", "no such id value_1, key:value_2");
+        row("duplicate key:48213 at <console>:32", "duplicate key:value_1 at <console>:32");
         row("jane.doe@acme.example", "user_1@host_1");
         row("save at C:\\Users\\jane\\job.py:58", "save at C:\\path_a\\path_b\\path_c.py:58");
         row("s3a://acme/sales/day=2027-01-02/part-0001.csv.gz",
@@ -174,6 +177,35 @@ private Q_SLOTS:
             aliases.aliasOf(table, AliasKind::Table);
         QCOMPARE(redactKnownWords("spark.sql.shuffle.partitions", aliases), "spark.sql.shuffle.partitions");
         QCOMPARE(redactKnownWords("weekly-orders_v2 reorders", aliases), "weekly-table_c_v2 reorders");
+    }
+
+    void dropsTheNamesAndIdsOfSettings()
+    {
+        test::SyntheticRun run;
+        for (const char* key :
+             {"spark.sql.catalog.zqa.uri", "spark.hadoop.fs.azure.sas.zqb.zqc.blob.core.windows.net",
+              "spark.hadoop.dfs.namenode.rpc-address.zqd.nn1", "spark.hadoop.fs.s3a.bucket.zqe.endpoint"})
+            run.builder().setSetting(key, "arn:aws:iam::444455556666:role/zqf");
+        run.builder().setSetting("spark.databricks.clusterUsageTags.orgId", "4444555577");
+        run.builder().setSetting("spark.sql.files.maxPartitionBytes", "134217728");
+        run.builder().intern("com.zqg.CardException", TextKind::Label);
+        run.builder().intern("zqhRDD", TextKind::Label);
+        const auto redacted = Redactor().redact(*makeProfile(run.publish()));
+        QVERIFY2(!allText(*redacted).contains("zq") && !allText(*redacted).contains("4444"), allText(*redacted));
+        QCOMPARE(redacted->application->setting("spark.sql.files.maxPartitionBytes"), "134217728");
+    }
+
+    void keepsATitleLegible()
+    {
+        AliasTable aliases;
+        QCOMPARE(redactTitle("Nightly ledger 2.1 (job.py)", aliases), "Nightly ledger 2.1 (job.py)");
+        QCOMPARE(redactTitle("sync sales.ledger for 'Acme', account 444455556666", aliases),
+                 "sync name_a.name_b for 'value_a', account value_1");
+
+        const Redactor redactor;
+        redactor.redact(*makeProfile(test::loadLog(test::samplePath())));
+        QCOMPARE(redactor.redactNote("analyst restarted 10.1.2.3 here").section(' ', 0, 1), "user_1 restarted");
+        QVERIFY(!redactor.redactNote("10.1.2.3 took password=zq").contains(QRegularExpression("zq|10")));
     }
 
     void dropsAnUnknownWordInAnySurroundings()

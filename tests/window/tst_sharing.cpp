@@ -140,6 +140,18 @@ private Q_SLOTS:
         QCOMPARE(test::readFile(path), log);
     }
 
+    void aRedactedPictureHasItsNotesRedacted()
+    {
+        test::WindowRig rig;
+        const test::LogFolder folder;
+        rig.open(test::samplePath());
+        const Stage& stage = *rig.state().stage()->stage;
+        rig.state().setNotes({{.stage = stage.key, .timeMs = stage.span(0).startMs, .text = "rebooted 10.9.8.7"}});
+        rig.press(Qt::Key_R, Qt::ControlModifier);
+        const QByteArray svg = savedBy(rig, "Save the window", folder.path("a.svg"));
+        QVERIFY(svg.contains("rebooted host_") && !svg.contains("10.9.8.7"));
+    }
+
     void theSwitchRedactsTheScreenAndWhatIsSavedAtOnce()
     {
         test::WindowRig rig;

@@ -8,6 +8,8 @@
 #include "model/profile.h"
 #include "model/redaction/redactor.h"
 
+#include <QRegularExpression>
+
 #include <map>
 #include <unordered_map>
 
@@ -16,6 +18,28 @@ namespace {
 
 /// A win that moves by less than this across the line between two severities is noise, not a change.
 constexpr double sameWinShare = 0.75;
+
+/// Of one run's task time. Two jobs that only scan the same table share up to half.
+constexpr double leastSharedWork = 2.0 / 3;
+
+bool areSameJob(const Comparison& comparison)
+{
+    static const QRegularExpression datesAndIds("(?<![A-Za-z0-9])[A-Za-z]*+[0-9][A-Za-z0-9]*");
+    const auto nameOf = [](const Profile& profile) {
+        return profile.application->text[profile.application->info.name].remove(datesAndIds);
+    };
+    const auto sharesEnough = [&](const StageProfile* StagePair::*side, const Workload& work) {
+        std::int64_t sharedMs = 0;
+        for (const StagePair& pair : comparison.stages) {
+            if (pair.*side && (pair.alsoIn || (pair.before && pair.after)))
+                sharedMs += std::max<std::int64_t>(0, (pair.*side)->stage->totals[Metric::RunTime]);
+        }
+        return ratioOf(sharedMs, work.totals[Metric::RunTime]) >= leastSharedWork;
+    };
+    return nameOf(*comparison.before) == nameOf(*comparison.after)
+        || sharesEnough(&StagePair::before, comparison.workBefore)
+        || sharesEnough(&StagePair::after, comparison.workAfter);
+}
 
 /// Whether a hot key is NULL is a guess, which can go either way for the same key.
 Cause familyOf(Cause cause)
@@ -58,9 +82,10 @@ private:
     std::unordered_map<const StageProfile*, const StageProfile*> m_partners;
 };
 
-bool costsAboutAsMuch(const Finding& counterpart, const Finding& finding)
+bool costsAboutAsMuch(const Finding& counterpart, const Finding& finding, double inputGrowth = 1)
 {
-    return finding.recoverableMs > 0 && ratioOf(counterpart.recoverableMs, finding.recoverableMs) >= sameWinShare;
+    return finding.recoverableMs > 0
+        && ratioOf(counterpart.recoverableMs, finding.recoverableMs) * inputGrowth >= sameWinShare;
 }
 
 void compareFindings(Comparison& comparison)
@@ -77,9 +102,11 @@ void compareFindings(Comparison& comparison)
         const StageProfile* stage = before.findStage(finding.stage);
         const Finding* now = later.counterpartOf(finding, stage);
         const StageProfile* partner = later.partnerOf(stage);
-        if (now && now->severity != Severity::Info)
+        if (comparison.isSameJob && now && now->severity != Severity::Info)
             continue;
-        if (now && !finding.failedJob && costsAboutAsMuch(*now, finding))
+        if (!comparison.isSameJob)
+            comparison.unverified.push_back(&finding);
+        else if (now && !finding.failedJob && costsAboutAsMuch(*now, finding))
             comparison.remaining.push_back(now);
         else if (ranToItsEnd || (partner && partner->stage->status == StageStatus::Complete))
             comparison.resolved.push_back(&finding);
@@ -90,8 +117,10 @@ void compareFindings(Comparison& comparison)
         if (finding.severity == Severity::Info)
             continue;
         const Finding* then = earlier.counterpartOf(finding, after.findStage(finding.stage));
-        const bool wasThere = then && (then->failedJob || !finding.failedJob)
-            && (then->severity >= finding.severity || costsAboutAsMuch(*then, finding));
+        // A warning that turned critical only as fast as the input grew is no news.
+        const double growth = then && then->severity != Severity::Info ? comparison.inputGrowth.value_or(1) : 1;
+        const bool wasThere = comparison.isSameJob && then && (then->failedJob || !finding.failedJob)
+            && (then->severity >= finding.severity || costsAboutAsMuch(*then, finding, std::max(growth, 1.0)));
         (wasThere ? comparison.remaining : comparison.introduced).push_back(&finding);
     }
     // Pointers into one vector, which is in order of importance.
@@ -111,9 +140,12 @@ Comparison compareProfiles(std::shared_ptr<const Profile> before, std::shared_pt
     });
     comparison.before = std::move(before);
     comparison.after = std::move(after);
+    comparison.isSameJob = areSameJob(comparison);
+    if (comparison.isSameJob) {
+        comparison.spikes = findTaskSpikes(comparison);
+        comparison.inputGrowth = inputGrowthOf(comparison);
+    }
     compareFindings(comparison);
-    comparison.spikes = findTaskSpikes(comparison);
-    comparison.inputGrowth = inputGrowthOf(comparison);
     return comparison;
 }
 

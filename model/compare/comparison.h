@@ -46,10 +46,12 @@ struct Comparison {
     Workload workBefore;
     Workload workAfter;
     std::vector<StagePair> stages; ///< every stage that ran, once; the largest change in duration first
+    /// False where the runs differ in name and in most of their work. Then nothing is resolved, and nothing a spike.
+    bool isSameJob = true;
 
     // Warnings and critical findings. The first two are the earlier run's, the others the later one's.
     std::vector<const Finding*> resolved;
-    std::vector<const Finding*> unverified; ///< in a stage that the later run, failed or unfinished, did not complete
+    std::vector<const Finding*> unverified; ///< in work that the later run did not complete, or has no part in
     std::vector<const Finding*> remaining;
     std::vector<const Finding*> introduced;
     std::vector<TaskSpike> spikes; ///< introduced too, as warnings

@@ -119,24 +119,29 @@ std::optional<doc::Text> verdictOnOutcome(const Comparison& comparison)
 
 doc::Text verdictOf(const Comparison& comparison)
 {
+    const Times times = timesOf(comparison);
+    if (!comparison.isSameJob)
+        return {"These look like two different jobs " + times.span() + ": their names and most of their work differ.",
+                Mood::Muted};
+
     QStringList clauses = findingClauses(comparison);
     const bool isWorse = comparison.newSeverity().has_value();
     if (const auto outcome = verdictOnOutcome(comparison))
         return {outcome->text + (clauses.isEmpty() ? "" : ": " + listed(clauses)) + '.', outcome->mood};
 
-    const Times times = timesOf(comparison);
     if (std::ranges::none_of(comparison.stages, [](const StagePair& pair) { return pair.before && pair.after; }))
         return {timeClause(times) + ", but the two have no stage in common.", Mood::Muted};
 
     const double growth = comparison.inputGrowth.value_or(1);
     const bool hasGrown = growth >= noticeableGrowth;
-    if (times.isSlower() && hasGrown && times.ratio() <= growth * growthTolerance && !isWorse) {
+    const bool outgrowsInput = times.isSlower() && times.ratio() > growth * growthTolerance;
+    if (times.isSlower() && hasGrown && !outgrowsInput && !isWorse) {
         return {timeClause(times) + " because " + inputClause(growth) + ", not because the job got worse"
                     + (clauses.isEmpty() ? "" : "; " + listed(clauses)) + '.',
                 Mood::Muted};
     }
     if (hasGrown || growth <= 1 / noticeableGrowth)
-        clauses += inputClause(growth);
+        clauses += inputClause(growth) + (outgrowsInput ? ", which does not explain it" : "");
     const QString reasons = clauses.isEmpty() ? ", and no finding came or went" : ": " + listed(clauses);
 
     Mood mood = times.isFaster() || !comparison.resolved.empty() ? Mood::Good : Mood::Muted;

@@ -223,7 +223,7 @@ std::vector<FindingChange> findingChanges(const Comparison& comparison)
     }
     add(comparison.resolved, *comparison.before, {"resolved", Mood::Good});
     add(comparison.remaining, *comparison.after, {"remains", Mood::Notice});
-    add(comparison.unverified, *comparison.before, {"not reached", Mood::Muted});
+    add(comparison.unverified, *comparison.before, {"not checked", Mood::Muted});
     return changes;
 }
 

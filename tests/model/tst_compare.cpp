@@ -130,6 +130,29 @@ private Q_SLOTS:
         QVERIFY(verdictOf(*comparison).text.startsWith("The later run had not finished"));
     }
 
+    void anotherJobResolvesNothing()
+    {
+        const auto comparison = compareRuns(fixture("pairs/split-nulls.before"), fixture("troubled"));
+        QVERIFY(comparison->resolved.empty() && comparison->spikes.empty());
+        QVERIFY(!comparison->unverified.empty());
+        QVERIFY(verdictOf(*comparison).text.startsWith("These look like two different jobs"));
+    }
+
+    void aWarningThatGrewWithItsInputIsNotNew()
+    {
+        const auto runOf = [](std::int64_t size, std::int64_t recoverableMs, Severity severity) {
+            auto profile = std::make_shared<Profile>(*scanRun(100, size * 1'000'000, 1, size * 2000));
+            profile->findings = {{.cause = Cause::HotKey,
+                                  .severity = severity,
+                                  .stage = profile->stages.front()->stage->key,
+                                  .recoverableMs = recoverableMs}};
+            return profile;
+        };
+        const auto before = runOf(1, 10'000, Severity::Warning);
+        QVERIFY(!compareRuns(before, runOf(4, 40'000, Severity::Critical))->newSeverity());
+        QCOMPARE(compareRuns(before, runOf(1, 40'000, Severity::Critical))->newSeverity(), Severity::Critical);
+    }
+
     void findsASpikeInAScan()
     {
         const auto comparison = compareRuns(scanRun(100, 1'000'000), scanRun(1000, 1'000'000));
@@ -154,6 +177,12 @@ private Q_SLOTS:
         QVERIFY(!comparison->newSeverity());
         QVERIFY(verdictOf(*comparison)
                     .text.endsWith("because the input grew to 5× its size, not because the job got worse."));
+    }
+
+    void aLittleMoreInputIsNoExcuse()
+    {
+        const auto comparison = compareRuns(scanRun(100, 1'000'000), scanRun(100, 1'300'000, 1, 8000));
+        QVERIFY(verdictOf(*comparison).text.endsWith("the input grew by 30%, which does not explain it."));
     }
 
     void moreTasksInLessTimeAreNoSpike()

@@ -17,10 +17,10 @@ struct Event {
     std::function<std::array<QString, 2>()> subjectAndReason;
 };
 
-QString firstLine(const TextPool& text, TextId id)
+/// The first line, or the exception that ends a Python traceback.
+QString gistOf(const TextPool& text, TextId reason)
 {
-    const std::string_view whole = text.view(id);
-    return QString::fromUtf8(QByteArrayView(whole.substr(0, whole.find('\n'))));
+    return failureSummary({.message = reason}, text);
 }
 
 QString executorName(const Application& application, std::int64_t position)
@@ -64,7 +64,7 @@ void addStageEvents(std::vector<Event>& events, std::set<std::int64_t>& blamedEx
     if (stage.status == StageStatus::Failed) {
         events.push_back({stage.span(application.nowMs).endMs, [&] {
                               return std::array<QString, 2>{"Stage " + formatStageKey(stage.key),
-                                                            firstLine(application.text, stage.failureReason)};
+                                                            gistOf(application.text, stage.failureReason)};
                           }});
     }
 }
@@ -83,7 +83,7 @@ std::vector<Event> eventsOf(const Profile& profile)
         const Executor& executor = application.executors[position];
         events.push_back({executor.removedMs, [&, position] {
                               return std::array<QString, 2>{"Lost " + executorName(application, position),
-                                                            firstLine(application.text, executor.removalReason)};
+                                                            gistOf(application.text, executor.removalReason)};
                           }});
     }
     for (const Job& job : application.jobs) {
@@ -91,7 +91,7 @@ std::vector<Event> eventsOf(const Profile& profile)
             continue;
         events.push_back({isKnown(job.completedMs) ? job.completedMs : application.nowMs, [&] {
                               return std::array<QString, 2>{"Job " + QString::number(job.id),
-                                                            firstLine(application.text, job.failureReason)};
+                                                            gistOf(application.text, job.failureReason)};
                           }});
     }
     std::ranges::stable_sort(events, {}, &Event::timeMs);

@@ -8,13 +8,26 @@ namespace {
 
 using namespace doc;
 
-/// One line in which nothing is markup. The underscore of "user_id" is none, and stays legible.
-QString escaped(const QString& text)
+/// The underscore of "user_id" is no markup, and stays legible.
+QString escapedWords(QString words)
 {
     static const QRegularExpression markup(R"(([\\`*\[\]|~$#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[-+=]))");
+    return words.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(markup, R"(\\1)");
+}
+
+/// One line in which nothing is markup. GitHub links an address and notifies an @name unless they are code.
+QString escaped(const QString& text)
+{
+    static const QRegularExpression linkable(R"((?<![^ `|<>\\])[^ `|<>\\]*?(://|www\.|@)[^ `|<>\\]*)");
     static const QRegularExpression listNumber(R"(^(\d+)([.)] ))");
-    QString line = text.simplified().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    return line.replace(markup, R"(\\1)").replace(listNumber, R"(\1\\2)");
+    const QString line = text.simplified();
+    QString result;
+    qsizetype copied = 0;
+    for (const QRegularExpressionMatch& match : linkable.globalMatch(line)) {
+        result += escapedWords(line.mid(copied, match.capturedStart() - copied)) + '`' + match.captured() + '`';
+        copied = match.capturedEnd();
+    }
+    return result.append(escapedWords(line.mid(copied))).replace(listNumber, R"(\1\\2)");
 }
 
 QString strong(const QString& text)

@@ -93,6 +93,15 @@ QString findingName(const Finding& finding)
     return causeLabel(finding.cause) + (finding.hasStage() ? " in stage " + formatStageKey(finding.stage) : QString());
 }
 
+/// A job that failed has nothing to show for any of its time.
+static std::int64_t lostMs(const Profile& profile, const Finding& finding)
+{
+    const StageProfile* stage = finding.failedJob ? profile.findStage(finding.stage) : nullptr;
+    const Job* job = stage ? profile.application->findJob(stage->stage->jobId) : nullptr;
+    const bool hasEnded = job && isKnown(job->submittedMs) && isKnown(job->completedMs);
+    return hasEnded ? std::max(finding.recoverableMs, job->completedMs - job->submittedMs) : finding.recoverableMs;
+}
+
 Loss lossOf(const Profile& profile)
 {
     std::vector<const Finding*> costly;
@@ -105,7 +114,7 @@ Loss lossOf(const Profile& profile)
         if (finding.severity == Severity::Info)
             continue;
         const Finding*& largest = largestOfStage[finding.stage];
-        if (!largest || finding.recoverableMs > largest->recoverableMs)
+        if (!largest || lostMs(profile, finding) > lostMs(profile, *largest))
             largest = &finding;
     }
     for (const auto& [stage, finding] : largestOfStage)
@@ -114,12 +123,12 @@ Loss lossOf(const Profile& profile)
     const Cluster cluster(*profile.application);
     Loss loss{.isMeasured = costly.empty()};
     for (const Finding* finding : costly) {
-        if (!isKnown(finding->recoverableMs))
+        const std::int64_t timeMs = lostMs(profile, *finding);
+        if (!isKnown(timeMs))
             continue;
         loss.isMeasured = true;
-        loss.timeMs = sumOfKnown(loss.timeMs, finding->recoverableMs);
-        loss.coreMs =
-            sumOfKnown(loss.coreMs, scaled(finding->recoverableMs, std::max(0, cluster.mostCores(finding->span))));
+        loss.timeMs = sumOfKnown(loss.timeMs, timeMs);
+        loss.coreMs = sumOfKnown(loss.coreMs, scaled(timeMs, std::max(0, cluster.mostCores(finding->span))));
     }
     // Stages that ran side by side each claim the same minutes.
     loss.timeMs = std::min(loss.timeMs, profile.application->span().durationMs());

@@ -40,7 +40,7 @@ QString stageTitle(const StageProfile& stage);
 /// "hot key in stage 4"
 QString findingName(const Finding& finding);
 
-/// What the warnings and critical findings cost. A stage counts with its largest win only.
+/// What the warnings and critical findings cost. A stage counts with its largest win only, and a failed job in full.
 struct Loss {
     std::int64_t timeMs = 0;
     std::int64_t coreMs = 0; ///< that time on all the cores that were held; unknown where the source has no cores

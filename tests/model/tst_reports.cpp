@@ -42,6 +42,16 @@ private Q_SLOTS:
         QCOMPARE(heldCoreMs(*profile->application), 20 * profile->application->span().durationMs());
     }
 
+    void aFailedJobIsLostInFullAndSaysWhy()
+    {
+        const auto profile = makeProfile(test::loadLog(test::fixturePath("planted/divide-by-zero.zstd")));
+        const Job& job = profile->application->jobs.back();
+        QCOMPARE(job.status, JobStatus::Failed);
+        QCOMPARE(lossOf(*profile).timeMs, job.completedMs - job.submittedMs);
+        for (const auto& row : failureLog(*profile, 100).rows)
+            QVERIFY2(row[3].text.contains("zero", Qt::CaseInsensitive), qPrintable(row[3].text));
+    }
+
     void failuresAreInOrderOfTime()
     {
         const auto profile = makeProfile(test::loadLog(test::fixturePath("troubled.zstd")));
@@ -72,6 +82,7 @@ private Q_SLOTS:
         };
         QCOMPARE(paragraph("<b> *a* [x](y) a|b `c` &lt;"), "&lt;b&gt; \\*a\\* \\[x\\](y) a\\|b \\`c\\` &amp;lt;");
         QCOMPARE(paragraph("user_id _x_\n# y"), "user_id \\_x\\_ \\# y");
+        QCOMPARE(paragraph("GET https://a.example/_x|y, ask @jane"), "GET `https://a.example/_x`\\|y, ask `@jane`");
         QCOMPARE(paragraph("1. first"), "1\\. first");
         QCOMPARE(paragraph("- a"), "\\- a");
     }

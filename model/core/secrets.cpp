@@ -266,6 +266,19 @@ std::optional<Range> randomToken(Text text, std::size_t cue)
     return startsWord && !text.substr(0, cue).ends_with('/') ? randomAt(text, cue + Kept) : std::nullopt;
 }
 
+/// curl -u user:password, also as Python prints a command: '-u', 'user:password'
+std::optional<Range> userOption(Text text, std::size_t cue)
+{
+    const Text option = text.substr(cue, longestName);
+    const std::size_t user =
+        skipWhile(option, "-u"sv.size(), [](char c) { return isQuote(c) || c == ',' || c == ' '; });
+    const std::size_t colon = skipWhile(option, user, [](char c) { return isNameCharacter(c) || c == '@'; });
+    if (cue == 0 || isNameCharacter(text[cue - 1]) || !option.substr(colon).starts_with(':')
+        || option.substr(user).starts_with("jdbc:") || option.substr(colon).starts_with("://"))
+        return std::nullopt;
+    return Range{cue + colon + 1, findOrEnd(text, " \t\r\n\"'", cue + colon)};
+}
+
 /// CREATE USER x IDENTIFIED BY 'y'
 std::optional<Range> sqlPassword(Text text, std::size_t cue)
 {
@@ -323,6 +336,8 @@ constexpr std::array cues{
     Cue{"identified by ", true, sqlPassword},
     Cue{"aes", true, aesKey},
     Cue{"://", false, urlPassword},
+    Cue{"-u ", false, userOption},
+    Cue{"-u'", false, userOption},
     Cue{"thin:", false, oraclePassword},
     Cue{"PRIVATE KEY-----", false, privateKey},
     Cue{"Bearer ", false, prefixedToken<7, 6>},

@@ -41,6 +41,8 @@ private Q_SLOTS:
               "DB_PASS=a,hunter2",
               "-Ddb.pass=a&hunter2 -Dacme.key=hunter2 -Dpw=hunter2 DB_PW=hunter2",
               "Command '['load', '--password', 'hunter2']' returned 1",
+              "curl -u etl:hunter2 https://x",
+              "['curl', '-u', 'etl:hunter2']",
               "password=b'hunter2'",
               "CREATE USER etl IDENTIFIED BY 'hunter2'",
               "<name>fs.s3a.secret.key</name>\n  <value>hunter2</value>",
@@ -92,6 +94,7 @@ private Q_SLOTS:
                                  "hf_score_2024_by_region#3",
                                  "task-result-getter-3-of-the-pool",
                                  "token is expired",
+                                 "beeline -u jdbc:hive2://db:10000",
                                  "https://jane@git.example/x"})
             QTest::newRow(text) << QByteArray(text);
     }

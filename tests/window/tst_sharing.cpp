@@ -28,6 +28,7 @@ void answerDialog(const QString& path)
             return answerDialog(path);
         dialog->setOption(QFileDialog::DontConfirmOverwrite);
         auto* name = dialog->findChild<QLineEdit*>("fileNameEdit");
+        name->setCompleter(nullptr); // its popup opens whenever the folder has been listed
         name->setText(path);
         QTest::keyClick(name, Qt::Key_Return);
     });

@@ -16,7 +16,7 @@ using namespace skewscope::test;
 class OddLogs : public QObject {
     Q_OBJECT
 
-    const LogFolder m_folder;
+    LogFolder m_folder;
     const QByteArrayList m_lines = fixtureLines("codecs/tiny.zstd");
     const QByteArray m_text = m_lines.join();
     const std::shared_ptr<const Application> m_whole = loadLog(fixturePath("codecs/tiny.zstd"));

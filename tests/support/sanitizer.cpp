@@ -1,0 +1,98 @@
+#include "tests/support/sanitizer.h"
+
+#include <QtGlobal>
+
+#if __has_feature(thread_sanitizer)
+
+#include <QFutureInterface>
+#include <QSemaphore>
+#include <QThreadPool>
+
+#include <dlfcn.h>
+#include <sanitizer/tsan_interface.h>
+
+// Each function below takes the place of Qt's own, and calls it by its mangled name.
+template <typename Result, typename... Arguments>
+static Result callQt(const char* symbol, Arguments... arguments)
+{
+    return reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, symbol))(std::move(arguments)...);
+}
+
+static char postedEvents;
+static char pooledJobs;
+
+extern "C" const char* __tsan_default_options()
+{
+    return "ignore_noninstrumented_modules=1";
+}
+
+bool QThreadPool::tryStart(std::function<void()> job)
+{
+    // The job stays outside the function that Qt holds, which it reads before it can acquire anything.
+    auto* held = new std::function<void()>(std::move(job));
+    __tsan_release(held);
+    const std::function<void()> run = [held]() __attribute__((no_sanitize("thread")))
+    {
+        __tsan_acquire(held);
+        (*std::unique_ptr<std::function<void()>>(held))();
+    };
+    const bool started = callQt<bool>("_ZN11QThreadPool8tryStartESt8functionIFvvEE", this, run);
+    if (!started)
+        delete held;
+    return started;
+}
+
+void QThreadPool::start(QRunnable* job, int priority)
+{
+    __tsan_release(&pooledJobs);
+    callQt<void>("_ZN11QThreadPool5startEP9QRunnablei", this, job, priority);
+}
+
+/// The first thing that a job of QtConcurrent::run asks.
+bool QFutureInterfaceBase::isCanceled() const
+{
+    __tsan_acquire(&pooledJobs);
+    return callQt<bool>("_ZNK20QFutureInterfaceBase10isCanceledEv", this);
+}
+
+void QFutureInterfaceBase::reportFinished()
+{
+    __tsan_release(&postedEvents);
+    callQt<void>("_ZN20QFutureInterfaceBase14reportFinishedEv", this);
+}
+
+void QSemaphore::release(int count)
+{
+    __tsan_release(this);
+    callQt<void>("_ZN10QSemaphore7releaseEi", this, count);
+}
+
+void QSemaphore::acquire(int count)
+{
+    callQt<void>("_ZN10QSemaphore7acquireEi", this, count);
+    __tsan_acquire(this);
+}
+
+bool QMetaObject::invokeMethodImpl(QObject* object, QtPrivate::QSlotObjectBase* slot, Qt::ConnectionType type,
+                                   void* result)
+{
+    __tsan_release(&postedEvents);
+    return callQt<bool>(
+        "_ZN11QMetaObject16invokeMethodImplEP7QObjectPN9QtPrivate15QSlotObjectBaseEN2Qt14ConnectionTypeEPv", object,
+        slot, type, result);
+}
+
+void skewscope::test::declareQtHandOvers()
+{
+    QInternal::registerCallback(QInternal::EventNotifyCallback, [](void**) {
+        __tsan_acquire(&postedEvents);
+        return false;
+    });
+    qputenv("TSAN_OPTIONS", "report_bugs=0"); // for the program that some suites run, which has none of this
+}
+
+#else
+
+void skewscope::test::declareQtHandOvers() { }
+
+#endif

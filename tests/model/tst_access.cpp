@@ -2,6 +2,7 @@
 #include "model/snapshot/snapshotjson.h"
 #include "tests/support/logfiles.h"
 #include "tests/support/openedsource.h"
+#include "tests/support/program.h"
 #include "tests/support/replayserver.h"
 #include "tests/support/suite.h"
 
@@ -31,14 +32,13 @@ class AccessTest : public QObject {
 private Q_SLOTS:
     void initTestCase()
     {
-        QProcess openssl;
-        openssl.start(
+        const ProgramRun openssl = runProcess(
             "openssl",
             QProcess::splitCommand(
                 u"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout - -out")
                 << certificateFile());
-        QVERIFY2(openssl.waitForFinished(), "These tests make their certificate with openssl.");
-        m_tls.setPrivateKey(QSslKey(openssl.readAllStandardOutput(), QSsl::Rsa));
+        QVERIFY2(openssl.status == 0, "These tests make their certificate with openssl.");
+        m_tls.setPrivateKey(QSslKey(openssl.output, QSsl::Rsa));
         m_tls.setLocalCertificate(QSslCertificate(readFile(certificateFile())));
     }
 

@@ -5,18 +5,24 @@
 
 namespace skewscope::test {
 
-ProgramRun runProgram(const QStringList& arguments, const QByteArray& input)
+ProgramRun runProcess(const QString& program, const QStringList& arguments, const QByteArray& input)
 {
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
     for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"})
         environment.remove(name);
     QProcess process;
     process.setProcessEnvironment(environment);
-    process.start(QCoreApplication::applicationDirPath() + "/skewscope", arguments);
+    process.setChildProcessModifier([] {}); // makes Qt fork; ThreadSanitizer 14 does not survive its clone()
+    process.start(program, arguments);
     process.write(input);
     process.closeWriteChannel();
     const bool exited = process.waitForFinished(60'000) && process.exitStatus() == QProcess::NormalExit;
     return {exited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
+}
+
+ProgramRun runProgram(const QStringList& arguments, const QByteArray& input)
+{
+    return runProcess(QCoreApplication::applicationDirPath() + "/skewscope", arguments, input);
 }
 
 } // namespace skewscope::test

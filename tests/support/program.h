@@ -10,6 +10,8 @@ struct ProgramRun {
     QByteArray errors;
 };
 
+ProgramRun runProcess(const QString& program, const QStringList& arguments, const QByteArray& input = {});
+
 /// Runs the skewscope that was built beside the tests, with no display.
 ProgramRun runProgram(const QStringList& arguments, const QByteArray& input = {});
 

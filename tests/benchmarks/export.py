@@ -25,7 +25,7 @@ TASKS = {
 def run(program: Path, arguments: str, log: Path, output: Path) -> float:
     words = [log if word == "LOG" else word for word in arguments.split()]
     start = time.perf_counter()
-    subprocess.run([program, *words, "-o", output], check=True)
+    subprocess.run([program.resolve(), *words, "-o", output], check=True)
     return time.perf_counter() - start
 
 

@@ -9,6 +9,7 @@
 #include <QFontDatabase>
 
 #include <cstdio>
+#include <span>
 
 namespace skewscope {
 

@@ -104,11 +104,10 @@ void compareFindings(Comparison& comparison)
         const StageProfile* partner = later.partnerOf(stage);
         if (comparison.isSameJob && now && now->severity != Severity::Info)
             continue;
-        if (!comparison.isSameJob)
-            comparison.unverified.push_back(&finding);
-        else if (now && !finding.failedJob && costsAboutAsMuch(*now, finding))
+        const bool ranAgain = ranToItsEnd || (partner && partner->stage->status == StageStatus::Complete);
+        if (comparison.isSameJob && now && !finding.failedJob && costsAboutAsMuch(*now, finding))
             comparison.remaining.push_back(now);
-        else if (ranToItsEnd || (partner && partner->stage->status == StageStatus::Complete))
+        else if (comparison.isSameJob && ranAgain)
             comparison.resolved.push_back(&finding);
         else
             comparison.unverified.push_back(&finding);

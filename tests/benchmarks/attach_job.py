@@ -1,4 +1,5 @@
 """Runs one stage of 100,000 tasks, and keeps its UI up for attach_benchmark until the driver is stopped."""
+
 import time
 
 from pyspark import SparkContext

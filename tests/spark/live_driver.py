@@ -1,4 +1,5 @@
 """Runs live_job.py on the Spark that is on PATH, bound to loopback."""
+
 import contextlib
 import json
 import os
@@ -70,8 +71,14 @@ def cluster_environment() -> dict[str, str]:
     finder = Path(str(shutil.which("spark-submit"))).with_name("find_spark_home.py")
     home = os.environ.get("SPARK_HOME") or subprocess.check_output(["python", finder], text=True).strip()
     scala = next(Path(home).glob("jars/spark-core_*")).name.removeprefix("spark-core_")[:4]
-    return {**os.environ, "SPARK_HOME": home, "SPARK_SCALA_VERSION": scala, "SPARK_LOCAL_IP": "127.0.0.1",
-            "SPARK_LOCAL_HOSTNAME": "localhost", "SPARK_USER": "analyst"}
+    return {
+        **os.environ,
+        "SPARK_HOME": home,
+        "SPARK_SCALA_VERSION": scala,
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        "SPARK_LOCAL_HOSTNAME": "localhost",
+        "SPARK_USER": "analyst",
+    }
 
 
 @contextlib.contextmanager
@@ -83,15 +90,22 @@ def run_driver() -> Iterator[Driver]:
         folder = Path(name)
         (folder / "logs").mkdir()
         shutil.copy(Path(__file__).with_name("live_job.py"), folder)
-        settings = {"spark.ui.port": port, "spark.executor.heartbeatInterval": "2s", "spark.eventLog.enabled": "true",
-                    "spark.eventLog.dir": folder / "logs", "spark.eventLog.compress": "false",
-                    "spark.eventLog.rolling.enabled": "false", "spark.driver.host": "127.0.0.1"}
+        settings = {
+            "spark.ui.port": port,
+            "spark.executor.heartbeatInterval": "2s",
+            "spark.eventLog.enabled": "true",
+            "spark.eventLog.dir": folder / "logs",
+            "spark.eventLog.compress": "false",
+            "spark.eventLog.rolling.enabled": "false",
+            "spark.driver.host": "127.0.0.1",
+        }
         command = ["spark-submit", "--master", "local-cluster[2,1,1024]"]
         for key, value in settings.items():
             command += ["--conf", f"{key}={value}"]
         with (folder / "output").open("wb") as output:
-            process = subprocess.Popen([*command, "live_job.py"], cwd=folder, env=cluster_environment(), stdout=output,
-                                       stderr=output)
+            process = subprocess.Popen(
+                [*command, "live_job.py"], cwd=folder, env=cluster_environment(), stdout=output, stderr=output
+            )
         try:
             yield Driver(f"http://127.0.0.1:{port}", folder, process)
         finally:

@@ -1,5 +1,6 @@
 """A job to attach to, for Spark 2.4 to 4.x. Its last join waits in one task until the file `release` exists in the
 working folder; then it writes `idle`, and stops once `stop` exists."""
+
 from __future__ import annotations
 
 import os
@@ -31,12 +32,14 @@ def hold_guests(user_id: int | None, event_id: int) -> int:
     return event_id
 
 
-spark = (SparkSession.builder.appName("live-revenue")
-         .config("spark.sql.shuffle.partitions", 50)
-         .config("spark.sql.adaptive.coalescePartitions.enabled", "false")
-         .config("spark.sql.autoBroadcastJoinThreshold", -1)
-         .config("spark.hadoop.fs.s3a.access.key", "example-access-key")
-         .getOrCreate())
+spark = (
+    SparkSession.builder.appName("live-revenue")
+    .config("spark.sql.shuffle.partitions", 50)
+    .config("spark.sql.adaptive.coalescePartitions.enabled", "false")
+    .config("spark.sql.autoBroadcastJoinThreshold", -1)
+    .config("spark.hadoop.fs.s3a.access.key", "example-access-key")
+    .getOrCreate()
+)
 spark.sparkContext.parallelize(range(12), 12).mapPartitionsWithIndex(fail_once).count()
 
 user_id = F.when(F.col("id") % 2 == 0, F.col("id") / 2 % 5000).cast("long")
@@ -47,8 +50,10 @@ users = spark.range(0, 5000, 1, 2).select(F.col("id").alias("user_id"), (F.col("
 events.join(F.broadcast(users), "user_id").groupBy("country").agg(F.sum("event_id")).collect()
 
 events.groupBy("user_id").count().createOrReplaceTempView("visits")
-spark.sql("SELECT * FROM visits a JOIN visits b USING (user_id) WHERE a.user_id < (SELECT max(id) FROM range(9))"
-          " AND b.user_id < (SELECT max(id) FROM range(9))").collect()
+spark.sql(
+    "SELECT * FROM visits a JOIN visits b USING (user_id) WHERE a.user_id < (SELECT max(id) FROM range(9))"
+    " AND b.user_id < (SELECT max(id) FROM range(9))"
+).collect()
 
 held = F.udf(hold_guests, "long")(F.coalesce("user_id", "country"), "event_id")
 events.join(users, "user_id", "left").select(held.alias("held")).agg(F.max("held")).collect()

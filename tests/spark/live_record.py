@@ -2,6 +2,7 @@
 
 usage: live_record.py tests/fixtures/rest/VERSION
 """
+
 import getpass
 import json
 import re
@@ -18,8 +19,9 @@ def record(driver: Driver) -> dict[str, Any]:
     application = driver.application_path()
     replies = {name: driver.get(f"{application}/{name}") for name in ("jobs", "stages", "allexecutors", "environment")}
     replies["applications"] = driver.get("/applications")
-    replies["environment"] = {key: value for key, value in replies["environment"].items()
-                              if key in ("sparkProperties", "resourceProfiles")}
+    replies["environment"] = {
+        key: value for key, value in replies["environment"].items() if key in ("sparkProperties", "resourceProfiles")
+    }
     replies["sql"] = driver.get(f"{application}/sql?length=1000")
     keys = (f"{stage['stageId']}/{stage['attemptId']}" for stage in replies["stages"])
     replies["taskLists"] = {key: driver.get(f"{application}/stages/{key}/taskList?length=1000") for key in keys}

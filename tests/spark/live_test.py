@@ -2,6 +2,7 @@
 
 usage: live_test.py PATH/TO/skewscope
 """
+
 import json
 import subprocess
 import sys

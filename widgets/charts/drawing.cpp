@@ -6,6 +6,7 @@
 #include "widgets/controls/plaintext.h"
 #include "widgets/controls/shapes.h"
 
+#include <QHash>
 #include <QPainter>
 
 namespace skewscope {

@@ -239,12 +239,14 @@ QString ScatterView::verdict() const
 
 void ScatterView::drawVerdict(QPainter& painter, const Theme& theme) const
 {
-    const QString label = verdict();
+    QString label = verdict();
     if (!m_slowest && !m_times->series().stage().stragglers.empty())
         drawText(painter, {m_plot.left() + 4, m_plot.top() - 8, m_plot.width() - 4, smallLineHeight},
                  "slow, of unknown size", {FontRole::SmallStrong, theme.hot.text});
     if (label.isEmpty())
         return;
+    if (m_plot.width() > 400)
+        label = "task " + QString::number(m_times->series().stage().stage->tasks.index[*m_slowest]) + " · " + label;
     LabelSpace space(m_plot.adjusted(0, -6, 0, 0));
     for (const std::uint16_t index : m_filledCells) {
         if (m_cells[index].hasStraggler)

@@ -5,6 +5,8 @@
 #include "model/report/runfacts.h"
 #include "widgets/controls/plaintext.h"
 
+#include <QSet>
+
 namespace skewscope {
 namespace {
 

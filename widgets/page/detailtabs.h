@@ -2,10 +2,10 @@
 
 #include "widgets/viewstate.h"
 
+#include <QMenu>
 #include <QWidget>
 
 class QBoxLayout;
-class QMenu;
 class QStackedLayout;
 class QTabBar;
 class QToolButton;

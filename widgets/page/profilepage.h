@@ -1,10 +1,10 @@
 #pragma once
 
+#include <QMenu>
 #include <QSet>
 #include <QVariantMap>
 #include <QWidget>
 
-class QMenu;
 class QSplitter;
 
 namespace skewscope {

@@ -246,7 +246,7 @@ void ScatterView::drawVerdict(QPainter& painter, const Theme& theme) const
     if (label.isEmpty())
         return;
     if (m_plot.width() > 400)
-        label = "task " + QString::number(m_times->series().stage().stage->tasks.index[*m_slowest]) + " · " + label;
+        label = taskName(m_times->series().stage(), *m_slowest) + " · " + label;
     LabelSpace space(m_plot.adjusted(0, -6, 0, 0));
     for (const std::uint16_t index : m_filledCells) {
         if (m_cells[index].hasStraggler)

@@ -168,7 +168,7 @@ Fix writeWithoutSettings(const FixRequest& request)
         return morePartitions(request);
     case FixKind::FewerPartitions:
         return withResize({.title = partitionsTitle(request, "fewer"),
-                           .advice = "Starting these tasks costs more than their work. Fewer, larger ones do the "
+                           .advice = "Starting these tasks is a large part of their cost. Fewer, larger ones do the "
                                      "same sooner."},
                           request, "coalesce");
     case FixKind::FixFailure:

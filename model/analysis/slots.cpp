@@ -37,9 +37,8 @@ TimeSpan lifetimeOf(const Executor& executor)
 
 Cluster::Cluster(const Application& application)
 {
-    constexpr int mostPlausibleCores = 4096;
     for (const Executor& executor : application.executors) {
-        if (executor.cores <= 0 || executor.cores > mostPlausibleCores)
+        if (!isPlausibleCoreCount(executor.cores))
             continue;
         const TimeSpan lifetime = lifetimeOf(executor);
         m_changes.push_back({lifetime.startMs, executor.cores});
@@ -62,7 +61,7 @@ int Cluster::mostCores(TimeSpan span) const
 
 Slots slotsOf(const Application& application, const Cluster& cluster, const Stage& stage)
 {
-    const int coresPerTask = std::max(1, application.taskCpus(stage));
+    const int coresPerTask = application.taskCpus(stage);
     const int cores = cluster.mostCores(stage.span(application.nowMs));
     if (!isKnown(cores))
         return {mostOverlappingTasks(stage.tasks, application.nowMs), unknown, coresPerTask};

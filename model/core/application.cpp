@@ -50,13 +50,13 @@ std::optional<std::string_view> Application::setting(std::string_view key, const
 int Application::taskCpus(const Stage& stage) const
 {
     for (const ResourceProfile& profile : resourceProfiles) {
-        if (profile.id == stage.resourceProfileId && profile.taskCpus > 0)
+        if (profile.id == stage.resourceProfileId && isPlausibleCoreCount(profile.taskCpus))
             return profile.taskCpus;
     }
     int cpus = 1;
     if (const auto value = setting("spark.task.cpus"))
         std::from_chars(value->data(), value->data() + value->size(), cpus);
-    return std::max(cpus, 1);
+    return isPlausibleCoreCount(cpus) ? cpus : 1;
 }
 
 } // namespace skewscope

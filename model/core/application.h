@@ -37,6 +37,11 @@ struct Job {
     std::vector<int> stageIds;
 };
 
+constexpr bool isPlausibleCoreCount(int cores)
+{
+    return cores > 0 && cores <= 4096;
+}
+
 struct Executor {
     TextId id{};
     TextId host{};

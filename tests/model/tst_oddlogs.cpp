@@ -190,6 +190,16 @@ private Q_SLOTS:
         QCOMPARE(summarizeTasks(*old->stages[0]).metrics[Metric::CpuTime].median, unknown);
     }
 
+    void coresPerTaskAreTakenOnlyWherePlausible()
+    {
+        const auto cpusWith = [&](const QString& amount) {
+            const auto application = load(replaced("(\"cpus\",\"Amount\":)[\\d.]+", "\\1 " + amount));
+            return application->taskCpus(*application->stages[0]);
+        };
+        QCOMPARE(cpusWith("2.0"), 2);
+        QCOMPARE(cpusWith("2000000000"), 1);
+    }
+
     void sparkTwosPeakMemoryComesFromItsAccumulable()
     {
         QVERIFY(loadLog(fixturePath("spark2.zstd"))->findStage({3, 0})->totals[Metric::PeakExecutionMemory] > 0);

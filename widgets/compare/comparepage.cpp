@@ -14,6 +14,7 @@
 #include "widgets/tables/tableview.h"
 
 #include <QBoxLayout>
+#include <QMenu>
 #include <QPushButton>
 #include <QSplitter>
 #include <QStackedLayout>

@@ -143,6 +143,7 @@ private Q_SLOTS:
         QTest::newRow("end times of 0") << replaced("\"(Finish|Completion) Time\":\\d+", "\"\\1 Time\":0");
         QTest::newRow("times of -1") << replaced("(\"Timestamp\"|\"time\"|\"Launch Time\"|\"Submission Time\"):\\d+",
                                                  "\\1:-1");
+        QTest::newRow("stages that claim no tasks") << replaced("(\"Number of Tasks\":)\\d+", "\\1 0");
         QTest::newRow("ends before launches") << replaced("\"Finish Time\":17", "\"Finish Time\":16");
         QTest::newRow("ids of two billion")
             << replaced("\"(Index|Task ID|Number of Tasks|Partition ID)\":", "\"\\1\":20000000");

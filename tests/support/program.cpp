@@ -12,7 +12,6 @@ ProgramRun runProcess(const QString& program, const QStringList& arguments, cons
         environment.remove(name);
     QProcess process;
     process.setProcessEnvironment(environment);
-    process.setChildProcessModifier([] {}); // makes Qt fork; ThreadSanitizer 14 does not survive its clone()
     process.start(program, arguments);
     process.write(input);
     process.closeWriteChannel();

@@ -88,7 +88,6 @@ void skewscope::test::declareQtHandOvers()
         __tsan_acquire(&postedEvents);
         return false;
     });
-    qputenv("TSAN_OPTIONS", "report_bugs=0"); // for the program that some suites run, which has none of this
 }
 
 #else

@@ -4,7 +4,7 @@
 #include "model/import/rest/api.h"
 #include "model/import/rest/crawler.h"
 #include "tests/support/openedsource.h"
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 
 #include <QCoreApplication>
 #include <QElapsedTimer>
@@ -80,7 +80,7 @@ long peakMemory()
 
 void pollForAnHour(int extraStages)
 {
-    test::ReplayServer server("4.1/straggling");
+    test::RecordedServer server("4.1/straggling");
     QJsonObject stage = server.lists["stages"].last().toObject();
     for (int i = 0; i < extraStages; ++i) {
         stage["stageId"] = 1000 + i;

@@ -1,4 +1,4 @@
-// Event lines, through parsing, replay, diagnosis and the reports.
+// Event lines, through parsing, the listener, diagnosis and the reports.
 #include "model/import/eventlog/linejoiner.h"
 #include "tests/fuzz/analyse.h"
 #include "tests/fuzz/jsonmutator.h"

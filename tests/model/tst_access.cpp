@@ -3,7 +3,7 @@
 #include "tests/support/logfiles.h"
 #include "tests/support/openedsource.h"
 #include "tests/support/program.h"
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
 
 #include <QProcess>
@@ -72,7 +72,7 @@ private Q_SLOTS:
         QFETCH(QString, body);
         QFETCH(QString, advice);
         QFETCH(bool, needsCredentials);
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         server.intercept = [&](const HttpRequest&) { return HttpResponse{status, body.toUtf8()}; };
         OpenedSource opened({.location = server.url() + "/jobs/?token=s3cret"});
         QVERIFY2(opened.waitForEnd().error.contains(advice), qPrintable(opened.error));
@@ -82,14 +82,14 @@ private Q_SLOTS:
 
     void explainsADriverThatIsGone()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         server.stop();
         QVERIFY(OpenedSource({.location = server.url()}).waitForEnd().error.contains("open its event log"));
     }
 
     void timesOut()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         server.intercept = [](const HttpRequest&) { return HttpResponse{.delivery = HttpResponse::Delivery::Never}; };
         rest::HttpClient client({}, [] { return false; });
         client.setRoot(server.url());
@@ -99,7 +99,7 @@ private Q_SLOTS:
 
     void waitsForSparkToStart()
     {
-        ReplayServer server("4.1/idle");
+        RecordedServer server("4.1/idle");
         server.intercept = [&](const HttpRequest&) {
             return server.requests.size() > 1 ? Answer() : HttpResponse{200, "<html>Spark is starting up.</html>"};
         };
@@ -108,7 +108,7 @@ private Q_SLOTS:
 
     void sendsCredentialsAndKeepsNone()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         server.prefix = "/team/jobs";
         OpenedSource opened({.location = server.url().replace("//", "//me:s3cret%40@") + "?token=s3cret",
                              .headers = {"X-Key: s3cret"}});
@@ -124,9 +124,9 @@ private Q_SLOTS:
 
     void keepsTheUsersCookiesBesideTheGateways()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         server.intercept = [&](const HttpRequest& request) {
-            HttpResponse response = server.replay(request);
+            HttpResponse response = server.recordedAnswer(request);
             response.headers = "Set-Cookie: node=7; Path=/\r\n";
             return response;
         };
@@ -143,8 +143,8 @@ private Q_SLOTS:
 #ifndef Q_OS_LINUX
         QSKIP("Other systems keep their proxy setting elsewhere.");
 #endif
-        const ReplayServer driver("3.5/idle");
-        ReplayServer proxy("3.5/idle");
+        const RecordedServer driver("3.5/idle");
+        RecordedServer proxy("3.5/idle");
         // This machine too, but not a loopback address, which Qt never sends through a proxy.
         const SourceRequest request{.location = driver.url().replace("127.0.0.1", "0.0.0.0")};
         const auto restore = qScopeGuard([earlier = QProcessEnvironment::systemEnvironment()] {
@@ -178,8 +178,8 @@ private Q_SLOTS:
 
     void saysWhatWouldRestoreALostContact()
     {
-        ReplayServer server("3.5/straggling");
-        const ReplayServer history("3.5/idle");
+        RecordedServer server("3.5/straggling");
+        const RecordedServer history("3.5/idle");
         OpenedSource opened({.location = server.url(), .follow = true});
         QVERIFY(opened.waitUntil([&] { return opened.contact.state == Contact::State::Live; }));
         server.intercept = [](const HttpRequest&) { return HttpResponse{401}; };
@@ -191,7 +191,7 @@ private Q_SLOTS:
 
     void refusesAMalformedHeader()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         for (const char* header : {"Bearer s3cret", "A: s3cret\r\nB: 2"}) {
             OpenedSource opened({.location = server.url(), .headers = {header}});
             QVERIFY(opened.waitForEnd().error.contains("Name: value"));
@@ -202,9 +202,9 @@ private Q_SLOTS:
 
     void offersAnotherServerWithoutContactingIt()
     {
-        ReplayServer proxy("3.5/idle");
+        RecordedServer proxy("3.5/idle");
         proxy.prefix = "/proxy/application_1_2";
-        ReplayServer driver("3.5/idle");
+        RecordedServer driver("3.5/idle");
         driver.intercept = [&](const HttpRequest& request) {
             return redirectTo(proxy.url() + request.path + "?ticket=s3cret");
         };
@@ -216,7 +216,7 @@ private Q_SLOTS:
 
     void verifiesCertificates()
     {
-        ReplayServer server("3.5/idle", &m_tls);
+        RecordedServer server("3.5/idle", &m_tls);
         OpenedSource untrusted({.location = server.url(), .headers = {"X-Key: s3cret"}});
         QCOMPARE(untrusted.waitForEnd().remedy, Remedy::Certificate);
         QVERIFY(server.requests.isEmpty());
@@ -226,8 +226,8 @@ private Q_SLOTS:
 
     void followsToHttpsButNeverBack()
     {
-        ReplayServer plain("3.5/idle");
-        ReplayServer secure("3.5/idle", &m_tls);
+        RecordedServer plain("3.5/idle");
+        RecordedServer secure("3.5/idle", &m_tls);
         plain.intercept = [&](const HttpRequest& request) { return redirectTo(secure.url() + request.path); };
         QCOMPARE(OpenedSource({.location = plain.url(), .caCertificateFile = certificateFile()}).waitForEnd().error,
                  "");
@@ -241,7 +241,7 @@ private Q_SLOTS:
 
     void endsARedirectLoop()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         server.intercept = [](const HttpRequest&) { return redirectTo("/login"); };
         QCOMPARE(OpenedSource({.location = server.url()}).waitForEnd().remedy, Remedy::Credentials);
     }

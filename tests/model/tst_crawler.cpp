@@ -1,7 +1,7 @@
 #include "model/import/rest/api.h"
 #include "model/import/rest/crawler.h"
 #include "model/import/source/pace.h"
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
 
 #include <QTest>
@@ -74,7 +74,7 @@ struct Attachment {
         joinTasks() = kept;
     }
 
-    ReplayServer server;
+    RecordedServer server;
     HttpClient client{{}, [] { return false; }};
     std::optional<Api> api;
     std::optional<Crawler> crawler;
@@ -182,7 +182,7 @@ private Q_SLOTS:
         Attachment old("2.4/straggling");
         QByteArray headers = "Date: Fri, 01 Jan 2100 00:00:00 GMT\r\n";
         old.server.intercept = [&](const HttpRequest& request) {
-            HttpResponse response = old.server.replay(request);
+            HttpResponse response = old.server.recordedAnswer(request);
             response.headers = headers;
             return response;
         };

@@ -1,7 +1,7 @@
 #include "model/import/rest/httpclient.h"
 #include "tests/support/logfiles.h"
 #include "tests/support/openedsource.h"
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
 
 #include <QJsonDocument>
@@ -17,13 +17,13 @@ class FailingServer : public QObject {
 
     using Reading = std::shared_ptr<const Application>;
 
-    static Reading read(const ReplayServer& server)
+    static Reading read(const RecordedServer& server)
     {
         OpenedSource opened({server.url()});
         return opened.waitForEnd().profile ? opened.profile->application : nullptr;
     }
 
-    static void failWhere(ReplayServer& server, int status, const std::function<bool(const HttpRequest&)>& fails)
+    static void failWhere(RecordedServer& server, int status, const std::function<bool(const HttpRequest&)>& fails)
     {
         server.intercept = [=](const HttpRequest& request) {
             return fails(request) ? std::optional(HttpResponse{status}) : std::nullopt;
@@ -38,7 +38,7 @@ class FailingServer : public QObject {
         return static_cast<qsizetype>(facts);
     }
 
-    static void addTasks(ReplayServer& server, int total)
+    static void addTasks(RecordedServer& server, int total)
     {
         QJsonArray& tasks = server.taskLists["0/0"];
         QJsonObject task = tasks.last().toObject();
@@ -53,7 +53,7 @@ private Q_SLOTS:
     {
         qsizetype factsBefore = 0;
         for (int answered = 1; answered <= 12; ++answered) {
-            ReplayServer server("3.5/straggling");
+            RecordedServer server("3.5/straggling");
             server.intercept = [&](const HttpRequest&) -> std::optional<HttpResponse> {
                 if (server.requests.size() <= answered)
                     return std::nullopt;
@@ -74,7 +74,7 @@ private Q_SLOTS:
     void aRefusedUserIsAskedToSignIn()
     {
         for (const int status : {401, 403}) {
-            ReplayServer server("3.5/idle");
+            RecordedServer server("3.5/idle");
             failWhere(server, status,
                       [](const HttpRequest& request) { return !request.path.endsWith("applications"); });
             QCOMPARE(OpenedSource({server.url()}).waitForEnd().remedy, Remedy::Credentials);
@@ -83,9 +83,9 @@ private Q_SLOTS:
 
     void everyFourthReplyMayFail()
     {
-        const Reading whole = read(ReplayServer("3.5/idle"));
+        const Reading whole = read(RecordedServer("3.5/idle"));
         for (const int first : {1, 3}) {
-            ReplayServer server("3.5/idle");
+            RecordedServer server("3.5/idle");
             failWhere(server, 503, [&](const HttpRequest&) { return server.requests.size() % 4 == first; });
             const Reading reading = read(server);
             QCOMPARE(reading->warnings, QStringList());
@@ -115,7 +115,7 @@ private Q_SLOTS:
         QFETCH(QString, pathPattern);
         QFETCH(int, status);
         QFETCH(QString, missing);
-        ReplayServer server("3.5/straggling");
+        RecordedServer server("3.5/straggling");
         const Reading whole = read(server);
         const QRegularExpression pattern(pathPattern);
         failWhere(server, status, [&](const HttpRequest& request) { return request.path.contains(pattern); });
@@ -129,13 +129,13 @@ private Q_SLOTS:
 
     void aServerThatIgnoresOffsetsIsAskedForTheWholeList()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         addTasks(server, 7000);
         int pages = 0;
         server.intercept = [&](HttpRequest request) {
             pages += request.path.contains("/stages/0/0/") ? 1 : 0;
             request.query.removeQueryItem("offset");
-            return server.replay(request);
+            return server.recordedAnswer(request);
         };
         const Reading reading = read(server);
         QCOMPARE(reading->stages.front()->tasks.size(), 7000);
@@ -145,10 +145,10 @@ private Q_SLOTS:
 
     void anEndlessListIsLeft()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         server.intercept = [&](const HttpRequest& request) {
             if (!request.path.contains("/stages/0/0/"))
-                return server.replay(request);
+                return server.recordedAnswer(request);
             QJsonArray page;
             const int offset = request.query.queryItemValue("offset").toInt();
             for (int left = request.query.queryItemValue("length").toInt(); left > 0; --left)
@@ -161,7 +161,7 @@ private Q_SLOTS:
     void aTricklingReplyIsGivenUp()
     {
         for (const int status : {200, 503}) {
-            ReplayServer server("3.5/idle");
+            RecordedServer server("3.5/idle");
             server.intercept = [&](const HttpRequest&) {
                 return HttpResponse{status, QByteArray(100'000, '['), {}, HttpResponse::Delivery::ByteByByte};
             };

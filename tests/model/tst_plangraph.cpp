@@ -4,7 +4,7 @@
 #include "model/report/graph/queryplan.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/openedsource.h"
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
 #include "tests/support/syntheticrun.h"
 
@@ -143,7 +143,7 @@ private Q_SLOTS:
     void aSparkUiGivesTheGraphOfItsLog()
     {
         QFETCH(const QString, version);
-        const test::ReplayServer server(version + "/idle");
+        const test::RecordedServer server(version + "/idle");
         test::OpenedSource opened({.location = server.url()});
         const auto served = opened.waitForEnd().profile;
         const auto logged = makeProfile(test::loadLog(test::fixturePath("rest/" + version + "/log.zstd")));

@@ -2,7 +2,7 @@
 #include "model/import/rest/recorder.h"
 #include "model/import/rest/shownmetric.h"
 #include "model/import/snapshot/snapshotjson.h"
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
 
 #include <QJsonDocument>
@@ -74,7 +74,7 @@ private Q_SLOTS:
 
     void takesNoPartOfAReply()
     {
-        const QByteArray whole = bytesOf(test::ReplayServer("4.1/idle").taskLists["2/0"]);
+        const QByteArray whole = bytesOf(test::RecordedServer("4.1/idle").taskLists["2/0"]);
         QCOMPARE(parseTasks(whole).value().size(), 1);
         for (qsizetype size = 0; size < whole.size(); ++size)
             QVERIFY2(!parseTasks(whole.left(size)), whole.left(size));
@@ -82,7 +82,7 @@ private Q_SLOTS:
 
     void buildsAConsistentApplicationFromChangedReplies()
     {
-        const test::ReplayServer server("4.1/straggling");
+        const test::RecordedServer server("4.1/straggling");
         std::mt19937 random(1);
         const auto changed = [&](const QJsonArray& list) {
             QByteArray bytes = bytesOf(list);

@@ -5,7 +5,7 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/logfiles.h"
 #include "tests/support/openedsource.h"
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
 
 #include <QJsonDocument>
@@ -75,7 +75,7 @@ private Q_SLOTS:
         QVERIFY(query.hasLaterStages && !isKnown(query.range->mostMs));
 
         // Its last task waits for a file, however few rows it has.
-        ReplayServer later("3.5/straggling");
+        RecordedServer later("3.5/straggling");
         later.setAttemptField("duration", 3'600'000);
         const auto hung = OpenedSource({later.url()}).waitForEnd().profile;
         QVERIFY(timeLeftOfRun(*hung, timeLeftOf(*hung->analysis)).contains("is unknown. Task 42 has run for longer"));
@@ -83,7 +83,7 @@ private Q_SLOTS:
 
     void unreadRowsExplainAJoinWithoutAPlan()
     {
-        ReplayServer server("3.5/straggling");
+        RecordedServer server("3.5/straggling");
         server.lists["sql"] = {}; // as for a job that ends in .rdd
         QJsonObject task = server.taskLists["17/0"].at(42).toObject();
         task.remove("taskMetrics"); // as in local mode

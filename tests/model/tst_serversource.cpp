@@ -4,7 +4,7 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/logfiles.h"
 #include "tests/support/openedsource.h"
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
 
 #include <QTest>
@@ -35,7 +35,7 @@ private Q_SLOTS:
     void agreesWithTheLog()
     {
         QFETCH(QString, version);
-        ReplayServer server(version + "/idle");
+        RecordedServer server(version + "/idle");
         OpenedSource opened({.location = server.url()});
         QCOMPARE(opened.waitForEnd().error, "");
         QCOMPARE(opened.application().warnings, QStringList());
@@ -82,7 +82,7 @@ private Q_SLOTS:
     void flagsARunningStraggler()
     {
         QFETCH(QString, version);
-        ReplayServer server(version + "/straggling");
+        RecordedServer server(version + "/straggling");
         OpenedSource opened({.location = server.url() + "/stages/stage/?id=2&attempt=0"});
         QCOMPARE(opened.waitForEnd().requestedStage, (StageKey{2, 0}));
 
@@ -106,9 +106,9 @@ private Q_SLOTS:
     void namesNoStageWronglyWithoutMetrics()
     {
         QFETCH(QString, version);
-        ReplayServer server(version + "/idle");
+        RecordedServer server(version + "/idle");
         server.intercept = [&](const HttpRequest& request) {
-            HttpResponse response = server.replay(request);
+            HttpResponse response = server.recordedAnswer(request);
             response.body.replace("\"metrics\"", "\"withheld\""); // as they are while a query runs
             return response;
         };
@@ -126,7 +126,7 @@ private Q_SLOTS:
 
     void downloadsTheLogFromAHistoryServer()
     {
-        ReplayServer server("4.1/idle");
+        RecordedServer server("4.1/idle");
         server.becomeHistoryServer(zipOf({{"app.zstd", readFile(logOf("4.1"))}}));
         OpenedSource opened(
             {.location = server.url() + "/history/" + server.applicationId() + "/jobs/", .follow = true});
@@ -137,7 +137,7 @@ private Q_SLOTS:
     void downloadsAnUnfinishedLogAgain()
     {
         const QByteArrayList parts = splitEvenly(fixtureLines("rest/4.1/log.zstd"), 3);
-        ReplayServer server("4.1/idle");
+        RecordedServer server("4.1/idle");
         const auto offer = [&](const QByteArray& log, int secondsAgo, bool isCompleted) {
             server.becomeHistoryServer(zipOf({{"app", log}}));
             server.setAttemptField("completed", isCompleted);
@@ -163,10 +163,10 @@ private Q_SLOTS:
 
     void retriesACutDownload()
     {
-        ReplayServer server("4.1/idle");
+        RecordedServer server("4.1/idle");
         server.becomeHistoryServer(zipOf({{"app.zstd", readFile(logOf("4.1"))}}));
         server.intercept = [&](const HttpRequest& request) {
-            HttpResponse response = server.replay(request);
+            HttpResponse response = server.recordedAnswer(request);
             if (server.requests.size() == 2)
                 response.delivery = HttpResponse::Delivery::CutInHalf;
             return response;
@@ -176,7 +176,7 @@ private Q_SLOTS:
 
     void showsTheFirstPageWithoutWaitingForTheSecond()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         QJsonArray& tasks = server.taskLists["0/0"];
         for (QJsonObject task = tasks.last().toObject(); tasks.size() < 1000; tasks.append(task))
             task["taskId"] = 1000 + tasks.size();
@@ -193,7 +193,7 @@ private Q_SLOTS:
 
     void callsNoStageHealthyOnSomeOfItsTasks()
     {
-        ReplayServer server("4.1/idle");
+        RecordedServer server("4.1/idle");
         const auto headline = [&] {
             const auto profile = OpenedSource({server.url()}).waitForEnd().profile;
             return explainStage(*profile, *profile->findStage({4, 0})).headline;
@@ -206,7 +206,7 @@ private Q_SLOTS:
     void usesThePagesWhereTheLogIsRefused()
     {
         for (const QByteArray& download : {QByteArray(), zipOf({})}) {
-            ReplayServer server("4.1/idle");
+            RecordedServer server("4.1/idle");
             server.becomeHistoryServer(download);
             OpenedSource opened({.location = server.url(), .follow = true});
             QCOMPARE(opened.waitForEnd().contact.state, Contact::State::Static);
@@ -217,7 +217,7 @@ private Q_SLOTS:
 
     void listsApplicationsAndAttempts()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         server.becomeHistoryServer({});
         server.setAttemptField("attemptId", "2");
         QJsonObject application = server.lists["applications"].first().toObject();
@@ -243,10 +243,10 @@ private Q_SLOTS:
 
     void retriesACutReply()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         QSet<QString> cutPaths;
         server.intercept = [&](const HttpRequest& request) {
-            HttpResponse response = server.replay(request);
+            HttpResponse response = server.recordedAnswer(request);
             if (request.path.contains("/stages/0/") && !cutPaths.contains(request.path))
                 response.delivery = HttpResponse::Delivery::CutInHalf;
             cutPaths.insert(request.path);
@@ -259,7 +259,7 @@ private Q_SLOTS:
 
     void getsPastAPageThatKeepsFailing()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         server.intercept = [](const HttpRequest& request) {
             return request.path.contains("/stages/0/") ? HttpResponse{500} : Answer();
         };
@@ -271,7 +271,7 @@ private Q_SLOTS:
     void keepsWhatCameBeforeAFault()
     {
         for (const int status : {401, 404, 502}) {
-            ReplayServer server("3.5/straggling");
+            RecordedServer server("3.5/straggling");
             int taskLists = 0;
             server.intercept = [&](const HttpRequest& request) {
                 taskLists += request.path.endsWith("taskList") ? 1 : 0;
@@ -288,7 +288,7 @@ private Q_SLOTS:
     void survivesTheDriverAndReconnectsOnlyToTheSame()
     {
         const LogFolder folder;
-        ReplayServer server("3.5/straggling");
+        RecordedServer server("3.5/straggling");
         OpenedSource opened({.location = server.url(), .follow = true, .captureFolder = folder.path("captures")});
         QVERIFY(opened.waitUntil(
             [&] { return opened.contact.state == Contact::State::Live && opened.application().warnings.isEmpty(); }));
@@ -317,7 +317,7 @@ private Q_SLOTS:
     void reusesACaptureUnlessItHoldsMore()
     {
         const LogFolder folder;
-        ReplayServer server("3.5/straggling");
+        RecordedServer server("3.5/straggling");
         const auto read = [&] { return OpenedSource({server.url()}).waitForEnd().profile->application; };
         const auto keep = [&](const Application& application) {
             Capture capture(folder.path());
@@ -354,7 +354,7 @@ private Q_SLOTS:
     void saysWhenTheCaptureCannotBeKept()
     {
         const LogFolder folder;
-        ReplayServer server("3.5/straggling");
+        RecordedServer server("3.5/straggling");
         OpenedSource opened({.location = server.url(), .follow = true, .captureFolder = folder.put("a-file", "")});
         QVERIFY(reaches(opened, Contact::State::Live));
         QVERIFY(opened.contact.captureFile.isEmpty() && opened.contact.problem.contains("not being kept"));

@@ -2,7 +2,7 @@
 #include "tests/support/logfiles.h"
 #include "tests/support/openedsource.h"
 #include "tests/support/program.h"
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
 
 #include <QJsonArray>
@@ -67,7 +67,7 @@ private Q_SLOTS:
     void shotDrawsTheStageOfAStagePage()
     {
         const LogFolder folder;
-        const ReplayServer server("3.5/idle");
+        const RecordedServer server("3.5/idle");
         const QString file = folder.path("stage.svg");
         QCOMPARE(
             runBesideServer({"shot", server.url() + "/stages/stage/?id=2", "--view", "timeline", "-o", file}).status,
@@ -78,7 +78,7 @@ private Q_SLOTS:
     void saveSaysWhatIsMissing()
     {
         const LogFolder folder;
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         server.taskLists["0/0"].removeFirst();
         const ProgramRun run = runBesideServer({"save", server.url(), "-o", folder.path("a.skewscope")});
         QCOMPARE(run.status, 0);
@@ -114,7 +114,7 @@ private Q_SLOTS:
     void aFailedReadingLeavesAFullerSnapshot()
     {
         const LogFolder folder;
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         const QStringList save{"save", server.url(), "-o", folder.path("a.skewscope")};
         QCOMPARE(runBesideServer(save).status, 0);
         const QByteArray full = readFile(save.last());

@@ -5,7 +5,7 @@
 #include "tests/support/logfiles.h"
 #include "tests/support/openedsource.h"
 #include "tests/support/program.h"
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
 #include "tests/window/windowrig.h"
 #include "widgets/charts/viewwidget.h"
@@ -52,7 +52,7 @@ class HistoryPageTest : public QObject {
         return *jobs;
     }
 
-    void serveNights(ReplayServer& server) const
+    void serveNights(RecordedServer& server) const
     {
         QJsonArray applications;
         for (int day = 0; day < m_nights.size(); ++day) {
@@ -71,7 +71,7 @@ class HistoryPageTest : public QObject {
         };
     }
 
-    static QString downloadsFrom(ReplayServer& server)
+    static QString downloadsFrom(RecordedServer& server)
     {
         QStringList days;
         for (const HttpRequest& request : std::exchange(server.requests, {})) {
@@ -160,7 +160,7 @@ private Q_SLOTS:
 
     void onlyTheOpenedJobIsDownloaded()
     {
-        ReplayServer server("4.1/idle");
+        RecordedServer server("4.1/idle");
         serveNights(server);
         WindowRig rig;
         rig.open(server.url());
@@ -178,7 +178,7 @@ private Q_SLOTS:
 
     void onlyTheNamedJobIsDownloaded()
     {
-        ReplayServer server("4.1/idle");
+        RecordedServer server("4.1/idle");
         serveNights(server);
         const auto jobsOf = [](const QStringList& arguments) {
             auto run = std::async(std::launch::async, [&] {

@@ -3,7 +3,7 @@
 #include "model/diagnosis/profile.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/program.h"
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
 #include "tests/window/windowrig.h"
 #include "widgets/charts/viewwidget.h"
@@ -36,7 +36,7 @@ class LiveWindowTest : public QObject {
 private Q_SLOTS:
     void followsTheRunningStageUntilTheUserTakesOver()
     {
-        const ReplayServer server("3.5/straggling");
+        const RecordedServer server("3.5/straggling");
         WindowRig rig;
         rig.open(server.url());
         QTRY_VERIFY_WITH_TIMEOUT(showsRunningTasks(rig) && rig.window().follower().isFollowing(), patienceMs);
@@ -55,7 +55,7 @@ private Q_SLOTS:
 
     void dumpsAThreadOnlyWhenAsked()
     {
-        ReplayServer server("3.5/straggling");
+        RecordedServer server("3.5/straggling");
         WindowRig rig;
         rig.open(server.url());
         QTRY_VERIFY_WITH_TIMEOUT(showsRunningTasks(rig) && rig.find("What is it doing?"), patienceMs);
@@ -96,7 +96,7 @@ private Q_SLOTS:
 
     void aRefreshMovesNothing()
     {
-        ReplayServer server("3.5/straggling");
+        RecordedServer server("3.5/straggling");
         WindowRig rig;
         rig.open(server.url());
         QTRY_VERIFY_WITH_TIMEOUT(showsRunningTasks(rig), patienceMs);
@@ -119,7 +119,7 @@ private Q_SLOTS:
 
     void aDeadDriverLeavesEverythingAndACapture()
     {
-        ReplayServer server("3.5/straggling");
+        RecordedServer server("3.5/straggling");
         WindowRig rig;
         rig.open(server.url());
         QTRY_VERIFY_WITH_TIMEOUT(showsRunningTasks(rig), patienceMs);
@@ -142,7 +142,7 @@ private Q_SLOTS:
 
     void asksForCredentialsAndNeverStoresThem()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         const QByteArray token = QByteArray("ada:hunter2").toBase64();
         server.intercept = [&](const HttpRequest& request) -> std::optional<HttpResponse> {
             if (request.headers.value("authorization") == "Basic " + token
@@ -173,8 +173,8 @@ private Q_SLOTS:
 
     void offersARedirectWithoutTheCredentials()
     {
-        const ReplayServer driver("3.5/idle");
-        ReplayServer proxy("3.5/idle");
+        const RecordedServer driver("3.5/idle");
+        RecordedServer proxy("3.5/idle");
         proxy.intercept = [&](const HttpRequest& request) {
             return HttpResponse{302, {}, "Location: " + (driver.url() + request.path).toUtf8() + "\r\n"};
         };
@@ -191,7 +191,7 @@ private Q_SLOTS:
 
     void offersTheWayOnWhileContactIsLost()
     {
-        ReplayServer server("3.5/straggling");
+        RecordedServer server("3.5/straggling");
         WindowRig rig;
         rig.open(server.url());
         server.intercept = [](const HttpRequest&) { return HttpResponse{401}; };
@@ -203,7 +203,7 @@ private Q_SLOTS:
 
     void aSlowLoadCanBeCancelled()
     {
-        ReplayServer server("3.5/idle");
+        RecordedServer server("3.5/idle");
         server.intercept = [](const HttpRequest&) { return HttpResponse{.delivery = HttpResponse::Delivery::Never}; };
         WindowRig rig;
         rig.window().opener().open(server.url());

@@ -18,7 +18,7 @@ void Chunk::parse(std::string_view text, LineParser& parser)
         tail = parser.parseEndedLines(text.substr(first + 1), batch);
 }
 
-std::optional<Error> LineJoiner::replayOpenLine(IfBroken ifBroken)
+std::optional<Error> LineJoiner::applyOpenLine(IfBroken ifBroken)
 {
     if (m_opening.empty())
         m_opening = m_openLine.substr(0, openingBytes);
@@ -28,7 +28,7 @@ std::optional<Error> LineJoiner::replayOpenLine(IfBroken ifBroken)
     if (batch.brokenLines > 0 && ifBroken == IfBroken::Keep)
         return std::nullopt;
     m_openLine.clear();
-    return m_replay.apply(batch);
+    return m_listener.apply(batch);
 }
 
 std::optional<Error> LineJoiner::add(Chunk& chunk)
@@ -45,26 +45,26 @@ std::optional<Error> LineJoiner::add(Chunk& chunk)
 
     std::optional<Error> error;
     if (chunk.hasNewline) {
-        if ((error = replayOpenLine(IfBroken::Count)) || (error = m_replay.apply(chunk.batch)))
+        if ((error = applyOpenLine(IfBroken::Count)) || (error = m_listener.apply(chunk.batch)))
             return error;
         m_openLine = chunk.tail;
     }
     // A last line counts if it parses. If not, Spark may yet write the rest of it.
     if (chunk.endsFile)
-        error = replayOpenLine(IfBroken::Keep);
+        error = applyOpenLine(IfBroken::Keep);
     m_isCut = chunk.endsFile && (chunk.health == Health::Cut || !m_openLine.empty());
     m_isCorrupt = m_isCorrupt || chunk.health == Health::Corrupt;
-    return error || m_replay.brokenLines() < mostLinesBeforeAnEvent ? error : whyNoLog();
+    return error || m_listener.brokenLines() < mostLinesBeforeAnEvent ? error : whyNoLog();
 }
 
 std::optional<Error> LineJoiner::whyNoLog() const
 {
-    if (m_replay.sparkEvents() > 0)
+    if (m_listener.sparkEvents() > 0)
         return std::nullopt;
     const QByteArray opening = QByteArray::fromStdString(m_opening).trimmed();
     const bool isBinary =
         std::ranges::any_of(opening, [](char c) { return c >= 0 && c < '\t'; }) || opening.startsWith("\x89PNG");
-    if (opening.isEmpty() && m_replay.brokenLines() == 0)
+    if (opening.isEmpty() && m_listener.brokenLines() == 0)
         return Error{m_isCut || m_isCorrupt ? "its compressed data is cut short or corrupt before the first event"
                                             : "it is empty"};
     if (isBinary)
@@ -90,7 +90,7 @@ std::shared_ptr<const Application> LineJoiner::publish(QStringList warnings)
     if (m_isCut)
         warnings += "The log breaks off before its end, as it does while Spark still writes it or after the driver "
                     "died. Whatever came later is missing.";
-    return m_replay.publish(std::move(warnings));
+    return m_listener.publish(std::move(warnings));
 }
 
 } // namespace skewscope

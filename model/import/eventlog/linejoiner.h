@@ -2,7 +2,7 @@
 
 #include "model/import/bytes/input.h"
 #include "model/import/eventlog/lineparser.h"
-#include "model/import/eventlog/replay.h"
+#include "model/import/eventlog/listener.h"
 
 namespace skewscope {
 
@@ -23,7 +23,7 @@ struct Chunk {
     std::size_t heldBytes() const { return sizeof(Chunk) + head.size() + tail.size() + batch.heldBytes(); }
 };
 
-/// Takes chunks in order, puts together the lines that span them, and replays all events.
+/// Takes chunks in order, puts together the lines that span them, and hands all events to the listener.
 class LineJoiner {
 public:
     /// The error is the cause alone.
@@ -32,13 +32,13 @@ public:
     /// An error where no event of Spark's was among the chunks, which says what they looked like.
     std::optional<Error> whyNoLog() const;
     std::shared_ptr<const Application> publish(QStringList warnings);
-    bool hasEnded() { return m_replay.hasEnded(); }
+    bool hasEnded() { return m_listener.hasEnded(); }
 
 private:
     enum class IfBroken : std::uint8_t { Count, Keep };
-    std::optional<Error> replayOpenLine(IfBroken ifBroken);
+    std::optional<Error> applyOpenLine(IfBroken ifBroken);
 
-    Replay m_replay;
+    Listener m_listener;
     LineParser m_parser;
     std::string m_openLine;
     std::string m_opening; ///< the first bytes

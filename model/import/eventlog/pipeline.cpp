@@ -18,7 +18,7 @@ constexpr std::size_t chunkBytes = 256 << 10;
 /// How much may wait for the segments before it, parsed or still compressed.
 constexpr std::size_t mostHeldBytes = 96 << 20;
 constexpr std::size_t mostHandedOver = 8;
-/// Past this, the replay, which takes one chunk at a time, sets the pace.
+/// Past this, the listener, which takes one chunk at a time, sets the pace.
 constexpr int mostThreads = 8;
 
 using Buffer = std::unique_ptr<char[]>;

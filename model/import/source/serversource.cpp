@@ -135,7 +135,7 @@ void attach(const SourceRequest& request, const QUrl& url, SourceWorker& worker)
         worker.requestStage(*address.stage);
     Api api(client, *chosen);
     if (!api.isDriver()) {
-        client.setTimeout(10min); // a History Server replays the whole log before its first answer
+        client.setTimeout(10min); // a History Server reads the whole log before its first answer
         if (runHistorySource(request, api, worker))
             return worker.finish();
     }

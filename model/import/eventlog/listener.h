@@ -2,14 +2,14 @@
 
 #include "model/core/result.h"
 #include "model/import/eventlog/eventbatch.h"
-#include "model/import/eventlog/queryreplay.h"
-#include "model/import/eventlog/stagereplay.h"
-#include "model/import/eventlog/storagereplay.h"
+#include "model/import/eventlog/querylistener.h"
+#include "model/import/eventlog/stagelistener.h"
+#include "model/import/eventlog/storagelistener.h"
 
 namespace skewscope {
 
 /// Applies a log's events, in order, to an application.
-class Replay {
+class Listener {
 public:
     /// The error is the cause alone, for a log that cannot be read on.
     std::optional<Error> apply(EventBatch& batch);
@@ -47,9 +47,9 @@ private:
     void inferEnd();
 
     ApplicationBuilder m_builder;
-    StageReplay m_stages{m_builder};
-    QueryReplay m_queries{m_builder};
-    StorageReplay m_storage{m_builder};
+    StageListener m_stages{m_builder};
+    QueryListener m_queries{m_builder};
+    StorageListener m_storage{m_builder};
     std::int64_t m_sparkEvents = 0;
     std::int64_t m_brokenLines = 0;
     bool m_hasStart = false;

@@ -31,12 +31,12 @@ struct HttpResponse {
 
 /// Serves on loopback what a real Spark answered (tests/spark/live_record.py), filtered and paged as Spark does. It
 /// runs on the event loop of the thread that made it, so a test may change anything between requests.
-class ReplayServer {
+class RecordedServer {
 public:
     /// "3.5/straggling": one task of the last join still runs. "3.5/idle": the same run, once all jobs have ended.
     /// Also 2.4 and 4.1.
-    explicit ReplayServer(const QString& recording, const QSslConfiguration* tls = nullptr);
-    ~ReplayServer();
+    explicit RecordedServer(const QString& recording, const QSslConfiguration* tls = nullptr);
+    ~RecordedServer();
 
     void load(const QString& recording);
     /// Lists the application as finished. Refuses the download where the zip is empty.
@@ -52,7 +52,7 @@ public:
     void setAttemptField(const QString& name, const QJsonValue& value);
     /// Changes the newest stage with this id.
     void setStageField(int stageId, const QString& name, const QJsonValue& value);
-    HttpResponse replay(const HttpRequest& request) const;
+    HttpResponse recordedAnswer(const HttpRequest& request) const;
 
     QString prefix;
     QHash<QString, QJsonArray> lists;     ///< "applications", "jobs", "stages", "allexecutors", "sql"

@@ -1,4 +1,4 @@
-#include "model/import/eventlog/replay.h"
+#include "model/import/eventlog/listener.h"
 
 #include "model/core/limits.h"
 #include "model/core/names.h"
@@ -8,7 +8,7 @@
 
 namespace skewscope {
 
-std::optional<Error> Replay::apply(EventBatch& batch)
+std::optional<Error> Listener::apply(EventBatch& batch)
 {
     m_sparkEvents += batch.sparkEvents;
     m_brokenLines += batch.brokenLines;
@@ -28,13 +28,13 @@ std::optional<Error> Replay::apply(EventBatch& batch)
     return m_builder.checkLimits();
 }
 
-void Replay::on(const event::LogStart& start)
+void Listener::on(const event::LogStart& start)
 {
     m_builder.info().sparkVersion = m_builder.intern(start.sparkVersion, TextKind::Label);
     m_isDatabricks = isKnown(start.rolloverNumber);
 }
 
-void Replay::on(const event::ApplicationStart& start)
+void Listener::on(const event::ApplicationStart& start)
 {
     ApplicationInfo& info = m_builder.info();
     const TextId id = m_builder.intern(start.id, TextKind::Label);
@@ -50,7 +50,7 @@ void Replay::on(const event::ApplicationStart& start)
     m_builder.observeTime(start.timeMs);
 }
 
-void Replay::on(const event::ApplicationEnd& end)
+void Listener::on(const event::ApplicationEnd& end)
 {
     ApplicationInfo& info = m_builder.info();
     info.completed = true;
@@ -60,13 +60,13 @@ void Replay::on(const event::ApplicationEnd& end)
     m_builder.observeTime(info.endMs);
 }
 
-void Replay::on(const event::Environment& environment)
+void Listener::on(const event::Environment& environment)
 {
     for (const auto& [key, value] : environment.settings)
         m_builder.setSetting(key, value);
 }
 
-void Replay::on(const event::ExecutorAdded& added)
+void Listener::on(const event::ExecutorAdded& added)
 {
     Executor& executor = m_builder.executor(added.id);
     executor.host = m_builder.intern(added.host, TextKind::Host);
@@ -77,7 +77,7 @@ void Replay::on(const event::ExecutorAdded& added)
     m_builder.observeTime(added.timeMs);
 }
 
-void Replay::on(const event::ExecutorRemoved& removed)
+void Listener::on(const event::ExecutorRemoved& removed)
 {
     Executor& executor = m_builder.executor(removed.id);
     if (isKnown(executor.removedMs))
@@ -87,20 +87,20 @@ void Replay::on(const event::ExecutorRemoved& removed)
     m_builder.observeTime(executor.removedMs);
 }
 
-void Replay::on(const event::JobStart& start)
+void Listener::on(const event::JobStart& start)
 {
     m_stages.apply(start);
     m_queries.noteJob(start);
 }
 
-void Replay::on(event::StageCompleted& completed)
+void Listener::on(event::StageCompleted& completed)
 {
     m_stages.apply(completed);
     if (const Stage* stage = m_builder.findStage(completed.key))
         m_queries.noteCompletedStage(stage->queryId, stage->key);
 }
 
-void Replay::on(const event::BlockManagerAdded& added)
+void Listener::on(const event::BlockManagerAdded& added)
 {
     // Spark 1.x calls the driver "<driver>".
     Jvm& jvm = m_builder.jvm(added.executorId == "<driver>" ? "driver" : added.executorId);
@@ -108,13 +108,13 @@ void Replay::on(const event::BlockManagerAdded& added)
     jvm.offHeapUnifiedBytes = plausibleMetric(added.offHeapBytes);
 }
 
-void Replay::on(const event::MemorySamples& memory)
+void Listener::on(const event::MemorySamples& memory)
 {
     for (const ExecutorMetrics& sample : memory.samples)
         m_builder.addMemorySample(memory.executorId, sample);
 }
 
-void Replay::on(const event::StreamStart& start)
+void Listener::on(const event::StreamStart& start)
 {
     Stream& stream = m_builder.stream(m_builder.streamIndex(start.id));
     stream.name = m_builder.intern(start.name, TextKind::Name);
@@ -125,7 +125,7 @@ void Replay::on(const event::StreamStart& start)
     stream.error = TextId::None;
 }
 
-void Replay::on(event::StreamProgress& progress)
+void Listener::on(event::StreamProgress& progress)
 {
     Batch& batch = progress.batch;
     if (!progress.ranBatch || !isKnown(batch.id) || !isKnown(batch.startMs))
@@ -145,7 +145,7 @@ void Replay::on(event::StreamProgress& progress)
     stream.batches.push_back(std::move(batch));
 }
 
-void Replay::on(const event::StreamEnd& end)
+void Listener::on(const event::StreamEnd& end)
 {
     Stream& stream = m_builder.stream(m_builder.streamIndex(end.id));
     stream.endMs = plausibleTime(m_builder.nowMs());
@@ -153,7 +153,7 @@ void Replay::on(const event::StreamEnd& end)
 }
 
 /// Databricks stops a cluster without logging the application's end.
-void Replay::inferEnd()
+void Listener::inferEnd()
 {
     constexpr std::int64_t longIdleMs = 3'600'000;
     ApplicationInfo& info = m_builder.info();
@@ -164,7 +164,7 @@ void Replay::inferEnd()
     info.endMs = plausibleEnd(m_builder.nowMs(), info.startMs);
 }
 
-std::shared_ptr<const Application> Replay::publish(QStringList warnings)
+std::shared_ptr<const Application> Listener::publish(QStringList warnings)
 {
     inferEnd();
     m_stages.settle();

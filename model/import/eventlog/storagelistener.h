@@ -7,9 +7,9 @@
 namespace skewscope {
 
 /// Follows the sizes of cached RDDs through block updates.
-class StorageReplay {
+class StorageListener {
 public:
-    explicit StorageReplay(ApplicationBuilder& builder)
+    explicit StorageListener(ApplicationBuilder& builder)
         : m_builder(builder)
     {
     }

@@ -8,9 +8,9 @@
 namespace skewscope {
 
 /// Builds jobs, stages and tasks from the scheduler's events, and counts them as Spark's own listener does.
-class StageReplay {
+class StageListener {
 public:
-    explicit StageReplay(ApplicationBuilder& builder)
+    explicit StageListener(ApplicationBuilder& builder)
         : m_builder(builder)
     {
     }

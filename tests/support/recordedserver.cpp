@@ -1,4 +1,4 @@
-#include "tests/support/replayserver.h"
+#include "tests/support/recordedserver.h"
 
 #include "tests/support/logfiles.h"
 
@@ -56,7 +56,7 @@ QJsonArray withoutPlans(QJsonArray queries)
 
 } // namespace
 
-ReplayServer::ReplayServer(const QString& recording, const QSslConfiguration* tls)
+RecordedServer::RecordedServer(const QString& recording, const QSslConfiguration* tls)
     : m_usesTls(tls != nullptr)
 {
     load(recording);
@@ -75,9 +75,9 @@ ReplayServer::ReplayServer(const QString& recording, const QSslConfiguration* tl
     restart();
 }
 
-ReplayServer::~ReplayServer() = default;
+RecordedServer::~RecordedServer() = default;
 
-void ReplayServer::load(const QString& recording)
+void RecordedServer::load(const QString& recording)
 {
     const QJsonObject replies =
         QJsonDocument::fromJson(fixtureLines("rest/" + recording + ".json.zst").join()).object();
@@ -92,36 +92,36 @@ void ReplayServer::load(const QString& recording)
     m_environment = replies["environment"].toObject();
 }
 
-void ReplayServer::becomeHistoryServer(const QByteArray& logZip)
+void RecordedServer::becomeHistoryServer(const QByteArray& logZip)
 {
     m_logZip = logZip;
     setAttemptField("completed", true);
 }
 
-void ReplayServer::stop()
+void RecordedServer::stop()
 {
     m_server->close();
     qDeleteAll(m_server->findChildren<QTcpSocket*>());
 }
 
-void ReplayServer::restart()
+void RecordedServer::restart()
 {
     if (!m_server->listen(QHostAddress::LocalHost, m_port))
         qFatal("%s", qPrintable(m_server->errorString()));
     m_port = m_server->serverPort();
 }
 
-QString ReplayServer::url() const
+QString RecordedServer::url() const
 {
     return QString("%1://127.0.0.1:%2%3").arg(m_usesTls ? "https" : "http").arg(m_port).arg(prefix);
 }
 
-QString ReplayServer::applicationId() const
+QString RecordedServer::applicationId() const
 {
     return lists["applications"].first()["id"].toString();
 }
 
-void ReplayServer::setAttemptField(const QString& name, const QJsonValue& value)
+void RecordedServer::setAttemptField(const QString& name, const QJsonValue& value)
 {
     QJsonObject application = lists["applications"].first().toObject();
     QJsonObject attempt = application["attempts"].toArray().first().toObject();
@@ -130,7 +130,7 @@ void ReplayServer::setAttemptField(const QString& name, const QJsonValue& value)
     lists["applications"][0] = application;
 }
 
-void ReplayServer::setStageField(int stageId, const QString& name, const QJsonValue& value)
+void RecordedServer::setStageField(int stageId, const QString& name, const QJsonValue& value)
 {
     for (QJsonValueRef entry : lists["stages"]) {
         if (QJsonObject stage = entry.toObject(); stage["stageId"] == stageId) {
@@ -142,7 +142,7 @@ void ReplayServer::setStageField(int stageId, const QString& name, const QJsonVa
 }
 
 /// The path follows /applications.
-QJsonValue ReplayServer::find(const QStringList& path, const QUrlQuery& query) const
+QJsonValue RecordedServer::find(const QStringList& path, const QUrlQuery& query) const
 {
     if (path.isEmpty())
         return lists["applications"];
@@ -169,7 +169,7 @@ QJsonValue ReplayServer::find(const QStringList& path, const QUrlQuery& query) c
     return rest.last() == "taskList" ? pageOf(taskLists[rest[1] + '/' + rest[2]], query) : attempts;
 }
 
-HttpResponse ReplayServer::replay(const HttpRequest& request) const
+HttpResponse RecordedServer::recordedAnswer(const HttpRequest& request) const
 {
     const QString base = prefix + "/api/v1/applications";
     if (!request.path.startsWith(base))
@@ -183,17 +183,17 @@ HttpResponse ReplayServer::replay(const HttpRequest& request) const
                             : HttpResponse{404, "unknown"};
 }
 
-void ReplayServer::serve(QTcpSocket* socket)
+void RecordedServer::serve(QTcpSocket* socket)
 {
     if (!socket->peek(socket->bytesAvailable()).endsWith("\r\n\r\n"))
         return;
     const HttpRequest request = parseRequest(socket->readAll());
     requests.append(request);
     const std::optional<HttpResponse> intercepted = intercept ? intercept(request) : std::nullopt;
-    const HttpResponse response = intercepted ? *intercepted : replay(request);
+    const HttpResponse response = intercepted ? *intercepted : recordedAnswer(request);
     if (response.delivery == HttpResponse::Delivery::Never)
         return;
-    socket->write("HTTP/1.1 " + QByteArray::number(response.status) + " Replayed\r\nContent-Length: "
+    socket->write("HTTP/1.1 " + QByteArray::number(response.status) + " Recorded\r\nContent-Length: "
                   + QByteArray::number(response.body.size()) + "\r\n" + response.headers + "\r\n");
     if (response.delivery == HttpResponse::Delivery::ByteByByte) {
         auto* timer = new QTimer(socket);

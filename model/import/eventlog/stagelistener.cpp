@@ -1,4 +1,4 @@
-#include "model/import/eventlog/stagereplay.h"
+#include "model/import/eventlog/stagelistener.h"
 
 namespace skewscope {
 
@@ -43,7 +43,7 @@ void addToTotals(Stage& stage, Row row, const MetricValues* reported)
 
 } // namespace
 
-void StageReplay::activate(Stage& stage)
+void StageListener::activate(Stage& stage)
 {
     stage.status = StageStatus::Active;
     if (const auto owners = m_owners.find(stage.key.id); owners != m_owners.end()) {
@@ -53,7 +53,7 @@ void StageReplay::activate(Stage& stage)
     m_open[stage.key];
 }
 
-StageReplay::OpenStage* StageReplay::open(Stage& stage)
+StageListener::OpenStage* StageListener::open(Stage& stage)
 {
     if (!stage.ran())
         activate(stage); // its submission was dropped, or lies in a part that is missing
@@ -64,7 +64,7 @@ StageReplay::OpenStage* StageReplay::open(Stage& stage)
     return &found->second;
 }
 
-void StageReplay::apply(const event::Task& task)
+void StageListener::apply(const event::Task& task)
 {
     if (task.executorPeaks)
         m_builder.addMemorySample(task.record.executorId, *task.executorPeaks);
@@ -86,7 +86,7 @@ void StageReplay::apply(const event::Task& task)
     }
 }
 
-void StageReplay::end(Stage& stage, OpenStage& open, const event::Task& task)
+void StageListener::end(Stage& stage, OpenStage& open, const event::Task& task)
 {
     std::optional<Row> row = m_builder.findTask(task.stage, task.record.taskId);
     const bool isFirstEnd =
@@ -116,7 +116,7 @@ void StageReplay::end(Stage& stage, OpenStage& open, const event::Task& task)
 }
 
 /// Spark numbers tasks as it launches them, so a jump by just the size of a stage that was never seen is that stage.
-void StageReplay::explainSkippedIds(std::int64_t count)
+void StageListener::explainSkippedIds(std::int64_t count)
 {
     constexpr int mostJumps = 100;
     const auto consider = [&](StageKey key) {
@@ -130,7 +130,7 @@ void StageReplay::explainSkippedIds(std::int64_t count)
         std::ranges::for_each(entry.second, consider);
 }
 
-void StageReplay::closeIfDone(Stage& stage, OpenStage& open)
+void StageListener::closeIfDone(Stage& stage, OpenStage& open)
 {
     if (open.activeTasks > 0 || !hasFinished(stage))
         return;
@@ -138,7 +138,7 @@ void StageReplay::closeIfDone(Stage& stage, OpenStage& open)
     m_open.erase(stage.key);
 }
 
-void StageReplay::apply(const event::JobStart& start)
+void StageListener::apply(const event::JobStart& start)
 {
     if (!isKnown(start.id))
         return;
@@ -178,7 +178,7 @@ void StageReplay::apply(const event::JobStart& start)
     }
 }
 
-void StageReplay::apply(const event::JobEnd& end)
+void StageListener::apply(const event::JobEnd& end)
 {
     if (!isKnown(end.id))
         return;
@@ -209,7 +209,7 @@ void StageReplay::apply(const event::JobEnd& end)
     }
 }
 
-void StageReplay::describe(Stage& stage, event::StageInfo& info)
+void StageListener::describe(Stage& stage, event::StageInfo& info)
 {
     stage.numTasks = std::max(info.numTasks, 0);
     stage.resourceProfileId = info.resourceProfileId;
@@ -230,7 +230,7 @@ void StageReplay::describe(Stage& stage, event::StageInfo& info)
     }
 }
 
-void StageReplay::apply(event::StageSubmitted& submitted)
+void StageListener::apply(event::StageSubmitted& submitted)
 {
     if (!isKnown(submitted.key.id) || !isKnown(submitted.key.attempt))
         return;
@@ -252,7 +252,7 @@ void StageReplay::apply(event::StageSubmitted& submitted)
     }
 }
 
-void StageReplay::apply(event::StageCompleted& completed)
+void StageListener::apply(event::StageCompleted& completed)
 {
     if (!isKnown(completed.key.id) || !isKnown(completed.key.attempt))
         return;
@@ -281,7 +281,7 @@ void StageReplay::apply(event::StageCompleted& completed)
     closeIfDone(stage, *progress);
 }
 
-void StageReplay::settle()
+void StageListener::settle()
 {
     for (auto& [key, progress] : m_open) {
         const Stage& current = *m_builder.findStage(key);
@@ -303,7 +303,7 @@ void StageReplay::settle()
     }
 }
 
-std::vector<StageKey> StageReplay::stagesLackingAllEvents() const
+std::vector<StageKey> StageListener::stagesLackingAllEvents() const
 {
     std::vector<StageKey> lacking;
     std::ranges::copy_if(m_mayLackAllEvents, std::back_inserter(lacking),
@@ -311,7 +311,7 @@ std::vector<StageKey> StageReplay::stagesLackingAllEvents() const
     return lacking;
 }
 
-void StageReplay::forgetOldStages()
+void StageListener::forgetOldStages()
 {
     std::erase_if(m_open, [this](const auto& open) { return !m_builder.findStage(open.first); });
     for (std::set<StageKey>* keys : {&m_shortOfEnds, &m_mayLackAllEvents})
@@ -321,7 +321,7 @@ void StageReplay::forgetOldStages()
     });
 }
 
-std::vector<StageKey> StageReplay::stagesLackingEnds() const
+std::vector<StageKey> StageListener::stagesLackingEnds() const
 {
     std::vector<StageKey> lacking;
     for (const StageKey key : m_shortOfEnds) {

@@ -1,4 +1,4 @@
-#include "model/import/eventlog/queryreplay.h"
+#include "model/import/eventlog/querylistener.h"
 
 namespace skewscope {
 
@@ -12,7 +12,7 @@ static bool isCallSite(std::string_view text)
         && text.find(' ') < colon;
 }
 
-void QueryReplay::apply(event::QueryStart& start)
+void QueryListener::apply(event::QueryStart& start)
 {
     if (!isKnown(start.plan.queryId))
         return;
@@ -34,7 +34,7 @@ void QueryReplay::apply(event::QueryStart& start)
     apply(start.plan);
 }
 
-void QueryReplay::apply(event::PlanUpdate& update)
+void QueryListener::apply(event::PlanUpdate& update)
 {
     if (!isKnown(update.queryId))
         return;
@@ -45,7 +45,7 @@ void QueryReplay::apply(event::PlanUpdate& update)
     lines.push_back(std::move(update.line));
 }
 
-void QueryReplay::apply(const event::QueryEnd& end)
+void QueryListener::apply(const event::QueryEnd& end)
 {
     const auto open = m_open.find(end.queryId);
     if (open == m_open.end())
@@ -58,7 +58,7 @@ void QueryReplay::apply(const event::QueryEnd& end)
     m_open.erase(open);
 }
 
-void QueryReplay::apply(const event::DriverUpdates& driver)
+void QueryListener::apply(const event::DriverUpdates& driver)
 {
     if (!isKnown(driver.queryId))
         return;
@@ -66,7 +66,7 @@ void QueryReplay::apply(const event::DriverUpdates& driver)
     updates.insert(updates.end(), driver.updates.begin(), driver.updates.end());
 }
 
-void QueryReplay::noteJob(const event::JobStart& job)
+void QueryListener::noteJob(const event::JobStart& job)
 {
     const auto open = m_open.find(job.queryId);
     if (open == m_open.end() || !isKnown(job.id))
@@ -88,19 +88,19 @@ void QueryReplay::noteJob(const event::JobStart& job)
     }
 }
 
-void QueryReplay::noteCompletedStage(std::int64_t queryId, StageKey stage)
+void QueryListener::noteCompletedStage(std::int64_t queryId, StageKey stage)
 {
     if (const auto open = m_open.find(queryId); open != m_open.end())
         open->second.completedStages.push_back(stage);
 }
 
-void QueryReplay::settle()
+void QueryListener::settle()
 {
     for (auto& [queryId, open] : m_open)
         parsePlans(queryId, open);
 }
 
-bool QueryReplay::explainsStages(const Query& query, const OpenQuery& open) const
+bool QueryListener::explainsStages(const Query& query, const OpenQuery& open) const
 {
     std::vector<std::int64_t> ids;
     const auto addIds = [&](const Plan& plan) {
@@ -117,7 +117,7 @@ bool QueryReplay::explainsStages(const Query& query, const OpenQuery& open) cons
     });
 }
 
-void QueryReplay::parsePlans(std::int64_t queryId, OpenQuery& open)
+void QueryListener::parsePlans(std::int64_t queryId, OpenQuery& open)
 {
     if (open.planLines.empty())
         return;

@@ -1,8 +1,8 @@
-#include "model/import/eventlog/storagereplay.h"
+#include "model/import/eventlog/storagelistener.h"
 
 namespace skewscope {
 
-void StorageReplay::apply(const event::BlockUpdate& update)
+void StorageListener::apply(const event::BlockUpdate& update)
 {
     if (!isKnown(update.rddId) || !isKnown(update.partition))
         return;
@@ -20,7 +20,7 @@ void StorageReplay::apply(const event::BlockUpdate& update)
     rdd.evictions += before.memoryBytes > 0 && size.memoryBytes == 0 ? 1 : 0;
 }
 
-void StorageReplay::apply(const event::Unpersisted& unpersisted)
+void StorageListener::apply(const event::Unpersisted& unpersisted)
 {
     if (!isKnown(unpersisted.rddId))
         return;

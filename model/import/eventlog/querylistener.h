@@ -8,9 +8,9 @@
 namespace skewscope {
 
 /// Builds queries from the SQL events.
-class QueryReplay {
+class QueryListener {
 public:
-    explicit QueryReplay(ApplicationBuilder& builder)
+    explicit QueryListener(ApplicationBuilder& builder)
         : m_builder(builder)
         , m_plans(builder)
     {

@@ -4,7 +4,7 @@ _skewscope() {
     case ${COMP_WORDS[COMP_CWORD - 1]} in
     --format) words="text json markdown html" ;;
     --fail-on) words="warning critical" ;;
-    --view) words="window run account what-if memory batches plan overview timeline duration shuffle-read scatter summary diagnosis" ;;
+    --view) words="@views@" ;;
     --theme) words="light dark" ;;
     *)
         if [[ $current == -* ]]; then

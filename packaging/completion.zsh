@@ -4,7 +4,7 @@ _arguments \
     '--format[form of the report]:format:(text json markdown html)' \
     '--cores[also predict the run on this many cores]:cores:' \
     '--fail-on[exit with 1 on a finding this severe]:severity:(warning critical)' \
-    '--view[view to draw]:view:(window run account what-if memory batches plan overview timeline duration shuffle-read scatter summary diagnosis)' \
+    '--view[view to draw]:view:(@views@)' \
     '--stage[stage to draw]:ID[.ATTEMPT]:' \
     '--query[query to draw]:ID:' \
     '--size[size in pixels]:WxH:' \

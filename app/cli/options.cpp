@@ -6,6 +6,7 @@
 
 #include <QCommandLineParser>
 #include <QFileInfo>
+#include <QRegularExpression>
 
 namespace skewscope {
 
@@ -31,6 +32,13 @@ constexpr std::array commandSpecs{
     CommandSpec{Command::History, "history", 1, "output format redact"},
 };
 
+QByteArray helpText()
+{
+    const QRegularExpression line("(.{1,48})(?: |$)");
+    const QString views = viewNames().join(", ").replace(line, QString(31, ' ') + "\\1\n");
+    return readResource("help.txt").replace("@views@\n", views.toUtf8());
+}
+
 class OptionReader {
 public:
     Result<Options> read(const QStringList& arguments)
@@ -45,7 +53,7 @@ public:
         if (!m_parser.parse(arguments))
             return Error{m_parser.errorText()};
         if (m_parser.isSet("help") || m_parser.positionalArguments() == QStringList("help"))
-            return Options{.command = Command::PrintText, .text = readResource("help.txt")};
+            return Options{.command = Command::PrintText, .text = helpText()};
         if (m_parser.isSet("version"))
             return Options{.command = Command::PrintText,
                            .text = "skewscope " + QCoreApplication::applicationVersion() + '\n'};

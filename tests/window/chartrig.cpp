@@ -93,6 +93,18 @@ QStringList textsOf(const QString& name, ViewState& state, QSize size)
     return reader.hasError() ? QStringList() : texts;
 }
 
+std::optional<QPointF> pointWithToolTip(const View& view, const QString& heading, QRect area, int step)
+{
+    for (int y = area.top(); y <= area.bottom(); y += step) {
+        for (int x = area.left(); x <= area.right(); x += step) {
+            const Hint hint = view.hintAt(QPointF(x, y));
+            if (hint.toolTip.contains("<b>" + heading.toHtmlEscaped()))
+                return hint.highlight.isNull() ? QPointF(x, y) : hint.highlight.center();
+        }
+    }
+    return {};
+}
+
 int countPixels(const QImage& image, const QColor& colour)
 {
     const QImage pixels = image.convertToFormat(QImage::Format_RGB32);

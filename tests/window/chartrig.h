@@ -39,6 +39,9 @@ private:
 QByteArray svgOf(const QString& name, ViewState& state, QSize size = {1000, 400});
 /// The texts that such a picture holds.
 QStringList textsOf(const QString& name, ViewState& state, QSize size = {1000, 400});
+/// Moves the pointer over the area until the tooltip's heading starts with this text. Gives the middle of what is then
+/// highlighted, else the pointer's position.
+std::optional<QPointF> pointWithToolTip(const View& view, const QString& heading, QRect area, int step = 2);
 int countPixels(const QImage& image, const QColor& colour);
 
 } // namespace skewscope::test

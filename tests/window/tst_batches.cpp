@@ -1,8 +1,8 @@
+#include "model/analysis/streams.h"
 #include "model/core/names.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "tests/window/chartrig.h"
-#include "widgets/charts/streams/batchesview.h"
 
 #include <QTest>
 
@@ -18,7 +18,7 @@ private Q_SLOTS:
         ViewState state;
         state.open(makeProfile(loadLog(fixturePath("streams/behind.zstd"))));
         ChartRig rig("batches", state);
-        rig.click(rig.view<BatchesView>().pointOf(3));
+        rig.click(pointWithToolTip(rig.view<View>(), "Batch 3", {0, 200, 400, 1}).value());
         const Application& application = *state.profile()->application;
         QCOMPARE(state.page(), Page::Query);
         QCOMPARE(queryTitle(application, *application.findQuery(state.queryId())), "alerts, batch 3");
@@ -32,7 +32,7 @@ private Q_SLOTS:
         rig.picture();
         rig.click({40, 14});
         QVERIFY(rig.choose("few-keys"));
-        QVERIFY(rig.view<BatchesView>().text().startsWith("few-keys: Of 14 batches"));
+        QVERIFY(rig.view<View>().text().startsWith("few-keys: Of 14 batches"));
         QVERIFY(textsOf("batches", state).contains("State rows"));
     }
 
@@ -50,8 +50,8 @@ private Q_SLOTS:
         ViewState state;
         state.open(makeProfile(builder.publish({})));
         ChartRig rig("batches", state);
-        const BatchesView& view = rig.view<BatchesView>();
-        QVERIFY(view.hintAt(view.pointOf(slow)).toolTip.contains("Batch 61234"));
+        const View& view = rig.view<View>();
+        QVERIFY(pointWithToolTip(view, "Batch 61234", {0, 200, 800, 1}));
         QVERIFY(view.text().contains("The trigger is 6 s"));
         QCOMPARE_LT(svgOf("batches", state).size(), 400'000);
     }

@@ -2,7 +2,8 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "tests/window/chartrig.h"
-#include "widgets/charts/distributions/scatterview.h"
+#include "widgets/charts/binnedmetric.h"
+#include "widgets/charts/drawing.h"
 #include "widgets/charts/overview/overviewview.h"
 #include "widgets/controls/plaintext.h"
 #include "widgets/taskfacts.h"
@@ -153,7 +154,8 @@ private Q_SLOTS:
         const Theme& theme = Theme::light();
         histogram.drag({200, 100}, {298, 100});
         QCOMPARE(state.selection().rows(), std::vector{hotRow});
-        const QPointF point = scatter.view<ScatterView>().pointOf(hotRow);
+        const QPointF point =
+            pointWithToolTip(scatter.view<View>(), QString("Task %1").arg(hotRow), {200, 0, 100, 80}, 5).value();
         QCOMPARE(scatter.picture().pixelColor(point.toPoint()), theme.accent.fill);
         QVERIFY(countPixels(timeline.picture(), theme.healthy.fill) < 200); // the legend
 

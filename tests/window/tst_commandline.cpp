@@ -4,6 +4,7 @@
 #include "tests/support/program.h"
 #include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
+#include "widgets/page/views.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -43,6 +44,7 @@ private Q_SLOTS:
         for (const char* file :
              {"packaging/skewscope.1", "packaging/completion.bash", "packaging/completion.zsh", "docs/command-line.md"})
             QCOMPARE(optionsIn(readFile(SKEWSCOPE_SOURCE_DIR "/" + QString(file))), optionsIn(help.output));
+        QVERIFY(help.output.simplified().contains(skewscope::viewNames().join(", ").toUtf8() + " --stage"));
         QVERIFY(runProgram({"--version"}).output.startsWith("skewscope 0."));
     }
 

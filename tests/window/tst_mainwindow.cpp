@@ -11,7 +11,7 @@
 #include "widgets/controls/flatstyle.h"
 #include "widgets/history/historypage.h"
 #include "widgets/page/detailtabs.h"
-#include "widgets/page/pageview.h"
+#include "widgets/page/views.h"
 #include "widgets/tables/tableview.h"
 #include "widgets/theme.h"
 
@@ -439,7 +439,7 @@ private Q_SLOTS:
         QImage image(size, QImage::Format_RGB32);
         image.fill(Theme::light().page);
         QPainter painter(&image);
-        PageView(state).paint(painter, {Theme::light(), image.rect(), Medium::Picture});
+        makeView("window", state)->paint(painter, {Theme::light(), image.rect(), Medium::Picture});
         const auto pixels = std::span(reinterpret_cast<const QRgb*>(image.constBits()), size.width() * size.height());
         QVERIFY(std::ranges::count(pixels, Theme::light().hot.fill.rgb()) > 0);
     }

@@ -1,3 +1,4 @@
+#include "model/analysis/account.h"
 #include "model/diagnosis/profile.h"
 #include "model/text/format.h"
 #include "tests/support/fixtures.h"
@@ -6,9 +7,7 @@
 #include "tests/window/windowrig.h"
 #include "widgets/charts/overview/overviewview.h"
 #include "widgets/page/headlineview.h"
-#include "widgets/run/accountview.h"
 #include "widgets/run/fixlistview.h"
-#include "widgets/run/whatifview.h"
 #include "widgets/stages/pagelist.h"
 #include "widgets/taskfacts.h"
 
@@ -30,6 +29,17 @@ ViewType& paintedView(const WindowRig& rig, const QString& title)
         qFatal("The window shows no \"%s\".", qPrintable(title));
     widget->grab();
     return dynamic_cast<ViewType&>(widget->view());
+}
+
+std::optional<QPointF> accountRow(ChartRig& rig, const AccountRow& row)
+{
+    return pointWithToolTip(rig.view<View>(), row.title, {100, 50, 1, 350});
+}
+
+/// Where the what-if curve passes this number of cores.
+QPointF curveAt(const View& view, int cores)
+{
+    return pointWithToolTip(view, formatCounted(cores, "core"), {0, 60, 800, 1}).value();
 }
 
 void clickIn(const WindowRig& rig, const QString& title, const QRectF& rect)
@@ -122,7 +132,7 @@ private Q_SLOTS:
         rig.click({780, 10});
         QVERIFY(rig.choose("By stage"));
         const AccountRow second = timeAccount(*state.profile()->analysis, AccountGrouping::Stage).rows[1];
-        rig.click(rig.view<AccountView>().rectOf(second.title).center());
+        rig.click(accountRow(rig, second).value());
         QCOMPARE(state.page(), Page::Stage);
         QVERIFY(state.stageKey() == second.stages.front() && state.markedSpans() == second.spans);
         QVERIFY(countPixels(overview.picture(), Theme::light().accent.fill) > unmarked + 100);
@@ -141,9 +151,9 @@ private Q_SLOTS:
         const TimeAccount account = timeAccount(*state.profile()->analysis, AccountGrouping::Stage);
         QVERIFY(account.rows.size() > 4);
         for (const AccountRow& row : account.rows) {
-            if (rig.view<AccountView>().rectOf(row.title).isEmpty())
+            if (!accountRow(rig, row))
                 rig.click({100, 150});
-            QVERIFY2(!rig.view<AccountView>().rectOf(row.title).isEmpty(), qPrintable(row.title));
+            QVERIFY2(accountRow(rig, row), qPrintable(row.title));
         }
         QVERIFY(rig.view<View>().text().section('\n', -1).contains(formatDuration(account.total.wallMs)));
     }
@@ -154,9 +164,9 @@ private Q_SLOTS:
         state.open(profileOf({.tasks = 640}));
         const Profile& profile = *state.profile();
         ChartRig rig("what-if", state, {500, 300});
-        auto& view = rig.view<WhatIfView>();
+        auto& view = rig.view<View>();
         QVERIFY(view.text().startsWith("This run took"));
-        rig.drag(view.pointAt(16), view.pointAt(32));
+        rig.drag(curveAt(view, 16), curveAt(view, 32));
         QCOMPARE(state.whatIf().cores, 32);
         const Prediction doubled = profile.analysis->simulator.predict(Change(), {32}).at(0);
         QVERIFY(rig.view<View>().text().startsWith("With 32 cores: about " + formatDuration(doubled.durationMs)));
@@ -190,7 +200,7 @@ private Q_SLOTS:
         rig.state().open(twoSkewedStages());
         rig.press(Qt::Key_R);
         const QString fixes = "What to fix";
-        const auto curveHeight = [&] { return -paintedView<WhatIfView>(rig, "What if").pointAt(16).y(); };
+        const auto curveHeight = [&] { return -curveAt(paintedView<View>(rig, "What if"), 16).y(); };
         const double withAll = curveHeight();
         QVERIFY(paintedView<View>(rig, "What if").text().contains(" fix"));
         const std::size_t count = listedFindings(*rig.state().profile()).size();

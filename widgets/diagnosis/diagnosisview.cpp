@@ -129,4 +129,9 @@ QString DiagnosisView::text() const
     return toPlainText(document(true));
 }
 
+std::unique_ptr<View> makeDiagnosisView(ViewState& state)
+{
+    return std::make_unique<DiagnosisView>(state);
+}
+
 } // namespace skewscope

@@ -7,7 +7,6 @@
 #include "widgets/charts/drawing.h"
 #include "widgets/controls/plaintext.h"
 #include "widgets/page/headlineview.h"
-#include "widgets/page/pageview.h"
 #include "widgets/page/views.h"
 
 #include <QPainter>
@@ -62,8 +61,8 @@ Picture pictureOf(const QString& view, const ViewState& state, QSize size)
     const std::shared_ptr<View> shown = type.make(*copy);
     const QSize naturalSize(type.size.width(),
                             type.size.height() > 0 ? type.size.height() : heightForContent(*shown, type.size.width()));
-    const auto paint = [copy, shown](QPainter& painter, const Canvas& canvas) {
-        if (dynamic_cast<PageView*>(shown.get()))
+    const auto paint = [copy, shown, &type](QPainter& painter, const Canvas& canvas) {
+        if (type.isWholePage())
             shown->paint(painter, canvas);
         else
             paintCaptioned(painter, canvas, *shown);

@@ -1,86 +1,47 @@
 #include "widgets/page/pagelayout.h"
 
-#include "model/diagnosis/profile.h"
-#include "widgets/charts/distributions/summaryview.h"
+#include "widgets/page/views.h"
 #include "widgets/taskfacts.h"
 
 namespace skewscope::page {
-namespace {
-
-bool hasStage(const ViewState& state)
-{
-    return state.stageKey().has_value();
-}
-
-bool hasDistributions(const ViewState& state)
-{
-    const auto stage = state.stage();
-    return stage && !hasTooFewTasksToCompare(state)
-        && (stage->stage->isRunning() || stage->stage->numCompleteTasks > 0 || stage->summary.successfulTasks > 0
-            || !stage->stragglers.empty());
-}
-
-bool hasStream(const ViewState& state)
-{
-    return state.profile() && !state.profile()->application->streams.empty();
-}
-
-/// A stream runs until it is stopped, so no size of cluster would end it sooner. Its batches take that room.
-bool hasDurationToShorten(const ViewState& state)
-{
-    constexpr std::int64_t fewBatches = 3;
-    if (!hasStream(state) || state.profile()->application->jobs.empty())
-        return true;
-    const Application& application = *state.profile()->application;
-    const Job& last = application.jobs.back();
-    return !isKnown(last.stream) || last.streamingBatchId < fewBatches;
-}
-
-} // namespace
 
 bool hasFixList(const ViewState& state)
 {
     return state.page() == Page::Run && state.profile() && !listedFindings(*state.profile()).empty();
 }
 
-const std::vector<Strip>& strips()
+int firstRow(const ViewState& state)
 {
-    static const std::vector<Strip> all{
-        {Page::Run, {"batches"}, 58, hasStream},
-        {Page::Run, {"account"}, 54},
-        {Page::Run, {"what-if", "memory"}, 46, hasDurationToShorten},
-        {Page::Query, {"plan"}, 100},
-        {Page::Stage, {"timeline"}, 42, hasStage},
-        {Page::Stage, {"duration", "shuffle-read", "scatter"}, 25, hasDistributions},
-        {Page::Stage, {"summary"}, 33},
-    };
-    return all;
+    int place = 0;
+    for (const ViewRow& row : viewRows()) {
+        if (row.page == state.page() && row.isShown(state))
+            break;
+        place += row.page == state.page() ? 1 : 0;
+    }
+    return place;
 }
 
-int firstStrip(const ViewState& state)
-{
-    return state.page() == Page::Run && !hasStream(state) ? 1 : 0;
-}
-
-QList<int> stripHeights(const View& first, int height)
+QList<int> rowHeights(const View& first, int height)
 {
     const ViewState& state = first.state();
     QList<int> heights;
-    int shownWeight = 0;
-    for (const Strip& strip : strips()) {
-        if (strip.page != state.page())
+    int totalWeight = 0;
+    int hiddenWeight = 0;
+    for (const ViewRow& row : viewRows()) {
+        if (row.page != state.page())
             continue;
-        heights += strip.weight;
-        shownWeight += strip.isShown(state) || strip.page == Page::Stage ? strip.weight : 0;
+        heights += row.weight;
+        totalWeight += row.weight;
+        hiddenWeight += row.isShown(state) ? 0 : row.weight;
     }
+    // The last row takes the room that another does not need: that of the histograms, or of a short account.
+    if (state.page() == Page::Stage)
+        heights.back() += std::exchange(hiddenWeight, 0);
     for (int& weight : heights)
-        weight = weight * height / shownWeight;
-    // The last strip takes the room that another does not need: that of the histograms, or of a short account.
-    if (state.page() == Page::Stage && !hasDistributions(state))
-        heights.back() += heights[1];
+        weight = weight * height / (totalWeight - hiddenWeight);
     if (state.page() == Page::Run) {
         const int needed = std::max(first.pictureHeight(0, height) + 3 * gap, height / 3);
-        int& top = heights[firstStrip(state)];
+        int& top = heights[firstRow(state)];
         heights.back() += std::max(0, top - needed);
         top = std::min(top, needed);
     }

@@ -4,7 +4,7 @@
 
 #include <QMargins>
 
-// What each page holds, in the proportions that it starts with on screen and has in a picture.
+// The proportions that a page starts with on screen and has in a picture.
 namespace skewscope::page {
 
 inline constexpr int margin = 16;
@@ -15,23 +15,13 @@ inline constexpr int lowOverviewHeight = 88;
 inline constexpr int fullOverviewHeight = 164; ///< with jobs and executors
 inline constexpr QMargins overviewMargins(12, 0, 12, 0);
 
-/// Views side by side, below the headline.
-struct Strip {
-    Page page;
-    QStringList views;
-    int weight; ///< the strips that are shown share the height by these
-    bool (*isShown)(const ViewState&) = [](const ViewState&) { return true; };
-};
-
 /// Whether the list of fixes stands above the diagnosis.
 bool hasFixList(const ViewState& state);
 
-/// Those of all pages, from the top down.
-const std::vector<Strip>& strips();
-/// The place of the strip that the state's page begins with, among the strips of that page.
-int firstStrip(const ViewState& state);
-/// How the strips of the state's page share this height, in their order. The view is that of firstStrip().
-QList<int> stripHeights(const View& first, int height);
+/// The place of the row that the state's page begins with, among the viewRows() of that page.
+int firstRow(const ViewState& state);
+/// How the rows of the state's page share this height, in their order. The view is that of firstRow().
+QList<int> rowHeights(const View& first, int height);
 
 constexpr int overviewHeight(int pageHeight)
 {

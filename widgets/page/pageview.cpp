@@ -1,10 +1,9 @@
-#include "widgets/page/pageview.h"
-
 #include "model/diagnosis/profile.h"
 #include "model/report/runfacts.h"
 #include "model/text/format.h"
 #include "widgets/charts/drawing.h"
 #include "widgets/charts/overview/overviewview.h"
+#include "widgets/charts/view.h"
 #include "widgets/controls/plaintext.h"
 #include "widgets/page/applicationfacts.h"
 #include "widgets/page/headlineview.h"
@@ -61,7 +60,7 @@ void paintList(QPainter& painter, const Canvas& canvas, ViewState& state)
     }
 }
 
-void paintStrips(QPainter& painter, const Canvas& canvas, ViewState& state)
+void paintRows(QPainter& painter, const Canvas& canvas, ViewState& state)
 {
     constexpr double leastHeightForAll = 400;
     QRectF rest = canvas.rect;
@@ -69,21 +68,29 @@ void paintStrips(QPainter& painter, const Canvas& canvas, ViewState& state)
     headline.paint(painter,
                    {canvas.theme, takeTop(rest, headline.naturalHeight(qRound(rest.width()))), Medium::Picture});
 
-    std::vector<page::Strip> strips = page::strips();
-    std::erase_if(strips, [&](const page::Strip& strip) { return strip.page != state.page(); });
+    std::vector<ViewRow> rows = viewRows();
+    std::erase_if(rows, [&](const ViewRow& row) { return row.page != state.page(); });
     const QList<int> heights =
-        page::stripHeights(*makeView(strips[page::firstStrip(state)].views.front(), state), qRound(rest.height()));
+        page::rowHeights(*makeView(rows[page::firstRow(state)].views.front(), state), qRound(rest.height()));
     const bool hasRoomForAll = rest.height() >= leastHeightForAll;
-    for (std::size_t index = 0; index < strips.size() && !rest.isEmpty(); ++index) {
-        if (!strips[index].isShown(state))
+    for (std::size_t index = 0; index < rows.size() && !rest.isEmpty(); ++index) {
+        if (!rows[index].isShown(state))
             continue;
         const QRectF area = takeTop(rest, hasRoomForAll ? heights[static_cast<qsizetype>(index)] : rest.height());
         paintViews(painter, {canvas.theme, area.adjusted(0, page::gap, 0, 0), Medium::Picture}, state,
-                   strips[index].views);
+                   rows[index].views);
     }
 }
 
-} // namespace
+/// The whole profile page as one picture of any size, with no buttons or scroll bars. It has its own caption and
+/// margins. Where it is narrow it leaves out the stage list, then the diagnosis.
+class PageView : public View {
+public:
+    using View::View;
+
+    QString title() const override { return "Window"; }
+    void paint(QPainter& painter, const Canvas& canvas) override;
+};
 
 void PageView::paint(QPainter& painter, const Canvas& canvas)
 {
@@ -117,7 +124,14 @@ void PageView::paint(QPainter& painter, const Canvas& canvas)
         }
         paintViews(painter, {theme, diagnosis, Medium::Picture}, state(), {"diagnosis"});
     }
-    paintStrips(painter, {theme, rest - QMarginsF(page::margin, page::gap, page::margin, page::gap)}, state());
+    paintRows(painter, {theme, rest - QMarginsF(page::margin, page::gap, page::margin, page::gap)}, state());
+}
+
+} // namespace
+
+std::unique_ptr<View> makePageView(ViewState& state)
+{
+    return std::make_unique<PageView>(state);
 }
 
 } // namespace skewscope

@@ -58,7 +58,7 @@ protected:
 
 ProfilePage::ProfilePage(ViewState& state)
     : m_state(state)
-    , m_rows(new QSplitter(Qt::Vertical))
+    , m_overviewAndPage(new QSplitter(Qt::Vertical))
     , m_columns(new QSplitter(Qt::Horizontal))
     , m_stages(new StagePanel(state))
     , m_tabs(new DetailTabs(state))
@@ -79,12 +79,12 @@ ProfilePage::ProfilePage(ViewState& state)
     auto* overview = new ViewWidget(makeView("overview", state));
     overview->setContentsMargins(page::overviewMargins);
     overview->setMinimumHeight(page::lowOverviewHeight);
-    m_rows->addWidget(overview);
-    m_rows->addWidget(m_columns);
-    m_rows->setStretchFactor(1, 1);
-    m_rows->setCollapsible(1, false);
-    setLayout(newColumn({m_rows}));
-    m_rows->setObjectName("rows");
+    m_overviewAndPage->addWidget(overview);
+    m_overviewAndPage->addWidget(m_columns);
+    m_overviewAndPage->setStretchFactor(1, 1);
+    m_overviewAndPage->setCollapsible(1, false);
+    setLayout(newColumn({m_overviewAndPage}));
+    m_overviewAndPage->setObjectName("rows");
     m_columns->setObjectName("columns");
     for (QSplitter* splitter : splitters())
         connect(splitter, &QSplitter::splitterMoved, this, [this, splitter] { m_dragged.insert(splitter); });
@@ -92,7 +92,8 @@ ProfilePage::ProfilePage(ViewState& state)
     for (const ViewWidget* widget : findChildren<ViewWidget*>())
         connect(widget, &ViewWidget::menuOpening, this, &ProfilePage::viewMenuOpening);
     connect(m_diagnosis, &DiagnosisPanel::menuOpening, this, &ProfilePage::viewMenuOpening);
-    connect(qApp, &QApplication::focusChanged, m_rows, [this](QWidget*, QWidget* focus) { trackFocus(focus); });
+    connect(qApp, &QApplication::focusChanged, m_overviewAndPage,
+            [this](QWidget*, QWidget* focus) { trackFocus(focus); });
 }
 
 QWidget* ProfilePage::newPart(const QString& view)
@@ -120,21 +121,21 @@ QWidget* ProfilePage::newCentre()
         m_pages->addWidget(splitter);
     }
     splitterOf(Page::Run).setContentsMargins(0, 0, 0, 6);
-    for (const page::Strip& strip : page::strips()) {
+    for (const ViewRow& row : viewRows()) {
         QBoxLayout* parts = newRow({}, page::margin - 2 * ringRoom);
-        for (const QString& view : strip.views)
+        for (const QString& view : row.views)
             parts->addWidget(m_parts[view] = newPart(view), 1);
-        QWidget* panel = m_strips.emplace_back(newPanel(parts));
+        QWidget* panel = m_rows.emplace_back(newPanel(parts));
         panel->setMinimumHeight(100);
-        QSplitter& splitter = splitterOf(strip.page);
+        QSplitter& splitter = splitterOf(row.page);
         splitter.addWidget(panel);
-        splitter.setCollapsible(splitter.count() - 1, strip.views.size() > 1);
+        splitter.setCollapsible(splitter.count() - 1, row.views.size() > 1);
     }
     m_focusedView = &static_cast<ViewWidget*>(m_parts["timeline"])->view();
-    connect(m_tabs, &DetailTabs::enlargedChanged, this, &ProfilePage::showStrips);
+    connect(m_tabs, &DetailTabs::enlargedChanged, this, &ProfilePage::showRows);
     connect(&m_state, &ViewState::changed, this, [this](ViewState::Aspects aspects) {
         if (aspects.testAnyFlags(ViewState::ProfileAspect | ViewState::PageAspect | ViewState::StageAspect))
-            showStrips();
+            showRows();
         if (aspects.testFlag(ViewState::ApplicationAspect)
             || (aspects == ViewState::AccountAspect && m_state.page() == Page::Run))
             shareOutRoom();
@@ -154,13 +155,13 @@ QSplitter& ProfilePage::splitterOf(Page page) const
 
 std::array<QSplitter*, 4> ProfilePage::splitters() const
 {
-    return {m_rows, m_columns, &splitterOf(Page::Run), &splitterOf(Page::Stage)};
+    return {m_overviewAndPage, m_columns, &splitterOf(Page::Run), &splitterOf(Page::Stage)};
 }
 
-void ProfilePage::showStrips()
+void ProfilePage::showRows()
 {
     // With no stage, the overview would only repeat the headline.
-    m_rows->widget(0)->setVisible(m_state.stageKey().has_value());
+    m_overviewAndPage->widget(0)->setVisible(m_state.stageKey().has_value());
     // The keyboard follows to the new page.
     const bool hadFocus = m_pages->currentWidget()->isAncestorOf(focusWidget());
     const bool hasTurned = m_pages->currentWidget() != &splitterOf(m_state.page());
@@ -169,11 +170,11 @@ void ProfilePage::showStrips()
     if (hasTurned && hadFocus)
         focusCentre(Qt::OtherFocusReason);
     m_fixes->setVisible(page::hasFixList(m_state));
-    for (std::size_t index = 0; index < m_strips.size(); ++index) {
-        const page::Strip& strip = page::strips()[index];
-        QWidget& panel = *m_strips[index];
-        const bool givesWay = strip.page == Page::Stage && m_tabs->isEnlarged() && !panel.isAncestorOf(m_tabs);
-        const bool isShown = !givesWay && strip.isShown(m_state);
+    for (std::size_t index = 0; index < m_rows.size(); ++index) {
+        const ViewRow& row = viewRows()[index];
+        QWidget& panel = *m_rows[index];
+        const bool givesWay = row.page == Page::Stage && m_tabs->isEnlarged() && !panel.isAncestorOf(m_tabs);
+        const bool isShown = !givesWay && row.isShown(m_state);
         hasChanged |= panel.isHidden() == isShown;
         panel.setVisible(isShown);
     }
@@ -196,7 +197,7 @@ void ProfilePage::trackFocus(QWidget* focus)
 
 ViewWidget& ProfilePage::firstView() const
 {
-    return *splitterOf(m_state.page()).widget(page::firstStrip(m_state))->findChild<ViewWidget*>();
+    return *splitterOf(m_state.page()).widget(page::firstRow(m_state))->findChild<ViewWidget*>();
 }
 
 void ProfilePage::focusCentre(Qt::FocusReason reason)
@@ -235,15 +236,16 @@ void ProfilePage::focusDiagnosis()
 
 int ProfilePage::extraOverviewHeight() const
 {
-    return static_cast<OverviewView&>(static_cast<ViewWidget*>(m_rows->widget(0))->view()).extraHeight();
+    return static_cast<OverviewView&>(static_cast<ViewWidget*>(m_overviewAndPage->widget(0))->view()).extraHeight();
 }
 
 void ProfilePage::toggleFullOverview()
 {
     const int full = page::fullOverviewHeight + extraOverviewHeight();
-    const int height = m_rows->sizes().front() < full ? full : page::lowOverviewHeight + extraOverviewHeight();
-    m_rows->setSizes({height, m_rows->height() - m_rows->handleWidth() - height});
-    m_dragged.insert(m_rows);
+    const int height =
+        m_overviewAndPage->sizes().front() < full ? full : page::lowOverviewHeight + extraOverviewHeight();
+    m_overviewAndPage->setSizes({height, m_overviewAndPage->height() - m_overviewAndPage->handleWidth() - height});
+    m_dragged.insert(m_overviewAndPage);
 }
 
 QVariantMap ProfilePage::saveLayout() const
@@ -273,12 +275,12 @@ void ProfilePage::shareOutRoom()
     const QSize whole = window()->size();
     const int left = page::stagesWidth(whole.width());
     const int right = page::diagnosisWidth(whole.width());
-    propose(m_rows, {page::overviewHeight(whole.height()) + extraOverviewHeight(), whole.height() / 2});
+    propose(m_overviewAndPage, {page::overviewHeight(whole.height()) + extraOverviewHeight(), whole.height() / 2});
     propose(m_columns, {left, whole.width() - left - right - 2 * m_columns->handleWidth(), right});
     QSplitter& centre = splitterOf(m_state.page());
     constexpr int barsAndHeadlineHeight = 125;
     const int height = whole.height() - page::overviewHeight(whole.height()) - barsAndHeadlineHeight;
-    propose(&centre, page::stripHeights(firstView().view(), std::max(height, 100)));
+    propose(&centre, page::rowHeights(firstView().view(), std::max(height, 100)));
 }
 
 void ProfilePage::resizeEvent(QResizeEvent* /*event*/)

@@ -52,7 +52,7 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    /// The widget for a view of page::strips(). On screen, some have controls around them.
+    /// The widget for a view of viewRows(). On screen, some have controls around them.
     QWidget* newPart(const QString& view);
     QWidget* newCentre();
     QSplitter& splitterOf(Page page) const;
@@ -61,14 +61,14 @@ private:
     void shareOutRoom();
     ViewWidget& firstView() const;
     int extraOverviewHeight() const;
-    void showStrips();
+    void showRows();
     void trackFocus(QWidget* focus);
 
     ViewState& m_state;
-    QSplitter* m_rows;
+    QSplitter* m_overviewAndPage;
     QSplitter* m_columns;
     QStackedLayout* m_pages = nullptr;
-    std::vector<QWidget*> m_strips;
+    std::vector<QWidget*> m_rows;
     QHash<QString, QWidget*> m_parts;
     QSet<const QSplitter*> m_dragged;
     StagePanel* m_stages;

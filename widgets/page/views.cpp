@@ -1,60 +1,73 @@
 #include "widgets/page/views.h"
 
-#include "widgets/charts/distributions/histogramview.h"
-#include "widgets/charts/distributions/scatterview.h"
-#include "widgets/charts/distributions/summaryview.h"
-#include "widgets/charts/overview/overviewview.h"
-#include "widgets/charts/streams/batchesview.h"
-#include "widgets/charts/timeline/timelineview.h"
-#include "widgets/diagnosis/diagnosisview.h"
 #include "widgets/page/pagelayout.h"
-#include "widgets/page/pageview.h"
-#include "widgets/query/planview.h"
-#include "widgets/run/accountview.h"
-#include "widgets/run/memoryview.h"
-#include "widgets/run/whatifview.h"
 
 #include <QPainter>
 
 namespace skewscope {
-namespace {
 
-template <typename ViewClass, auto... arguments>
-std::unique_ptr<View> make(ViewState& state)
+#define APART(make, ...) std::unique_ptr<View> make(ViewState&);
+#define BESIDE APART
+#define ROW(make, name, page, weight, isShown, ...) APART(make, name) bool isShown(const ViewState&);
+#include "widgets/page/views.def"
+#undef APART
+#undef BESIDE
+#undef ROW
+
+bool always(const ViewState& /*state*/)
 {
-    return std::make_unique<ViewClass>(state, arguments...);
+    return true;
 }
 
-constexpr ViewType viewTypes[] = {
-    {"window", make<PageView>, {}, {1600, 1000}, {640, 420}},
-    {"run", make<PageView>, Page::Run, {1600, 1000}, {640, 420}},
-    {"account", make<AccountView>, Page::Run, {1000, 0}, {640, 360}},
-    {"what-if", make<WhatIfView>, Page::Run, {900, 560}, {520, 380}, 320},
-    {"memory", make<MemoryView>, Page::Run, {900, 0}, {520, 300}},
-    {"overview", make<OverviewView>, {}, {1200, 480}, {560, 320}, 280},
-    {"batches", make<BatchesView>, Page::Run, {1200, 360}, {640, 220}, 260},
-    {"timeline", make<TimelineView>, Page::Stage, {1100, 0}, {560, 260}},
-    {"duration", make<HistogramView, Metric::WallTime>, Page::Stage, {900, 506}, {520, 300}},
-    {"shuffle-read", make<HistogramView>, Page::Stage, {900, 506}, {520, 300}},
-    {"scatter", make<ScatterView>, Page::Stage, {900, 600}, {520, 300}},
-    {"summary", make<SummaryView>, Page::Stage, {1000, 0}, {760, 320}},
-    {"plan", make<PlanView>, Page::Query, {1100, 0}, {560, 320}},
-    {"diagnosis", make<DiagnosisView>, {}, {720, 0}, {520, 400}},
+namespace {
+
+struct ListedViews {
+    ListedViews()
+    {
+#define APART(make, name, page, ...) types.push_back({name, make, page, __VA_ARGS__});
+#define BESIDE(make, name, ...) APART(make, name, rows.back().page, __VA_ARGS__) rows.back().views.append(name);
+#define ROW(make, name, page, weight, isShown, ...)                                                                    \
+    rows.push_back({page, weight, isShown});                                                                           \
+    BESIDE(make, name, __VA_ARGS__)
+#include "widgets/page/views.def"
+#undef APART
+#undef BESIDE
+#undef ROW
+    }
+
+    std::vector<ViewType> types;
+    std::vector<ViewRow> rows;
 };
 
+const ListedViews& listedViews()
+{
+    static const ListedViews listed;
+    return listed;
+}
+
 } // namespace
+
+bool ViewType::isWholePage() const
+{
+    return make == makePageView;
+}
+
+const std::vector<ViewRow>& viewRows()
+{
+    return listedViews().rows;
+}
 
 QStringList viewNames()
 {
     QStringList names;
-    for (const ViewType& type : viewTypes)
+    for (const ViewType& type : listedViews().types)
         names += type.name;
     return names;
 }
 
 const ViewType& viewType(const QString& name)
 {
-    for (const ViewType& type : viewTypes) {
+    for (const ViewType& type : listedViews().types) {
         if (name == QLatin1String(type.name))
             return type;
     }
@@ -68,7 +81,7 @@ std::unique_ptr<View> makeView(const QString& name, ViewState& state)
 
 QString nameOfView(const View& view)
 {
-    for (const ViewType& type : viewTypes) {
+    for (const ViewType& type : listedViews().types) {
         if (type.make(view.state())->title() == view.title())
             return type.name;
     }

@@ -4,7 +4,7 @@
 
 namespace skewscope {
 
-/// A view that pages, pictures and reports can name.
+/// A view that pages, pictures and reports can name: one line of views.def.
 struct ViewType {
     const char* name; ///< the word for --view, and in a doc::Figure
     std::unique_ptr<View> (*make)(ViewState&);
@@ -12,7 +12,21 @@ struct ViewType {
     QSize size;               ///< of its picture; with a height of 0, as high as its content
     QSize leastSize;          ///< below this its picture is drawn smaller rather than crammed
     int figureHeight = 200;   ///< in a report, unless its content decides
+
+    /// A whole page paints its own headline and caption.
+    bool isWholePage() const;
 };
+
+/// Views side by side, below a page's headline.
+struct ViewRow {
+    Page page;
+    int weight;
+    bool (*isShown)(const ViewState&);
+    QStringList views;
+};
+
+/// Those of all pages, from the top down.
+const std::vector<ViewRow>& viewRows();
 
 QStringList viewNames();
 /// The name must be one of viewNames().

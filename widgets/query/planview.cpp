@@ -437,4 +437,9 @@ void PlanView::fillMenu(QMenu& menu, QPointF position)
     menu.addAction("Fold again", [this] { showAll(false); });
 }
 
+std::unique_ptr<View> makePlanView(ViewState& state)
+{
+    return std::make_unique<PlanView>(state);
+}
+
 } // namespace skewscope

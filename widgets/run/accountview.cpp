@@ -1,9 +1,10 @@
-#include "widgets/run/accountview.h"
-
+#include "model/analysis/account.h"
 #include "model/analysis/volume.h"
 #include "model/core/names.h"
+#include "model/diagnosis/explanation.h"
 #include "model/diagnosis/profile.h"
 #include "model/text/format.h"
+#include "widgets/charts/drawing.h"
 #include "widgets/charts/menus.h"
 #include "widgets/charts/tooltip.h"
 #include "widgets/controls/plaintext.h"
@@ -93,7 +94,48 @@ void drawFigures(QPainter& painter, const Theme& theme, const AccountCells& cell
     drawPhaseBar(painter, {cells.phases.left(), middle + 4, cells.phases.width(), 5}, row.taskTime, theme);
 }
 
-} // namespace
+/// Where the run's time went, as rows that add up to its duration. It shows the largest rows that fit.
+class AccountView : public View {
+public:
+    using View::View;
+
+    QString title() const override { return "Where the time went"; }
+    void paint(QPainter& painter, const Canvas& canvas) override;
+    ViewState::Aspects aspects() const override { return ViewState::AccountAspect; }
+    int pictureHeight(int width, int limit) const override;
+    QString text() const override;
+
+    Hint hintAt(QPointF position) const override;
+    void click(QPointF position) override;
+    bool key(int key, std::optional<QPointF> pointer) override;
+    void fillMenu(QMenu& menu, QPointF position) override;
+    void fillDropDown(QMenu& menu, QPointF position) override;
+
+private:
+    struct Line {
+        AccountRow row;
+        std::vector<Tag> tags;
+        bool standsForRest = false; ///< "14 smaller items"
+        QRectF rect;
+    };
+
+    const TimeAccount& account() const;
+    void updateLines(std::size_t count);
+    void drawLine(QPainter& painter, const Theme& theme, const Line& line) const;
+    const Line* lineAt(QPointF position) const;
+    const Line* pickedLine() const;
+    void open(const Line& line);
+    void turnTo(std::size_t firstRow);
+
+    mutable std::shared_ptr<const Profile> m_profile;
+    mutable std::optional<AccountGrouping> m_chosenGrouping;
+    mutable AccountGrouping m_grouping{};
+    mutable TimeAccount m_account;
+    mutable std::vector<Line> m_lines;
+    mutable std::size_t m_firstRow = 0;
+    QRectF m_groupingControl;
+    QRectF m_backControl;
+};
 
 const TimeAccount& AccountView::account() const
 {
@@ -258,12 +300,6 @@ const AccountView::Line* AccountView::pickedLine() const
     return found != m_lines.end() ? &*found : nullptr;
 }
 
-QRectF AccountView::rectOf(const QString& rowTitle) const
-{
-    const auto found = std::ranges::find_if(m_lines, [&](const Line& line) { return line.row.title == rowTitle; });
-    return found != m_lines.end() ? found->rect : QRectF();
-}
-
 Hint AccountView::hintAt(QPointF position) const
 {
     if (m_groupingControl.contains(position) || m_backControl.contains(position))
@@ -354,6 +390,13 @@ void AccountView::fillDropDown(QMenu& menu, QPointF position)
 {
     if (m_groupingControl.contains(position))
         fillMenu(menu, position);
+}
+
+} // namespace
+
+std::unique_ptr<View> makeAccountView(ViewState& state)
+{
+    return std::make_unique<AccountView>(state);
 }
 
 } // namespace skewscope

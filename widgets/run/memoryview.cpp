@@ -1,9 +1,10 @@
-#include "widgets/run/memoryview.h"
-
+#include "model/analysis/memory.h"
 #include "model/text/format.h"
 #include "model/text/words.h"
+#include "widgets/charts/plot/plot.h"
 #include "widgets/charts/tooltip.h"
 #include "widgets/controls/plaintext.h"
+#include "widgets/run/computed.h"
 
 namespace skewscope {
 namespace {
@@ -37,7 +38,24 @@ MemoryReport memoryReportOf(const Profile& profile, const std::vector<std::size_
     return memoryOf(*profile.application);
 }
 
-} // namespace
+/// The peak memory of the fullest executors and of the driver, against what each was granted.
+class MemoryView : public View {
+public:
+    using View::View;
+
+    QString title() const override { return "Peak memory"; }
+    void paint(QPainter& painter, const Canvas& canvas) override;
+    int pictureHeight(int width, int limit) const override;
+    QString text() const override;
+    Hint hintAt(QPointF position) const override;
+
+private:
+    void drawBars(QPainter& painter, const Theme& theme, const QRectF& area);
+
+    Computed<MemoryReport> m_report;
+    std::vector<MemoryUse> m_shown; ///< from the bottom up
+    std::optional<Plot> m_plot;
+};
 
 int MemoryView::pictureHeight(int /*width*/, int limit) const
 {
@@ -150,6 +168,13 @@ Hint MemoryView::hintAt(QPointF position) const
     if (isKnown(use.granted.containerBytes()))
         tip.row("Container", formatBytes(use.granted.containerBytes()));
     return {tip.note("The peaks need not fall at the same moment, and the heap's includes garbage.").html()};
+}
+
+} // namespace
+
+std::unique_ptr<View> makeMemoryView(ViewState& state)
+{
+    return std::make_unique<MemoryView>(state);
 }
 
 } // namespace skewscope

@@ -1,9 +1,9 @@
-#include "widgets/charts/distributions/scatterview.h"
-
 #include "model/core/names.h"
 #include "model/diagnosis/profile.h"
 #include "model/text/format.h"
 #include "model/text/words.h"
+#include "widgets/charts/binnedmetric.h"
+#include "widgets/charts/drawing.h"
 #include "widgets/charts/plot/plot.h"
 #include "widgets/charts/tooltip.h"
 #include "widgets/taskfacts.h"
@@ -79,7 +79,53 @@ private:
     Row m_mostTasks = 1;
 };
 
-} // namespace
+/// Each task's wall time against the data that it read, which tells a big task from a slow one.
+class ScatterView : public View {
+public:
+    using View::View;
+
+    QString title() const override { return "Duration against data read"; }
+    void paint(QPainter& painter, const Canvas& canvas) override;
+    ViewState::Aspects aspects() const override { return ViewState::SelectionAspect; }
+    QString text() const override;
+
+    Hint hintAt(QPointF position) const override;
+    void click(QPointF position) override;
+    QRectF drag(const Drag& drag) override;
+    bool key(int key, std::optional<QPointF> pointer) override;
+
+private:
+    /// The tasks that share a bin of both metrics.
+    struct Cell {
+        Row count = 0;
+        Row row = 0; ///< one of them; a straggler if any is
+        bool hasStraggler = false;
+    };
+
+    /// The title for what the stage has, within this width.
+    QString heading(double width) const;
+    /// Gives why there is nothing to show, if so.
+    QString updateCells();
+    std::size_t cellOf(Row row) const;
+    void addDots(Plot& plot, const Theme& theme);
+    void labelSlowest(QPainter& painter, const Theme& theme) const;
+    /// "164× the median size"; empty where no straggler is plotted.
+    QString sizeOfSlowest() const;
+    QPointF pointOfCell(std::size_t cell) const;
+    std::optional<std::size_t> cellNear(QPointF position) const;
+    /// The box is in bins.
+    void selectCells(const QRect& box);
+    void selectCell(std::size_t cell);
+
+    std::optional<BinnedMetric> m_sizes;
+    std::optional<BinnedMetric> m_times;
+    std::vector<Cell> m_cells;
+    std::optional<SelectionTally> m_selected; ///< by cell
+    std::vector<std::uint16_t> m_filledCells;
+    std::optional<Row> m_slowest; ///< among the stragglers
+    QRectF m_plot;
+    QRectF m_title;
+};
 
 std::size_t ScatterView::cellOf(Row row) const
 {
@@ -120,11 +166,6 @@ QString ScatterView::updateCells()
     }
     const QString reason = m_sizes->series().reasonForNoValues();
     return reason.isEmpty() ? m_times->series().reasonForNoValues() : reason;
-}
-
-QPointF ScatterView::pointOf(Row row) const
-{
-    return pointOfCell(cellOf(row));
 }
 
 QString ScatterView::heading(double width) const
@@ -223,7 +264,7 @@ void ScatterView::labelSlowest(QPainter& painter, const Theme& theme) const
         if (m_cells[index].hasStraggler)
             space.block({pointOfCell(index) - QPointF(4, 4), QSizeF(8, 8)});
     }
-    const QPointF point = pointOf(*m_slowest);
+    const QPointF point = pointOfCell(cellOf(*m_slowest));
     const QRectF right(point.x() + 9, point.y() - smallLineHeight / 2, textWidth(label, FontRole::SmallStrong),
                        smallLineHeight);
     const QRectF left = right.translated(-right.width() - 18, 0);
@@ -337,6 +378,13 @@ bool ScatterView::key(int key, std::optional<QPointF> /*pointer*/)
     if (next)
         selectCell(*next);
     return true;
+}
+
+} // namespace
+
+std::unique_ptr<View> makeScatterView(ViewState& state)
+{
+    return std::make_unique<ScatterView>(state);
 }
 
 } // namespace skewscope

@@ -247,4 +247,9 @@ void SummaryView::click(QPointF position)
                                                                             : std::optional(cell->first));
 }
 
+std::unique_ptr<View> makeSummaryView(ViewState& state)
+{
+    return std::make_unique<SummaryView>(state);
+}
+
 } // namespace skewscope

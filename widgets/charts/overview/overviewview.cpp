@@ -414,4 +414,9 @@ void OverviewView::fillMenu(QMenu& menu, QPointF /*position*/)
     menu.addAction("Clear the marked time\tEsc", &menu, [this] { state().setTimeRange({}); })->setEnabled(hasRange);
 }
 
+std::unique_ptr<View> makeOverviewView(ViewState& state)
+{
+    return std::make_unique<OverviewView>(state);
+}
+
 } // namespace skewscope

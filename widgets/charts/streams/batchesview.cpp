@@ -1,9 +1,9 @@
-#include "widgets/charts/streams/batchesview.h"
-
+#include "model/analysis/streams.h"
 #include "model/core/names.h"
 #include "model/diagnosis/profile.h"
 #include "model/text/format.h"
 #include "model/text/words.h"
+#include "widgets/charts/drawing.h"
 #include "widgets/charts/menus.h"
 #include "widgets/charts/plot/plot.h"
 #include "widgets/charts/tooltip.h"
@@ -56,7 +56,47 @@ QString rateText(double rate)
     return formatCount(std::llround(rate)) + " rows/s";
 }
 
-} // namespace
+/// One stream's batches, three times over: their durations by phase against the trigger, the rate at which rows
+/// arrived against that at which they were processed, and the size of the state.
+class BatchesView : public View {
+public:
+    using View::View;
+
+    QString title() const override { return "Batches"; }
+    void paint(QPainter& painter, const Canvas& canvas) override;
+    QString text() const override;
+
+    Hint hintAt(QPointF position) const override;
+    void click(QPointF position) override;
+    void fillDropDown(QMenu& menu, QPointF position) override;
+
+private:
+    /// Neighbouring batches that share a bar. The longest stands for them all, so that none is hidden.
+    struct Column {
+        std::size_t first = 0;
+        std::size_t end = 0;
+        std::size_t longest = 0;
+        Throughput rates;
+    };
+
+    void update();
+    int chooseStream() const;
+    const StreamFacts& facts() const { return m_streams[m_stream]; }
+    Axis batchAxis() const;
+    void paintDurations(QPainter& painter, const Canvas& canvas);
+    void paintRates(QPainter& painter, const Canvas& canvas);
+    void paintState(QPainter& painter, const Canvas& canvas);
+    /// The column under the pointer, and its strip of that chart.
+    std::optional<std::pair<std::size_t, QRectF>> columnAt(QPointF position) const;
+
+    std::shared_ptr<const Application> m_application;
+    std::vector<StreamFacts> m_streams;
+    int m_stream = unknown;
+    std::vector<Column> m_columns;
+    QString m_summary;
+    std::vector<QRectF> m_plots;
+    QRectF m_title;
+};
 
 /// The user's choice, else the stream that the page tells of, else the busiest.
 int BatchesView::chooseStream() const
@@ -266,14 +306,6 @@ QString BatchesView::text() const
     return isKnown(m_stream) ? streamName(*m_application, m_stream) + ": " + m_summary : QString();
 }
 
-QPointF BatchesView::pointOf(std::size_t batch) const
-{
-    const QRectF& plot = m_plots.front();
-    const std::size_t column = batch / m_columns.front().end;
-    return {plot.left() + (static_cast<double>(column) + 0.5) * plot.width() / static_cast<double>(m_columns.size()),
-            plot.center().y()};
-}
-
 std::optional<std::pair<std::size_t, QRectF>> BatchesView::columnAt(QPointF position) const
 {
     for (const QRectF& plot : m_plots) {
@@ -339,6 +371,18 @@ void BatchesView::fillDropDown(QMenu& menu, QPointF position)
          ++stream)
         addChoice(menu, menuText(streamName(*m_application, stream)), stream == m_stream,
                   [&state = state(), stream] { state.setStream(stream); });
+}
+
+} // namespace
+
+std::unique_ptr<View> makeBatchesView(ViewState& state)
+{
+    return std::make_unique<BatchesView>(state);
+}
+
+bool hasStream(const ViewState& state)
+{
+    return state.profile() && !state.profile()->application->streams.empty();
 }
 
 } // namespace skewscope

@@ -445,4 +445,14 @@ void TimelineView::fillMenu(QMenu& menu, QPointF position)
     addNoteActions(menu, state(), hit ? std::optional(hit->row) : std::nullopt, timeMs);
 }
 
+std::unique_ptr<View> makeTimelineView(ViewState& state)
+{
+    return std::make_unique<TimelineView>(state);
+}
+
+bool hasStage(const ViewState& state)
+{
+    return state.stageKey().has_value();
+}
+
 } // namespace skewscope

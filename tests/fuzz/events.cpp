@@ -19,6 +19,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size)
     chunk.parse({padded.data(), size}, parser);
     LineJoiner joiner;
     if (!joiner.add(chunk))
-        test::analyse(joiner.publish({}));
+        test::analyse(joiner.publish({}), size);
     return 0;
 }

@@ -22,8 +22,13 @@ public:
 
     QByteArray mutated()
     {
-        for (qsizetype edits = 1 + below(6); edits > 0; --edits)
-            below(4) == 0 ? moveLine() : replaceNumber();
+        for (qsizetype edits = 1 + below(6); edits > 0; --edits) {
+            const qsizetype kind = below(6);
+            if (kind == 0)
+                moveLine();
+            else
+                kind <= 2 ? editString() : replaceNumber();
+        }
         return m_text;
     }
 
@@ -56,6 +61,34 @@ private:
         m_text.replace(old.data() - m_text.constData(), old.size(), choices[below(choices.size())]);
     }
 
+    /// The inside of a string that is no key, up to its first escape.
+    QByteArrayView pickString()
+    {
+        const char* last = m_text.constEnd();
+        for (const char* at = m_text.constBegin() + below(m_text.size() + 1); last - at > 2; ++at) {
+            if (at[1] != '"' || std::string_view(":[,").find(at[0]) == std::string_view::npos)
+                continue;
+            const char* end = std::find_if(at + 2, last, [](char c) { return c == '"' || c == '\\'; });
+            if (last - end > 1 && end[1] != ':')
+                return {at + 2, end};
+        }
+        return {};
+    }
+
+    /// Puts another of the strings in its place, as one operator for another, or a part of one in place of a part.
+    void editString()
+    {
+        const auto partOf = [this](QByteArrayView text) {
+            const qsizetype start = below(text.size() + 1);
+            return text.sliced(start, below(std::min<qsizetype>(text.size() - start, 30) + 1));
+        };
+        const bool isWhole = below(3) == 0;
+        const QByteArrayView old = isWhole ? pickString() : partOf(pickString());
+        const QByteArray other = (isWhole ? pickString() : partOf(pickString())).toByteArray();
+        if (!old.isNull())
+            m_text.replace(old.data() - m_text.constData(), old.size(), other);
+    }
+
     /// Drops one, repeats one elsewhere, or both.
     void moveLine()
     {
@@ -73,7 +106,7 @@ private:
 
 inline std::size_t mutateJson(char* data, std::size_t size, std::size_t capacity, unsigned seed)
 {
-    if (seed % 3 == 0)
+    if (seed % 5 == 0)
         return LLVMFuzzerMutate(data, size, capacity);
     return JsonMutator({data, static_cast<qsizetype>(size)}, seed).mutated().toStdString().copy(data, capacity);
 }

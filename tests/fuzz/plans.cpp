@@ -1,7 +1,6 @@
 // Plan strings: the input's lines take the place of a real skewed log's operator descriptions, one for one.
 // SKEWSCOPE_FUZZ_LOG names the log; with an empty input, the program prints its own lines, as a seed.
 #include "model/import/eventlog/eventlog.h"
-#include "model/redaction/redactor.h"
 #include "tests/fuzz/analyse.h"
 
 #include <cstdio>
@@ -20,7 +19,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size)
             std::puts(text);
         return kind == TextKind::Plan ? lines.value(next++, text) : text;
     });
-    test::analyse(application);
-    Redactor().redact(*makeProfile(application));
+    test::analyse(application, size);
     return 0;
 }

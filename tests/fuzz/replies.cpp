@@ -14,6 +14,16 @@ static void put(Recorder& recorder, void (Recorder::*method)(const Reply&),
         (recorder.*method)(reply);
 }
 
+/// As dumps of the last stage, which is the one that runs.
+static void putThreads(Recorder& recorder, const QByteArray& json)
+{
+    const auto application = recorder.publish({});
+    if (application->stages.empty())
+        return;
+    for (const ThreadReply& thread : parseTaskThreads(json).value_or(std::vector<ThreadReply>()))
+        recorder.putThreadDump(application->stages.back()->key, thread, application->nowMs);
+}
+
 extern "C" std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std::size_t capacity, unsigned seed)
 {
     return test::mutateJson(data, size, capacity, seed);
@@ -37,11 +47,13 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size)
             put(recorder, &Recorder::putStage, parseStages(json));
         else if (kind == 'q')
             put(recorder, &Recorder::putQuery, parseQueries(json));
+        else if (kind == 't')
+            putThreads(recorder, json);
         else if (const StageKey key{kind - '0', 0}; recorder.findStage(key)) {
             recorder.putTasks(key, parseTasks(json).value_or(std::vector<TaskReply>()));
             recorder.concludeTasks(key);
         }
     }
-    test::analyse(recorder.publish({}));
+    test::analyse(recorder.publish({}), size);
     return 0;
 }

@@ -14,6 +14,6 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size)
 {
     if (const auto application = loadSnapshot(memoryInput({data, static_cast<qsizetype>(size)})))
-        test::analyse(*application);
+        test::analyse(*application, size);
     return 0;
 }

@@ -74,11 +74,11 @@ std::optional<Error> writeText(const Options& options, const QString& text)
     return writeOutput(options, contentOf(withoutControls(text).toUtf8()));
 }
 
-std::optional<Error> writeJson(const Options& options, const auto&... subject)
+std::optional<Error> writeJson(const Options& options, const auto&... reported)
 {
     return writeOutput(options, [&](const ByteSink& sink) {
         JsonWriter json(sink);
-        writeReport(json, subject...);
+        writeReport(json, reported...);
         sink(json.finish());
     });
 }

@@ -295,9 +295,9 @@ private:
         const QString name = isQuery ? "Query " + QString::number(row.queryId)
             : job                    ? "Job " + QString::number(job->id)
                                      : QString();
-        const QString subject = repeats.isEmpty() ? name : repeats;
+        const QString prefix = repeats.isEmpty() ? name : repeats;
         constexpr int longestDescription = 60;
-        row.title = (subject.isEmpty() ? subject : subject + ": ") + longest.label.title;
+        row.title = (prefix.isEmpty() ? prefix : prefix + ": ") + longest.label.title;
         row.subtitle =
             dotted({description.isEmpty() ? line : skewscope::shortened(description, longestDescription), stages});
     }

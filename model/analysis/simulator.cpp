@@ -183,7 +183,7 @@ bool Simulator::isReliable() const
     return error() <= largestError;
 }
 
-std::int64_t Simulator::winMs(const Change& change) const
+std::int64_t Simulator::recoverableMs(const Change& change) const
 {
     return isReliable() ? std::llround(std::max(0.0, savedMs(*m_model, change))) : unknown;
 }

@@ -34,7 +34,7 @@ public:
 
     /// How much shorter the run would be on its own cores: never negative, and unknown where the replay is not
     /// reliable. Replays only the stages that the change touches, and those that ran beside them.
-    std::int64_t winMs(const Change& change) const;
+    std::int64_t recoverableMs(const Change& change) const;
 
     /// The cores that the run had, short peaks aside. Unknown where the source does not tell.
     int cores() const;

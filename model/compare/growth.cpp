@@ -86,14 +86,14 @@ std::int64_t filteredRows(const Application& application, const StageProfile& st
     return unknown;
 }
 
-bool hasLongInList(const Profile& profile, const StageProfile& stage)
+bool hasCauseOfMoreTasks(const Profile& profile, const StageProfile& stage)
 {
-    return longInListAmong(profile.findingsOf(stage.stage->key)) != nullptr;
+    return std::ranges::any_of(profile.findingsOf(stage.stage->key), &Cause::addsTasks, &Finding::cause);
 }
 
 double usefulGrowth(const Comparison& comparison, const StagePair& pair)
 {
-    if (hasLongInList(*comparison.after, *pair.after) && !hasLongInList(*comparison.before, *pair.before))
+    if (hasCauseOfMoreTasks(*comparison.after, *pair.after) && !hasCauseOfMoreTasks(*comparison.before, *pair.before))
         return 1;
 
     const std::int64_t keptBefore = filteredRows(*comparison.before->application, *pair.before);
@@ -170,12 +170,6 @@ std::optional<double> inputGrowthOf(const Comparison& comparison)
         }
     }
     return growthOf(before, after);
-}
-
-const Finding* longInListAmong(std::span<const Finding> findings)
-{
-    const auto found = std::ranges::find(findings, Cause{"long-in-list"}, &Finding::cause);
-    return found == findings.end() ? nullptr : &*found;
 }
 
 } // namespace skewscope

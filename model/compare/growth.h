@@ -12,7 +12,4 @@ std::vector<TaskSpike> findTaskSpikes(const Comparison& comparison);
 /// Of the tables that both runs read, each counted once: reading one twice is no growth, and nor is a spike.
 std::optional<double> inputGrowthOf(const Comparison& comparison);
 
-/// A long IN list keeps Spark from skipping files, so it can explain more tasks. Null where there is none.
-const Finding* longInListAmong(std::span<const Finding> findings);
-
 } // namespace skewscope

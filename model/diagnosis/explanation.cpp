@@ -22,7 +22,8 @@ QString winText(const Finding& finding, bool hasFix)
     if (finding.level == Level::Run && !isKnown(finding.recoverableMs))
         return {};
     const char* estimate = finding.isOpenEnded && finding.futureMs == 0 ? "at least " : "about ";
-    const QString time = (finding.isUpperBound ? "up to " : estimate) + formatDuration(finding.recoverableMs);
+    const QString time =
+        (finding.isUpperBound ? "" : estimate) + formatWin(finding.recoverableMs, finding.isUpperBound);
     QString win = (hasFix ? "Wins " : "This cost ") + time;
     if (!isKnown(finding.recoverableMs))
         win =
@@ -83,8 +84,7 @@ QString totalOfRepeats(const Finding& finding)
 {
     if (finding.repeats.empty() || finding.cause.isHarmless)
         return {};
-    const QString cost = (finding.isUpperBound ? ", and cost up to " : ", and cost ")
-        + formatDuration(finding.recoverableMs) + " in all";
+    const QString cost = ", and cost " + formatWin(finding.recoverableMs, finding.isUpperBound) + " in all";
     return "This happened in " + formatCounted(std::ssize(finding.repeats) + 1, "stage")
         + (finding.recoverableMs < threshold::mentionMs ? "" : cost) + '.';
 }

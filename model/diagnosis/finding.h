@@ -32,6 +32,7 @@ struct Cause {
     const char* family = name; ///< shared by causes that the same fault can be taken for
     bool isFailure = false;
     bool isHarmless = false; ///< it explains slow tasks, but there is nothing to fix
+    bool addsTasks = false;  ///< it can explain why a stage has more tasks than in an earlier run
 
     bool operator==(const Cause& other) const { return std::string_view(name) == other.name; }
 };

@@ -65,7 +65,7 @@ void shareSurplus(const Simulator& simulator, std::span<const Unpriced> findings
         ownMs += each.finding->recoverableMs;
         touchedMs += each.touchedMs;
     }
-    const std::int64_t surplusMs = std::max<std::int64_t>(0, simulator.winMs(together) - ownMs);
+    const std::int64_t surplusMs = std::max<std::int64_t>(0, simulator.recoverableMs(together) - ownMs);
     for (const Unpriced& each : findings)
         each.finding->recoverableMs += scaled(surplusMs, ratioOf(each.touchedMs, touchedMs));
 }
@@ -125,7 +125,7 @@ void priceFindings(const Analysis& analysis, std::vector<Finding>& candidates)
         }
     }
     forEachInParallel(alone, static_cast<std::size_t>(spent), [&](const Unpriced& each) {
-        each.finding->recoverableMs = simulator.winMs(*each.finding->change);
+        each.finding->recoverableMs = simulator.recoverableMs(*each.finding->change);
     });
     priceNeighboursTogether(simulator, std::move(alone));
     for (const auto& entry : restByCause)
@@ -139,7 +139,7 @@ std::int64_t twiceCoresMs(const Analysis& analysis, const std::vector<StageKey>&
     Change change;
     for (const StageKey stage : stages)
         change.multiplySlots(stage, 2);
-    return analysis.simulator.winMs(change);
+    return analysis.simulator.recoverableMs(change);
 }
 
 } // namespace skewscope

@@ -35,7 +35,7 @@ void addFindingList(doc::Document& document, const QString& label, const Profile
         if (!isWanted(finding) || ++count > mostListed)
             continue;
         const Explanation explanation = explainFinding(profile, finding);
-        const QString win = (finding.isUpperBound ? "up to " : "") + formatDuration(finding.recoverableMs);
+        const QString win = formatWin(finding.recoverableMs, finding.isUpperBound);
         list.items.push_back({finding, position, explanation.headline,
                               explanation.fixes.empty() ? QString() : explanation.fixes.front().title,
                               finding.recoverableMs > 0 ? win : QString()});

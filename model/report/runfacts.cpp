@@ -81,7 +81,7 @@ std::int64_t timeLostMs(const Profile& profile)
     if (warningCount == 0)
         return profile.longestStage && profile.longestStage->unseenTaskCount() > 0 ? unknown : 0;
     if (warningCount > 1 && !together.isEmpty())
-        largestMs = std::max(largestMs, profile.analysis->simulator.winMs(together));
+        largestMs = std::max(largestMs, profile.analysis->simulator.recoverableMs(together));
     return std::min(sumOfKnown(lostMs, largestMs), application.span().durationMs());
 }
 

@@ -50,12 +50,12 @@ Times timesOf(const Comparison& comparison)
 
 QString timeClause(const Times& times)
 {
-    const QString subject = times.isJobTime ? "The jobs took " : "The run took ";
+    const QString opening = times.isJobTime ? "The jobs took " : "The run took ";
     if (!times.differ())
-        return subject + "about as long " + times.span();
+        return opening + "about as long " + times.span();
     if (times.ratio() >= 2)
-        return subject + formatRatio(times.ratio()) + " as long " + times.span();
-    return subject + formatPercent(std::abs(times.ratio() - 1)) + (times.isFaster() ? " less time " : " longer ")
+        return opening + formatRatio(times.ratio()) + " as long " + times.span();
+    return opening + formatPercent(std::abs(times.ratio() - 1)) + (times.isFaster() ? " less time " : " longer ")
         + times.span();
 }
 
@@ -152,12 +152,6 @@ doc::Text verdictOf(const Comparison& comparison)
     return {timeClause(times) + reasons + '.', mood};
 }
 
-static const Finding* longInListOf(const Comparison& comparison, const TaskSpike& spike)
-{
-    const Profile& after = *comparison.after;
-    return longInListAmong(spike.stage ? after.findingsOf(spike.stage->stage->key) : after.findings);
-}
-
 Finding findingOf(const TaskSpike& spike)
 {
     return {.cause = {"task-count-spike", "more tasks"},
@@ -169,7 +163,7 @@ Finding findingOf(const TaskSpike& spike)
 Explanation explainSpike(const Comparison& comparison, const TaskSpike& spike)
 {
     const Finding finding = findingOf(spike);
-    const QString subject = spike.stage ? "Stage " + formatStageKey(finding.stage) : QString("The application");
+    const QString opening = spike.stage ? "Stage " + formatStageKey(finding.stage) : QString("The application");
     const QString ratio = formatRatio(ratioOf(spike.tasksAfter, spike.tasksBefore));
     const QString stages = "It ran " + formatCounted(std::ssize(comparison.after->stages), "stage") + ", against "
         + formatCount(std::ssize(comparison.before->stages)) + ". ";
@@ -177,16 +171,20 @@ Explanation explainSpike(const Comparison& comparison, const TaskSpike& spike)
         .stage = finding.stage,
         .cause = finding.cause,
         .severity = finding.severity,
-        .headline = subject + " ran " + ratio + " the tasks of the earlier run, and more data does not explain it.",
+        .headline = opening + " ran " + ratio + " the tasks of the earlier run, and more data does not explain it.",
         .steps = {{"Are there several times the tasks?", "Yes, " + ratio,
                    formatCount(spike.tasksAfter) + " against " + formatCount(spike.tasksBefore) + '.'},
                   {"Is there that much more data?", "No",
                    spike.stage ? QString("The rows that the scan keeps grew far less than its tasks.")
                                : stages + "The tables that both runs read grew far less than the tasks."}},
         .win = spike.extraMs > 0 ? "It cost about " + formatDuration(spike.extraMs) + '.' : QString()};
-    if (const Finding* inList = longInListOf(comparison, spike)) {
-        const Explanation cause = explainFinding(*comparison.after, *inList);
-        explanation.steps.push_back({"Does the plan have a long IN list?", "Yes", cause.headline});
+    const Profile& after = *comparison.after;
+    const std::span<const Finding> findings = spike.stage ? after.findingsOf(finding.stage) : after.findings;
+    if (const auto found = std::ranges::find_if(findings, &Cause::addsTasks, &Finding::cause);
+        found != findings.end()) {
+        const Explanation cause = explainFinding(after, *found);
+        explanation.steps.push_back(
+            {"Does a finding explain the tasks?", QString("Yes, ") + found->cause.label, cause.headline});
         explanation.fixes = cause.fixes;
     } else {
         explanation.notes += spike.stage

@@ -72,6 +72,11 @@ QString formatDuration(std::int64_t ms)
     return twoUnits(std::llround(seconds / 3600), 24, "d", "h");
 }
 
+QString formatWin(std::int64_t ms, bool isUpperBound)
+{
+    return (isUpperBound ? "up to " : "") + formatDuration(ms);
+}
+
 QString formatBytes(std::int64_t bytes)
 {
     if (bytes < 0)

@@ -8,6 +8,7 @@ namespace skewscope {
 enum class Unit : std::uint8_t { Milliseconds, Nanoseconds, Bytes, Count };
 
 QString formatDuration(std::int64_t ms);                        ///< "40 ms", "2.5 s", "5 min 39 s", "2 h 5 min"
+QString formatWin(std::int64_t ms, bool isUpperBound);          ///< "2.5 s", "up to 2.5 s"
 QString formatBytes(std::int64_t bytes);                        ///< "8.2 GiB"
 QString formatCount(std::int64_t count);                        ///< "208,000"
 QString formatShortCount(std::int64_t count);                   ///< "208 K", "1.2 M"

@@ -16,7 +16,7 @@ class IdleCoresTest : public QObject {
     /// The first warning of a run.
     struct Warning {
         QString cause = "none";
-        std::int64_t winMs = unknown;
+        std::int64_t recoverableMs = unknown;
         Explanation explanation;
 
         Fix fix() const { return explanation.fixes.empty() ? Fix() : explanation.fixes.front(); }
@@ -66,7 +66,7 @@ private Q_SLOTS:
     {
         const Warning half = warningOf({.taskMs = evenTasks(2, 60'000)});
         QCOMPARE(half.cause, "low-parallelism");
-        QCOMPARE(half.winMs, 30'000);
+        QCOMPARE(half.recoverableMs, 30'000);
         QCOMPARE(warningOf({.taskMs = evenTasks(7, 60'000), .slotCount = 8}, 8).cause, "none");
     }
 
@@ -95,7 +95,7 @@ private Q_SLOTS:
         const Warning warning = warningOf(run.finish());
         QCOMPARE(warning.cause, "low-parallelism");
         QVERIFY(warning.explanation.headline.contains("though 20 could"));
-        QVERIFY(warning.winMs > 500'000 && warning.winMs < 540'000);
+        QVERIFY(warning.recoverableMs > 500'000 && warning.recoverableMs < 540'000);
     }
 
     void theFixFitsTheSource_data()
@@ -223,7 +223,7 @@ private Q_SLOTS:
     {
         const Warning warning = warningOf({.taskMs = evenTasks(64, 4000), .adjust = waits});
         QCOMPARE(warning.cause, "blocked-tasks");
-        QCOMPARE(warning.winMs, 48'000);
+        QCOMPARE(warning.recoverableMs, 48'000);
         QCOMPARE(warning.fix().settings, (SettingList{{"spark.executor.cores", "16"}}));
     }
 
@@ -243,7 +243,7 @@ private Q_SLOTS:
     {
         const Warning warning = warningOf({.taskMs = evenTasks(16, 10'000), .adjust = mostly(Metric::FetchWaitTime)});
         QCOMPARE(warning.cause, "slow-fetch");
-        QCOMPARE(warning.winMs, 36'000);
+        QCOMPARE(warning.recoverableMs, 36'000);
         QVERIFY(warning.explanation.win.contains("up to"));
     }
 
@@ -251,7 +251,7 @@ private Q_SLOTS:
     {
         const Warning warning = warningOf({.taskMs = evenTasks(16, 10'000), .adjust = mostly(Metric::DeserializeTime)});
         QCOMPARE(warning.cause, "heavy-closure");
-        QCOMPARE(warning.winMs, 27'000);
+        QCOMPARE(warning.recoverableMs, 27'000);
         QCOMPARE(warningOf({.taskMs = evenTasks(4, 10'000), .adjust = mostly(Metric::DeserializeTime)}).cause, "none");
     }
 
@@ -266,7 +266,7 @@ private Q_SLOTS:
         };
         const Warning warning = warningWith(Locality::NodeLocal, "3s");
         QCOMPARE(warning.cause, "locality-wait");
-        QCOMPARE(warning.winMs, 36'000);
+        QCOMPARE(warning.recoverableMs, 36'000);
         QCOMPARE(warning.fix().settings, (SettingList{{"spark.locality.wait", "0s"}}));
         QCOMPARE(warningWith(Locality::ProcessLocal, "3s").cause, "none");
         QCOMPARE(warningWith(Locality::NodeLocal, "0ms").cause, "none");
@@ -277,7 +277,7 @@ private Q_SLOTS:
         SketchedRun batch;
         const Warning stall = warningOf(withPause(batch, 600'000).finish());
         QCOMPARE(stall.cause, "driver-time");
-        QCOMPARE(stall.winMs, 600'000);
+        QCOMPARE(stall.recoverableMs, 600'000);
 
         SketchedRun shell;
         shell.builder().setSetting("spark.repl.class.uri", "spark://driver/classes");

@@ -70,16 +70,16 @@ private Q_SLOTS:
         SketchedRun run;
         run.addStage({.submittedMs = 2000, .taskMs = {12'000, 4000}});
         const Analysis analysis(run.finish(20'000));
-        const auto winMs = [&](const Change& change) { return analysis.simulator.winMs(change); };
-        QCOMPARE(winMs(Change().scaleTasks({0}, 0.25)), 9000);
-        QCOMPARE(winMs(Change().setTaskTimes({0}, {1000, 4000})), 8000);
-        QCOMPARE(winMs(Change().spreadOver({0}, 8)), 8000);
-        QCOMPARE(winMs(Change().dropStage({0})), 12'000);
-        QCOMPARE(winMs(Change().spreadOver({0}, 8).multiplySlots({0}, 2)), 10'000);
-        QCOMPARE(winMs(Change().shortenGaps(within(1000, 16'000), 0.5)), 1500);
-        QCOMPARE(winMs(Change().scaleTasks({0}, 2)), 0);
+        const auto recoverableMs = [&](const Change& change) { return analysis.simulator.recoverableMs(change); };
+        QCOMPARE(recoverableMs(Change().scaleTasks({0}, 0.25)), 9000);
+        QCOMPARE(recoverableMs(Change().setTaskTimes({0}, {1000, 4000})), 8000);
+        QCOMPARE(recoverableMs(Change().spreadOver({0}, 8)), 8000);
+        QCOMPARE(recoverableMs(Change().dropStage({0})), 12'000);
+        QCOMPARE(recoverableMs(Change().spreadOver({0}, 8).multiplySlots({0}, 2)), 10'000);
+        QCOMPARE(recoverableMs(Change().shortenGaps(within(1000, 16'000), 0.5)), 1500);
+        QCOMPARE(recoverableMs(Change().scaleTasks({0}, 2)), 0);
         QCOMPARE(analysis.simulator.predict(Change().scaleTasks({0}, 2))->durationMs, 32'000);
-        QCOMPARE(winMs(Change().dropStage({7})), 0);
+        QCOMPARE(recoverableMs(Change().dropStage({7})), 0);
     }
 
     void changesTogetherWinTheirOverlapOnce()
@@ -89,7 +89,7 @@ private Q_SLOTS:
         const Analysis analysis(run.finish());
         Change both = Change().dropStage({0}).shortenGaps(within(0, 1500));
         both += Change().setTaskTimes({0}, {1000, 4000}).shortenGaps(within(1000, 2000), 0.5);
-        QCOMPARE(analysis.simulator.winMs(both), 12'000 + 1500 + 250);
+        QCOMPARE(analysis.simulator.recoverableMs(both), 12'000 + 1500 + 250);
     }
 
     void aFixWinsOnlyUntilTheOtherBranchEnds()
@@ -99,9 +99,9 @@ private Q_SLOTS:
         run.addStage({.taskMs = {15'000}, .jobId = 0});
         run.addStage({.submittedMs = 20'000, .taskMs = {1000}, .parentIds = {0, 1}, .jobId = 0});
         const Analysis analysis(run.finish());
-        QCOMPARE(analysis.simulator.winMs(Change().dropStage({0})), 5000);
-        QCOMPARE(analysis.simulator.winMs(Change().dropStage({1})), 0);
-        QCOMPARE(analysis.simulator.winMs(Change().dropStage({0}).dropStage({1})), 20'000);
+        QCOMPARE(analysis.simulator.recoverableMs(Change().dropStage({0})), 5000);
+        QCOMPARE(analysis.simulator.recoverableMs(Change().dropStage({1})), 0);
+        QCOMPARE(analysis.simulator.recoverableMs(Change().dropStage({0}).dropStage({1})), 20'000);
     }
 
     void aJobFollowsTheJobOfItsOwnThread()
@@ -115,8 +115,8 @@ private Q_SLOTS:
         run.addStage({.submittedMs = 13'000, .taskMs = {20'000}});
         const Analysis analysis(run.finish());
         QCOMPARE(analysis.simulator.error(), 0);
-        QCOMPARE(analysis.simulator.winMs(Change().scaleTasks({0}, 0.5)), 5000);
-        QCOMPARE(analysis.simulator.winMs(Change().scaleTasks({1}, 0.5)), 0);
+        QCOMPARE(analysis.simulator.recoverableMs(Change().scaleTasks({0}, 0.5)), 5000);
+        QCOMPARE(analysis.simulator.recoverableMs(Change().scaleTasks({1}, 0.5)), 0);
     }
 
     void aTaskTakesItsCpusFromOneExecutor()
@@ -139,7 +139,7 @@ private Q_SLOTS:
         const Analysis analysis(run.finish());
         QCOMPARE(analysis.simulator.cores(), 8);
         // Two cores for the 20 s of the ramp-up, and then eight.
-        QVERIFY(isNear(analysis.simulator.winMs(Change().spreadOver({1}, 840)), 300'000, 0.01));
+        QVERIFY(isNear(analysis.simulator.recoverableMs(Change().spreadOver({1}, 840)), 300'000, 0.01));
         QVERIFY(on(analysis, 64).heldCoreMs <= on(analysis, 8).heldCoreMs);
     }
 
@@ -150,7 +150,7 @@ private Q_SLOTS:
         const Analysis analysis(run.finish());
         QCOMPARE(analysis.simulator.slotLimitOf({0}), 2);
         QCOMPARE(on(analysis, 16).durationMs, 12'000);
-        QCOMPARE(analysis.simulator.winMs(Change().liftLocalityWait({0})), 9000);
+        QCOMPARE(analysis.simulator.recoverableMs(Change().liftLocalityWait({0})), 9000);
     }
 
     void nothingIsPredictedWhereTheReplayMisses()
@@ -159,7 +159,7 @@ private Q_SLOTS:
         run.addStage({.taskMs = evenTasks(24, 1000), .slotCount = 8});
         const Analysis analysis(run.finish());
         QVERIFY(!analysis.simulator.isReliable());
-        QCOMPARE(analysis.simulator.winMs(Change().dropStage({0})), unknown);
+        QCOMPARE(analysis.simulator.recoverableMs(Change().dropStage({0})), unknown);
         const Sizing sizing = sizingOf(*analysis.application, analysis.simulator);
         QVERIFY(sizing.curve.empty());
         QVERIFY(sizing.summary().contains("predicts nothing"));

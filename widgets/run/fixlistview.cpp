@@ -29,7 +29,7 @@ bool tellsWinTogether(const Profile& profile)
 
 std::int64_t winTogetherMs(const Profile& profile, const std::vector<std::size_t>& findings)
 {
-    return profile.analysis->simulator.winMs(changeOf(profile, findings));
+    return profile.analysis->simulator.recoverableMs(changeOf(profile, findings));
 }
 
 QString placeOfFinding(const Finding& finding)
@@ -89,7 +89,7 @@ void FixListView::paint(QPainter& painter, const Canvas& canvas)
         for (const std::size_t position : m_profile ? listedFindings(*m_profile) : std::vector<std::size_t>()) {
             const Finding& finding = m_profile->findings[position];
             const std::vector<Fix> fixes = explainFinding(*m_profile, finding).fixes;
-            const QString win = (finding.isUpperBound ? "up to " : "") + formatDuration(finding.recoverableMs);
+            const QString win = formatWin(finding.recoverableMs, finding.isUpperBound);
             m_lines.push_back({position, fixes.empty() ? withCapital(finding.cause.label) : fixes.front().title,
                                placeOfFinding(finding),
                                finding.failedJob               ? QString("failed")
@@ -124,16 +124,15 @@ void FixListView::paint(QPainter& painter, const Canvas& canvas)
     }
     if (!tellsWinTogether(*m_profile))
         return;
-    const std::int64_t* winMs = m_togetherMs.get(*this, canvas.medium, ticked, winTogetherMs);
-    const bool isTold = winMs && isKnown(*winMs) && !ticked.empty();
+    const std::int64_t* recoverableMs = m_togetherMs.get(*this, canvas.medium, ticked, winTogetherMs);
+    const bool isTold = recoverableMs && isKnown(*recoverableMs) && !ticked.empty();
     const QRectF words = takeTop(rest, togetherHeight).adjusted(29, 0, -6, 0);
     drawText(painter, words,
              isTold               ? "The ticked fixes together"
                  : ticked.empty() ? "No fix is ticked."
                                   : "",
              {FontRole::Body, theme.mutedText});
-    drawText(painter, words,
-             isTold ? (hasUpperBound(*m_profile, ticked) ? "up to " : "") + formatDuration(*winMs) : QString(),
+    drawText(painter, words, isTold ? formatWin(*recoverableMs, hasUpperBound(*m_profile, ticked)) : QString(),
              {FontRole::Strong, theme.accent.text, Qt::AlignRight});
 }
 

@@ -50,7 +50,7 @@ QString valueOf(const StageRow& row)
     const auto findings = row.profile.findingsOf(row.entry.stage->stage->key);
     const bool isBound = row.order == StageOrder::TimeToWin && !findings.empty()
         && std::ranges::max_element(findings, {}, &Finding::recoverableMs)->isUpperBound;
-    return (isBound ? "up to " : "") + formatDuration(row.entry.value);
+    return formatWin(row.entry.value, isBound);
 }
 
 std::vector<ListRow::Pill> pillsOf(const StageRow& row, const Theme& theme)

@@ -239,7 +239,7 @@ private:
         if (!isCache) {
             push({.role = Role::Version,
                   .fingerprint = combined(source, static_cast<Fingerprint>(isKnown(bytes) ? bytes : m_rows)),
-                  .subject = combined(source, isKnown(bytes))},
+                  .defined = combined(source, isKnown(bytes))},
                  0);
         }
         if (m_pass.sourceKind == SourceKind::External || m_pass.sourceKind == SourceKind::Generated) {
@@ -323,11 +323,11 @@ private:
             // Spark numbers the results of Python functions anew in each plan.
             if (aliased.expression == column || aliased.expression.starts_with("pythonUDF"))
                 continue;
-            const Fingerprint subject = fingerprintOf(aliased.attribute);
-            const Fingerprint value = addCalls(aliased.expression, subject);
+            const Fingerprint defined = fingerprintOf(aliased.attribute);
+            const Fingerprint value = addCalls(aliased.expression, defined);
             push({.role = Role::Define,
-                  .fingerprint = combined(subject, value),
-                  .subject = subject,
+                  .fingerprint = combined(defined, value),
+                  .defined = defined,
                   .name = aliased.attribute},
                  nsPerRow);
         }
@@ -482,11 +482,11 @@ public:
             const PassStep& step = pass.steps[position];
             if (step.role != Role::Output)
                 m_positions.emplace_back(step.fingerprint, position);
-            if (step.subject != 0)
-                m_subjects.push_back(step.subject);
+            if (step.defined != 0)
+                m_defined.push_back(step.defined);
         }
         std::ranges::sort(m_positions);
-        std::ranges::sort(m_subjects);
+        std::ranges::sort(m_defined);
     }
 
     std::optional<std::size_t> find(const PassStep& step) const
@@ -497,7 +497,7 @@ public:
 
     bool contradicts(const PassStep& step) const
     {
-        return step.subject != 0 && std::ranges::binary_search(m_subjects, step.subject) && !find(step);
+        return step.defined != 0 && std::ranges::binary_search(m_defined, step.defined) && !find(step);
     }
 
     /// The position of the other pass's first step after which its rows are not those of this pass.
@@ -511,7 +511,7 @@ public:
 
 private:
     std::vector<std::pair<Fingerprint, std::size_t>> m_positions;
-    std::vector<Fingerprint> m_subjects;
+    std::vector<Fingerprint> m_defined;
 };
 
 /// The overlap, in the times of one of the two passes.
@@ -564,7 +564,7 @@ void Pass::inherit(const Pass& feeder)
     std::vector<PassStep> inherited;
     for (const PassStep& step : feeder.steps) {
         if (step.role == Role::Version || step.role == Role::Narrow || step.role == Role::Define)
-            inherited.push_back({.role = step.role, .fingerprint = step.fingerprint, .subject = step.subject});
+            inherited.push_back({.role = step.role, .fingerprint = step.fingerprint, .defined = step.defined});
     }
     // So that a chain of stages stays linear, a long history has to be equal as a whole.
     if (inherited.size() > mostInheritedSteps || steps.size() > mostSteps) {

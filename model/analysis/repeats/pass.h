@@ -27,7 +27,7 @@ struct PassStep {
 
     Role role = Role::Call;
     Fingerprint fingerprint = 0;
-    Fingerprint subject = 0; ///< the column that it defines, or the source whose version it is
+    Fingerprint defined = 0; ///< the column that it defines, or the source whose version it is
     int node = unknown;
     bool isCostly = false; ///< nothing bounds its time: a UDF, a digest, a regular expression
     std::string_view name; ///< of the function or the column

@@ -53,10 +53,10 @@ FlowStep GapGroup::whereStep(const FindingContext& context, const QString& answe
     if (isKnown(gap.after.id))
         places +=
             (gap.kind == GapKind::WaitingForExecutors ? "in " : "before ") + stageReference(context.profile, gap.after);
-    const QString subject = gaps.size() == 1 ? "The gap" : "The longest of " + formatCounted(std::ssize(gaps), "gap");
+    const QString whichGap = gaps.size() == 1 ? "The gap" : "The longest of " + formatCounted(std::ssize(gaps), "gap");
     return {.question = "Where did the wall time go?",
             .answer = answer,
-            .evidence = subject + " began " + formatDuration(gap.span.startMs - context.application.span().startMs)
+            .evidence = whichGap + " began " + formatDuration(gap.span.startMs - context.application.span().startMs)
                 + " into the run and lasted " + formatDuration(gap.span.durationMs())
                 + (places.isEmpty() ? "" : ", " + listInWords(places)) + '.'};
 }
@@ -67,9 +67,10 @@ Finding gapFinding(const Analysis& analysis, Cause cause, const std::shared_ptr<
     Change change;
     for (const Gap& gap : group->gaps)
         change.shortenGaps(gap.span, keptShare);
-    const std::int64_t winMs = analysis.simulator.winMs(change);
-    Severity severity = severityOf(Cause::Scale::Waste, isKnown(winMs) ? winMs : group->totalMs(), 0, analysis.busyMs);
-    if (isUpperBound || !isKnown(winMs))
+    const std::int64_t recoverableMs = analysis.simulator.recoverableMs(change);
+    Severity severity =
+        severityOf(Cause::Scale::Waste, isKnown(recoverableMs) ? recoverableMs : group->totalMs(), 0, analysis.busyMs);
+    if (isUpperBound || !isKnown(recoverableMs))
         severity = std::min(severity, Severity::Warning);
     return {.cause = cause,
             .severity = severity,
@@ -77,7 +78,7 @@ Finding gapFinding(const Analysis& analysis, Cause cause, const std::shared_ptr<
             .queryId = group->longest().queryId,
             .span = group->longest().span,
             .change = std::move(change),
-            .recoverableMs = winMs,
+            .recoverableMs = recoverableMs,
             .isUpperBound = isUpperBound,
             .affectedMs = group->totalMs(),
             .count = static_cast<int>(group->gaps.size()),

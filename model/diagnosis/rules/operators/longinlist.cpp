@@ -5,7 +5,7 @@
 namespace skewscope {
 namespace {
 
-constexpr Cause longInListCause{"long-in-list", "long IN list"};
+constexpr Cause longInListCause{.name = "long-in-list", .label = "long IN list", .addsTasks = true};
 constexpr int longInListValues = 100;
 
 struct LongInListEvidence : Evidence {

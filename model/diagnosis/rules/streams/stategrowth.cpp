@@ -107,7 +107,7 @@ struct StateGrowthEvidence : Evidence {
 
     std::int64_t rowsADay() const { return scaled(last.totalRows - first.totalRows, ratioOf(dayMs, spanMs)); }
 
-    QString subject() const
+    QString holder() const
     {
         QStringList keys;
         for (const std::string_view key : splitList(enclosedBy(source.description, "[")))
@@ -129,7 +129,7 @@ struct StateGrowthEvidence : Evidence {
     {
         const QString name = streamName(context.application, context.finding.stream);
         const bool isNamed = context.application.streams[context.finding.stream]->name != TextId::None;
-        return "The state of " + (isNamed ? "the stream " + name : name) + " only grows: " + subject() + " holds "
+        return "The state of " + (isNamed ? "the stream " + name : name) + " only grows: " + holder() + " holds "
             + formatCounted(last.totalRows, "row") + ", and has removed none.";
     }
 

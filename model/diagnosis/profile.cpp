@@ -165,12 +165,14 @@ std::shared_ptr<const Profile> makeProfile(std::shared_ptr<const Application> ap
 
     // A replay keeps the tasks as they were, while a stream's own finding says which cores and partitions it needs.
     const bool isAboutAStream = profile->leadFinding() && profile->leadFinding()->level == Level::Stream;
-    for (AccountRow& row : timeAccount(analysis, bestGrouping(analysis)).rows) {
+    profile->grouping = bestGrouping(analysis);
+    profile->account = timeAccount(analysis, profile->grouping);
+    for (const AccountRow& row : profile->account.rows) {
         if (!profile->largeRows.empty()
             && ratioOf(row.wallMs, analysis.schedule.span.durationMs()) < threshold::leadShare)
             break;
         const std::int64_t gainMs = isAboutAStream ? unknown : twiceCoresMs(analysis, row.stages);
-        profile->largeRows.push_back({std::move(row), gainMs});
+        profile->largeRows.push_back({row, gainMs});
     }
     return profile;
 }

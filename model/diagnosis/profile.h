@@ -41,6 +41,8 @@ struct Profile {
     std::vector<Finding> stageFindings; ///< each stage's own, sorted by stage and then like findings
     /// The further stages that findings concern, each with the finding's position. Sorted.
     std::vector<std::pair<StageKey, std::size_t>> alsoConcerned;
+    AccountGrouping grouping{};      ///< the one that suits the run
+    TimeAccount account;             ///< by that grouping
     std::vector<LargeRow> largeRows; ///< the largest row of the account, and the others that take a tenth of the run
     /// By the time in which its tasks ran, since a stage can queue for long behind others. Null where none ran.
     const StageProfile* longestStage = nullptr;

@@ -20,7 +20,7 @@ namespace skewscope {
 doc::Table accountTable(const Profile& profile, std::size_t rowCount, qsizetype widestLabel)
 {
     using Kind = doc::Table::Kind;
-    const TimeAccount account = timeAccount(*profile.analysis, bestGrouping(*profile.analysis));
+    const TimeAccount& account = profile.account;
     doc::Table table{
         {{"Where the time went"}, {"Time", Kind::Number}, {"Share", Kind::Share}, {"Cores busy", Kind::Number}}};
     const auto add = [&](const AccountRow& row, const QString& share) {

@@ -93,7 +93,7 @@ private Q_SLOTS:
         ViewState state;
         state.open(makeProfile(loadLog(fixturePath("needless/four-reports.zstd"))));
         QVERIFY(!state.profile()->alsoConcerned.empty());
-        const Listing listing = stageListing(state, {});
+        const Listing listing = stageListing(state.profile(), false, {});
         for (std::size_t index = 0; index < listing.items.size(); ++index)
             QCOMPARE(listing.items[index].hasPills, !listing.rowAt(index, Theme::light()).pills.empty());
     }

@@ -141,6 +141,23 @@ private Q_SLOTS:
         QVERIFY(rig.find("0 stages"));
     }
 
+    void aLongListComesLaterAndOpensTheStageThatWasAskedFor()
+    {
+        SyntheticRun run;
+        for (int stage = 0; stage < 2100; ++stage)
+            run.addStage({.tasks = 1});
+        WindowRig rig;
+        rig.open(samplePath());
+        rig.state().open(makeProfile(run.publish()));
+        const QAbstractItemModel& stages = *rig.find<QAbstractItemView>("Stages")->model();
+        QCOMPARE(stages.rowCount(), 0);
+        QTRY_VERIFY(stages.rowCount() > 0);
+        rig.press(Qt::Key_Slash);
+        rig.type("1234");
+        rig.press(Qt::Key_Return);
+        QTRY_COMPARE(rig.state().stageKey()->id, 1234);
+    }
+
     void showsRepeatsOnceWithTheirCountAndTotal()
     {
         const auto profile = makeProfile(loadLog(fixturePath("planted/looped-join.zstd")));

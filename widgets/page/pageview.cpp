@@ -45,7 +45,8 @@ void paintList(QPainter& painter, const Canvas& canvas, ViewState& state)
     run.paint(painter, theme, takeTop(rest, run.height()), state.page() == Page::Run);
 
     const bool listsQueries = state.page() == Page::Query;
-    const Listing listing = (listsQueries ? queryListing : stageListing)(state, {.timeRange = state.timeRange()});
+    const Listing listing =
+        (listsQueries ? queryListing : stageListing)(state.profile(), state.isLive(), {.timeRange = state.timeRange()});
     const QRectF header = takeTop(rest, 36).adjusted(14, 0, -12, 0);
     drawText(painter, header, listsQueries ? "Queries" : formatCounted(std::ssize(state.profile()->stages), "stage"),
              {FontRole::Body, theme.mutedText});

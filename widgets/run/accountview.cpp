@@ -145,8 +145,8 @@ const TimeAccount& AccountView::account() const
         && m_profile->application->span().startMs == state().profile()->application->span().startMs;
     m_profile = state().profile();
     m_chosenGrouping = state().grouping();
-    m_grouping = m_chosenGrouping ? *m_chosenGrouping : bestGrouping(*m_profile->analysis);
-    m_account = timeAccount(*m_profile->analysis, m_grouping);
+    m_grouping = m_chosenGrouping.value_or(m_profile->grouping);
+    m_account = m_grouping == m_profile->grouping ? m_profile->account : timeAccount(*m_profile->analysis, m_grouping);
     m_lines.clear();
     m_firstRow = isRefresh && m_firstRow < m_account.rows.size() ? m_firstRow : 0;
     return m_account;

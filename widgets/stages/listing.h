@@ -43,11 +43,13 @@ struct Listing {
     QString emptyNote;
 };
 
-// The state must hold a profile.
+/// The state must hold a profile.
 ListRow wholeRunRow(const ViewState& state, const Theme& theme);
-Listing stageListing(const ViewState& state, const StageFilter& filter);
+
+// These two can run on any thread.
+Listing stageListing(const std::shared_ptr<const Profile>& profile, bool isLive, const StageFilter& filter);
 /// The longest first. Unless the filter narrows, runs of one plan from one line are one row. O(the plans' size).
-Listing queryListing(const ViewState& state, const StageFilter& filter);
+Listing queryListing(const std::shared_ptr<const Profile>& profile, bool isLive, const StageFilter& filter);
 
 QString orderName(StageOrder order);
 QString orderMeaning(StageOrder order);

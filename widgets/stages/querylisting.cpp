@@ -146,10 +146,10 @@ ListRow listRowOfQuery(const Application& application, const QueryEntry& entry, 
 
 } // namespace
 
-Listing queryListing(const ViewState& state, const StageFilter& filter)
+Listing queryListing(const std::shared_ptr<const Profile>& profile, bool isLive, const StageFilter& filter)
 {
-    const Application& application = *state.profile()->application;
-    std::vector<QueryEntry> entries = entriesOfQueries(*state.profile());
+    const Application& application = *profile->application;
+    std::vector<QueryEntry> entries = entriesOfQueries(*profile);
     const QStringList words = filter.text.split(' ', Qt::SkipEmptyParts);
     std::erase_if(entries, [&](const QueryEntry& entry) {
         return (filter.timeRange && !filter.timeRange->overlaps(entry.span))
@@ -166,8 +166,7 @@ Listing queryListing(const ViewState& state, const StageFilter& filter)
             {{},
              entry.query->id,
              !entry.findings.empty() || !isKnown(entry.query->endMs) || entry.query->error != TextId::None});
-    listing.rowAt = [profile = state.profile(), entries = std::move(entries),
-                     isLive = state.isLive()](std::size_t index, const Theme& theme) {
+    listing.rowAt = [profile, entries = std::move(entries), isLive](std::size_t index, const Theme& theme) {
         return listRowOfQuery(*profile->application, entries[index], isLive, theme);
     };
     return listing;

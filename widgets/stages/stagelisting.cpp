@@ -95,15 +95,14 @@ ListRow listRowOf(const StageRow& stage, const Theme& theme)
 
 } // namespace
 
-Listing stageListing(const ViewState& state, const StageFilter& filter)
+Listing stageListing(const std::shared_ptr<const Profile>& profile, bool isLive, const StageFilter& filter)
 {
-    Listing listing{.emptyNote =
-                        state.profile()->stages.empty() ? "No stage has run." : "No stage matches the filter."};
-    std::vector<StageEntry> entries = listStages(*state.profile(), filter);
+    Listing listing{.emptyNote = profile->stages.empty() ? "No stage has run." : "No stage matches the filter."};
+    std::vector<StageEntry> entries = listStages(*profile, filter);
     for (const StageEntry& entry : entries)
         listing.items.push_back({entry.stage->stage->key, unknown, entry.hasTags});
-    listing.rowAt = [profile = state.profile(), entries = std::move(entries), order = filter.order,
-                     isLive = state.isLive()](std::size_t index, const Theme& theme) {
+    listing.rowAt = [profile, entries = std::move(entries), order = filter.order, isLive](std::size_t index,
+                                                                                          const Theme& theme) {
         return listRowOf({*profile, entries[index], order, isLive}, theme);
     };
     return listing;

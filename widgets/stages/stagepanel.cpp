@@ -29,6 +29,12 @@ namespace {
 
 constexpr std::size_t maxMenuChoices = 25;
 
+/// Whether listing its stages or queries would take too much of a frame.
+bool hasLongLists(const Profile* profile)
+{
+    return profile && profile->stages.size() + profile->application->queries.size() > 2000;
+}
+
 /// The keys whose stages ran longest, with that time: stages side by side count once. The shown stage's key is always
 /// among them.
 template <typename Key, typename KeyOf>
@@ -141,17 +147,17 @@ StagePanel::StagePanel(ViewState& state)
     connect(m_scopeButton->menu(), &QMenu::aboutToShow, this, [this] { fillScopeMenu(*m_scopeButton->menu()); });
     connect(m_orderButton->menu(), &QMenu::aboutToShow, this, [this] { fillOrderMenu(*m_orderButton->menu()); });
     connect(&state, &ViewState::changed, this, [this](ViewState::Aspects aspects) {
-        // Listing more stages than this takes too much of a frame, so it waits until the drag pauses.
-        constexpr std::size_t mostListedWhileDragging = 2000;
-        if (aspects.testFlag(ViewState::ApplicationAspect))
+        if (aspects.testFlag(ViewState::ApplicationAspect)) {
+            m_list->list({});
             clearFilter();
-        else if (aspects == ViewState::TimeRangeAspect && m_state.timeRange() && m_state.profile()
-                 && m_state.profile()->stages.size() > mostListedWhileDragging)
-            m_inputPause.start();
-        else if (aspects.testFlag(ViewState::TimeRangeAspect))
+        } else if (aspects == ViewState::TimeRangeAspect && m_state.timeRange()
+                   && hasLongLists(m_state.profile().get())) {
+            m_inputPause.start(); // until the drag pauses
+        } else if (aspects.testFlag(ViewState::TimeRangeAspect)) {
             applyFilter();
-        else if (aspects.testFlag(ViewState::ProfileAspect))
+        } else if (aspects.testFlag(ViewState::ProfileAspect)) {
             relist();
+        }
         if (aspects.testFlag(ViewState::PageAspect) && m_state.page() != Page::Run)
             m_tabs->setCurrentIndex(m_state.page() == Page::Query ? QueriesTab : StagesTab);
     });
@@ -178,8 +184,8 @@ void StagePanel::keyPressEvent(QKeyEvent* event)
     if (event->key() == Qt::Key_Escape && m_filter.narrows()) {
         clearFilter();
     } else if (leavesBox && m_filterBox->hasFocus()) {
+        m_opensCurrentRow = true;
         applyFilter();
-        m_list->step(0);
         m_list->setFocus();
     } else {
         QWidget::keyPressEvent(event);
@@ -189,9 +195,8 @@ void StagePanel::keyPressEvent(QKeyEvent* event)
 void StagePanel::applyFilter()
 {
     m_inputPause.stop();
+    m_scrollsToTop = true;
     relist();
-    m_list->scrollToTop();
-    m_list->scrollTo(m_list->currentIndex());
 }
 
 void StagePanel::relist()
@@ -200,19 +205,36 @@ void StagePanel::relist()
     m_filter.timeRange = m_state.timeRange();
     const bool listsStages = m_tabs->currentIndex() == StagesTab;
     m_stageControls->setVisible(listsStages);
+    m_orderButton->setText(orderName(m_filter.order));
+    m_orderButton->setToolTip(plainToolTip("Sort the stages. " + orderMeaning(m_filter.order)));
     m_list->setAccessibleName(m_tabs->tabText(m_tabs->currentIndex()));
-    m_list->list(!m_state.profile() ? Listing() : (listsStages ? stageListing : queryListing)(m_state, m_filter));
+    const auto make = [list = listsStages ? stageListing : queryListing, profile = m_state.profile(),
+                       isLive = m_state.isLive(),
+                       filter = m_filter] { return profile ? list(profile, isLive, filter) : Listing(); };
+    m_listingJob.cancel();
+    if (hasLongLists(m_state.profile().get()))
+        m_listingJob.run(make, [this](Listing listing) { showListing(std::move(listing)); });
+    else
+        showListing(make());
+}
 
+void StagePanel::showListing(Listing listing)
+{
+    m_list->list(std::move(listing));
+    if (std::exchange(m_scrollsToTop, false)) {
+        m_list->scrollToTop();
+        m_list->scrollTo(m_list->currentIndex());
+    }
     const Profile* profile = m_state.profile().get();
     const std::int64_t total = profile ? std::ssize(profile->stages) : 0;
     const QString scope = profile ? scopeText(m_filter, *profile->application) : QString();
     m_scopeButton->setText(m_filter.narrows() ? formatCount(m_list->count()) + " of " + formatCount(total)
                                               : formatCounted(total, "stage"));
-    m_orderButton->setText(orderName(m_filter.order));
-    m_orderButton->setToolTip(plainToolTip("Sort the stages. " + orderMeaning(m_filter.order)));
     m_clearButton->setText(menuText(scope) + "  ×");
     m_clearButton->setChecked(true);
     m_clearButton->setVisible(!scope.isEmpty());
+    if (std::exchange(m_opensCurrentRow, false))
+        m_list->step(0);
 }
 
 void StagePanel::fillScopeMenu(QMenu& menu)

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/diagnosis/finding.h"
-#include "widgets/stages/stageentries.h"
-#include "widgets/viewstate.h"
+#include "widgets/controls/latestjob.h"
+#include "widgets/stages/listing.h"
 
 #include <QTimer>
 #include <QWidget>
@@ -30,7 +30,9 @@ protected:
 
 private:
     void clearFilter();
+    /// A long list is made on another thread, and the last one stays until then.
     void relist();
+    void showListing(Listing listing);
     /// For a change that the user made: the list starts at its top again.
     void applyFilter();
     void fillScopeMenu(QMenu& menu);
@@ -40,6 +42,9 @@ private:
 
     ViewState& m_state;
     StageFilter m_filter;
+    LatestJob<Listing> m_listingJob;
+    bool m_scrollsToTop = false;    ///< when the next listing is shown
+    bool m_opensCurrentRow = false; ///< likewise
     QTimer m_inputPause;
     QTabBar* m_tabs;
     QWidget* m_stageControls;

@@ -295,6 +295,24 @@ private Q_SLOTS:
         QVERIFY(!state.timeRange());
     }
 
+    void theBlamedStageKeepsItsLabelAmongManyLongOnes()
+    {
+        SyntheticRun run;
+        for (int stage = 0; stage < 11; ++stage)
+            run.addStage({.tasks = 16});
+        const StageKey blamed = run.addStage(skewed);
+        const TimeSpan whole = run.publish()->span();
+        for (int id = 0; id < blamed.id; ++id) {
+            Stage& stage = run.builder().stage({id});
+            stage.submittedMs = whole.startMs;
+            stage.completedMs = whole.endMs;
+        }
+        ViewState state;
+        state.open(makeProfile(run.publish()));
+        ChartRig rig("overview", state, {900, 88 + OverviewView(state).extraHeight()});
+        QCOMPARE_GE(rig.view<OverviewView>().rectOf(blamed).height(), 10);
+    }
+
     void theOverviewNamesAGapThatCostTime()
     {
         ViewState state;

@@ -6,8 +6,10 @@
 #include "widgets/controls/plaintext.h"
 #include "widgets/controls/shapes.h"
 
+#include <QCoreApplication>
 #include <QHash>
 #include <QPainter>
+#include <QStaticText>
 
 namespace skewscope {
 namespace {
@@ -21,10 +23,11 @@ double itemWidth(const LegendItem& item)
     return item.swatchWidth + swatchGap + textWidth(item.label, FontRole::Small);
 }
 
+constexpr qsizetype mostRemembered = 4096;
+
 /// Shaping is most of what a frame costs, and most labels come again in the next one.
 double advanceOf(const QString& text, FontRole role)
 {
-    constexpr qsizetype mostRemembered = 4096;
     thread_local QHash<std::pair<QString, int>, double> advances;
     const std::pair key(text, static_cast<int>(role));
     if (const auto known = advances.constFind(key); known != advances.cend())
@@ -34,12 +37,35 @@ double advanceOf(const QString& text, FontRole role)
     return advances[key] = QFontMetricsF(themeFont(role)).horizontalAdvance(text);
 }
 
+/// For the same reason. Only the GUI thread may call it.
+const QStaticText& shapedLine(const QString& text, FontRole role)
+{
+    static QHash<std::pair<QString, int>, QStaticText> lines;
+    [[maybe_unused]] static const bool isFreedBeforeItsFonts = (qAddPostRoutine([] { lines.clear(); }), true);
+    if (lines.size() >= mostRemembered)
+        lines.clear();
+    QStaticText& line = lines[{text, static_cast<int>(role)}];
+    if (line.text().isEmpty()) {
+        QTextOption option;
+        option.setTextDirection(Qt::LeftToRight);
+        line.setTextFormat(Qt::PlainText);
+        line.setTextOption(option);
+        line.setText(text);
+    }
+    return line;
+}
+
 void drawChevronIn(QPainter& painter, const QRectF& control, const QColor& colour)
 {
     drawChevron(painter, {control.right() - 5, control.center().y() + 0.5}, Qt::DownArrow, colour);
 }
 
 } // namespace
+
+bool isOnScreen(const QPainter& painter)
+{
+    return painter.device()->devType() == QInternal::Pixmap;
+}
 
 double textWidth(const QString& text, FontRole role)
 {
@@ -64,7 +90,11 @@ void drawText(QPainter& painter, const QRectF& box, const QString& text, const T
     painter.setFont(font);
     painter.setLayoutDirection(Qt::LeftToRight); // also where the line starts with a name in Arabic or Hebrew
     painter.setPen(style.colour);
-    painter.drawText(QPointF(std::round(x), std::round(box.center().y() + capitalHeight / 2)), line);
+    const QPointF baseline(std::round(x), std::round(box.center().y() + capitalHeight / 2));
+    if (isOnScreen(painter))
+        painter.drawStaticText(baseline - QPointF(0, QFontMetricsF(font).ascent()), shapedLine(line, style.role));
+    else
+        painter.drawText(baseline, line);
 }
 
 void drawCaption(QPainter& painter, const QRectF& box, QString text, const QColor& background, FontRole role)

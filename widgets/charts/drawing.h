@@ -22,6 +22,9 @@ struct TextStyle {
 /// Cuts a strip off the top of the rectangle, and gives that strip.
 QRectF takeTop(QRectF& rest, double height);
 
+/// Whether it paints the pixmap of a ViewWidget, and so is on the GUI thread.
+bool isOnScreen(const QPainter& painter);
+
 double textWidth(const QString& text, FontRole role);
 /// One line of plain text, centred vertically and elided to the box.
 void drawText(QPainter& painter, const QRectF& box, const QString& text, const TextStyle& style);

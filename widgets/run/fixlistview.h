@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/analysis/simulator.h"
+#include "widgets/charts/computed.h"
 #include "widgets/charts/drawing.h"
-#include "widgets/run/computed.h"
 
 namespace skewscope {
 

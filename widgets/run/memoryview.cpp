@@ -1,10 +1,10 @@
 #include "model/analysis/memory.h"
 #include "model/text/format.h"
 #include "model/text/words.h"
+#include "widgets/charts/computed.h"
 #include "widgets/charts/plot/plot.h"
 #include "widgets/charts/tooltip.h"
 #include "widgets/controls/plaintext.h"
-#include "widgets/run/computed.h"
 
 namespace skewscope {
 namespace {

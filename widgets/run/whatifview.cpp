@@ -1,10 +1,10 @@
 #include "model/analysis/sizing.h"
 #include "model/text/format.h"
+#include "widgets/charts/computed.h"
 #include "widgets/charts/plot/plot.h"
 #include "widgets/charts/tooltip.h"
 #include "widgets/controls/parts.h"
 #include "widgets/controls/plaintext.h"
-#include "widgets/run/computed.h"
 #include "widgets/run/fixlistview.h"
 
 #include <QApplication>

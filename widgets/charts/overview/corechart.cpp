@@ -1,8 +1,9 @@
 #include "widgets/charts/overview/corechart.h"
 
 #include "model/core/application.h"
+#include "widgets/charts/plot/plot.h"
 
-#include <QPainter>
+#include <numeric>
 
 namespace skewscope {
 namespace {
@@ -21,15 +22,12 @@ bool isFineEnough(const CoreUsage& usage, const TimeScale& scale)
     return sliceMs <= 1 || sliceMs * scale.pixelsPerMs() <= 2;
 }
 
-/// Columns of one pixel; neighbours of equal height join.
-void addColumn(std::vector<QRectF>& columns, double x, double height, double bottom)
+/// Continues the outline of an area, which is level until this column.
+void stepTo(Plot::Area& area, double column, double height)
 {
-    if (height <= 0)
-        return;
-    if (!columns.empty() && columns.back().right() == x && columns.back().height() == height)
-        columns.back().setRight(x + 1);
-    else
-        columns.emplace_back(x, bottom - height, 1, height);
+    const double before = area.outline.empty() ? 0 : area.outline.back().y();
+    if (height != before)
+        area.outline.insert(area.outline.end(), {{column, before}, {column, height}});
 }
 
 } // namespace
@@ -69,7 +67,7 @@ CoreChart::Sample CoreChart::sampleAt(double x, const TimeScale& scale) const
     return {mean(usage.busy), mean(usage.available)};
 }
 
-void CoreChart::draw(QPainter& painter, const TimeScale& scale, const Theme& theme)
+void CoreChart::draw(QPainter& painter, const TimeScale& scale, const Theme& theme) const
 {
     if (!isFineEnough(usageFor(scale), scale)) {
         const std::int64_t marginMs = 2 * scale.span.durationMs();
@@ -82,21 +80,17 @@ void CoreChart::draw(QPainter& painter, const TimeScale& scale, const Theme& the
             ? 0
             : qBound(cores > 0.9 ? 2.0 : 1.0, std::round(cores / m_mostCores * plot.height()), plot.height());
     };
-    std::vector<QRectF> available;
-    std::vector<QRectF> busy;
-    for (int column = 0; column < plot.width(); ++column) {
-        const double x = plot.left() + column;
-        const Sample sample = sampleAt(x, scale);
-        addColumn(available, x, heightOf(sample.available), plot.bottom());
-        addColumn(busy, x, heightOf(sample.busy), plot.bottom());
+    Plot::Area available{idleColour(theme)};
+    Plot::Area busy{busyColour(theme)};
+    for (int column = 0; column <= plot.width(); ++column) {
+        const Sample sample = column < plot.width() ? sampleAt(plot.left() + column, scale) : Sample();
+        stepTo(available, column, heightOf(sample.available));
+        stepTo(busy, column, heightOf(sample.busy));
     }
-    painter.setRenderHint(QPainter::Antialiasing, false);
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(idleColour(theme));
-    painter.drawRects(available.data(), static_cast<int>(available.size()));
-    painter.setBrush(busyColour(theme));
-    painter.drawRects(busy.data(), static_cast<int>(busy.size()));
-    drawHorizontalLine(painter, plot.left(), plot.right(), plot.bottom(), theme.border);
+    Plot chart(plot);
+    chart.add(std::move(available));
+    chart.add(std::move(busy));
+    chart.draw(painter, theme);
 }
 
 } // namespace skewscope

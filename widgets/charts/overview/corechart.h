@@ -17,7 +17,7 @@ public:
 
     explicit CoreChart(std::shared_ptr<const Application> application);
 
-    void draw(QPainter& painter, const TimeScale& scale, const Theme& theme);
+    void draw(QPainter& painter, const TimeScale& scale, const Theme& theme) const;
     /// The means over one pixel's time.
     Sample sampleAt(double x, const TimeScale& scale) const;
     bool knowsAvailable() const { return !m_whole.available.empty(); }
@@ -29,7 +29,7 @@ private:
 
     std::shared_ptr<const Application> m_application;
     CoreUsage m_whole;
-    CoreUsage m_detail;
+    mutable CoreUsage m_detail;
     int m_mostCores = 1;
 };
 

@@ -1,6 +1,7 @@
 #include "widgets/charts/overview/overviewview.h"
 
 #include "model/core/names.h"
+#include "model/diagnosis/explanation.h"
 #include "model/diagnosis/profile.h"
 #include "model/text/format.h"
 #include "model/text/words.h"
@@ -24,13 +25,14 @@ enum StageRank : std::uint8_t { Ordinary, Running, Warning, Critical };
 
 StageRank rankOf(const Profile& profile, const Stage& stage)
 {
-    const auto findings = profile.findingsOf(stage.key);
-
     if (stage.status == StageStatus::Failed && stage.numFailedTasks > 0)
         return Critical;
-    if (findings.empty() || findings.front().severity == Severity::Info)
+    Severity severity = Severity::Info;
+    for (const Tag& tag : tagsOf(profile, stage.key))
+        severity = std::max(severity, tag.severity);
+    if (severity == Severity::Info)
         return stage.isRunning() ? Running : Ordinary;
-    return findings.front().severity == Severity::Critical ? Critical : Warning;
+    return severity == Severity::Critical ? Critical : Warning;
 }
 
 std::array<QColor, Critical + 1> stageColours(const Theme& theme)
@@ -93,6 +95,11 @@ ToolTip coresToolTip(const Application& application, const CoreChart& cores, con
     return tip;
 }
 
+CoreChart coreChartOf(const Profile& profile, const std::vector<std::size_t>& /*findings*/)
+{
+    return CoreChart(profile.application);
+}
+
 /// O(pixels · log spans).
 void drawMarkedSpans(QPainter& painter, const Theme& theme, const std::vector<TimeSpan>& spans, const TimeScale& scale)
 {
@@ -142,7 +149,6 @@ void OverviewView::updateTracks()
     m_stages.spans = SpanTrack(std::move(stages));
     m_jobs.spans = SpanTrack(std::move(jobs));
     m_executors.spans = SpanTrack(std::move(executors), SpanTrack::Crowding::FlattenAll);
-    m_cores.emplace(m_profile->application);
 }
 
 int OverviewView::extraHeight()
@@ -167,11 +173,13 @@ void OverviewView::layOut(const QRectF& area, bool isTall)
     };
     const double executorsHeight = isTall ? heightFor(m_executors, 0.2) : 0;
     m_jobs.area = isTall ? take(heightFor(m_jobs, 0.22)) : QRectF();
-    m_stages.area = take(std::max(heightFor(m_stages,
-                                            isTall                               ? 0.32
-                                                : m_stages.spans.laneCount() > 2 ? 0.62
-                                                                                 : 0.5),
-                                  std::min(m_stages.spans.captionedHeight(), room * (isTall ? 0.48 : 0.78))));
+    m_stages.area =
+        take(std::max(heightFor(m_stages,
+                                isTall                               ? 0.32
+                                    : m_stages.spans.laneCount() > 2 ? 0.62
+                                                                     : 0.5),
+                      std::min(m_stages.spans.captionedHeight(),
+                               isTall ? std::max(room * 0.48, room - 90) : std::max(room * 0.78, room - 24))));
     m_coresArea = take(area.bottom() - top - (isTall ? executorsHeight + gap : 0));
     m_executors.area = isTall ? take(executorsHeight) : QRectF();
 }
@@ -184,7 +192,6 @@ void OverviewView::paint(QPainter& painter, const Canvas& canvas)
     if (!state().profile() || state().profile()->stages.empty()) {
         drawReason(painter, inner, reasonForNoTasks(state()));
         m_profile.reset();
-        m_cores.reset();
         return;
     }
     updateTracks();
@@ -242,9 +249,11 @@ void OverviewView::drawTracks(QPainter& painter, const Canvas& canvas)
     });
 
     drawName(m_coresArea.translated(0, -6), "Busy cores");
-    drawName(m_coresArea.translated(0, 7),
-             (m_cores->knowsAvailable() ? "of " : "up to ") + formatCount(m_cores->mostCores()));
-    m_cores->draw(painter, scaleOf(m_coresArea), theme);
+    if (const CoreChart* cores = m_cores.get(*this, canvas.medium, {}, coreChartOf)) {
+        drawName(m_coresArea.translated(0, 7),
+                 (cores->knowsAvailable() ? "of " : "up to ") + formatCount(cores->mostCores()));
+        cores->draw(painter, scaleOf(m_coresArea), theme);
+    }
 
     if (m_jobs.area.isEmpty())
         return;
@@ -348,10 +357,10 @@ Hint OverviewView::hintAt(QPointF position) const
         return {addTimes(tip, item->span, application).html(),
                 m_executors.spans.rectOf(*item, scaleOf(m_executors.area))};
     }
-    if (!m_coresArea.contains(position))
+    if (!m_coresArea.contains(position) || !m_cores.last())
         return {};
     const double x = std::floor(position.x());
-    return {coresToolTip(application, *m_cores, scaleOf(m_coresArea), x).html(),
+    return {coresToolTip(application, *m_cores.last(), scaleOf(m_coresArea), x).html(),
             {x, m_coresArea.top(), 0.1, m_coresArea.height()}};
 }
 

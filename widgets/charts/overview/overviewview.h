@@ -1,5 +1,6 @@
 #pragma once
 
+#include "widgets/charts/computed.h"
 #include "widgets/charts/overview/corechart.h"
 #include "widgets/charts/overview/spantrack.h"
 #include "widgets/charts/timeview.h"
@@ -57,7 +58,7 @@ private:
     Track m_jobs;
     Track m_stages;
     Track m_executors;
-    std::optional<CoreChart> m_cores;
+    Computed<CoreChart> m_cores;
     QRectF m_coresArea;
 };
 

@@ -13,6 +13,12 @@ constexpr double captionedLane = 13;
 constexpr double tallestLane = 20;
 constexpr double narrowestRoundedBar = 12;
 
+bool hasRoomFor(const std::vector<TimeSpan>& lane, TimeSpan span)
+{
+    return std::ranges::none_of(
+        lane, [&](TimeSpan taken) { return taken.startMs < span.endMs && span.startMs < taken.endMs; });
+}
+
 } // namespace
 
 SpanTrack::SpanTrack(std::vector<Item> items, Crowding crowding)
@@ -20,20 +26,27 @@ SpanTrack::SpanTrack(std::vector<Item> items, Crowding crowding)
     , m_crowding(crowding)
 {
     std::ranges::stable_sort(m_items, {}, [](const Item& item) { return item.span.startMs; });
-    // Items that are long enough for a caption choose first, so that none of them lands in a flat lane.
-    constexpr int mostLongLanes = 6;
+    // Items that are long enough for a caption choose first, the highest rank before the others, so that none of them
+    // lands in a flat lane.
+    constexpr int mostLongLanes = 8;
     TimeMs endMs = 0;
     for (const Item& item : m_items)
         endMs = std::max(endMs, item.span.endMs);
-    std::array<std::vector<TimeSpan>, mostLongLanes> longSpans;
+    std::vector<Item*> longItems;
     for (Item& item : m_items) {
-        const auto* free = std::ranges::find_if(
-            longSpans, [&](const auto& spans) { return spans.empty() || spans.back().endMs <= item.span.startMs; });
-        const bool isLong = item.span.durationMs() * 16 > endMs - m_items.front().span.startMs;
-        item.lane = isLong && free != longSpans.end() ? static_cast<int>(free - longSpans.data()) : unknown;
-        if (isKnown(item.lane))
-            longSpans.at(item.lane).push_back(item.span);
-        m_longLaneCount = std::max(m_longLaneCount, item.lane + 1);
+        item.lane = unknown;
+        if (item.span.durationMs() * 16 > endMs - m_items.front().span.startMs)
+            longItems.push_back(&item);
+    }
+    std::ranges::stable_sort(longItems, std::greater(), &Item::rank);
+    std::array<std::vector<TimeSpan>, mostLongLanes> longSpans;
+    for (Item* item : longItems) {
+        auto* free = std::ranges::find_if(longSpans, [&](const auto& spans) { return hasRoomFor(spans, item->span); });
+        if (free == longSpans.end())
+            continue;
+        item->lane = static_cast<int>(free - longSpans.data());
+        free->push_back(item->span);
+        m_longLaneCount = std::max(m_longLaneCount, item->lane + 1);
     }
 
     using Busy = std::pair<TimeMs, int>;
@@ -48,9 +61,7 @@ SpanTrack::SpanTrack(std::vector<Item> items, Crowding crowding)
         for (; !busyLanes.empty() && busyLanes.top().first <= item.span.startMs; busyLanes.pop())
             freeLanes.insert(busyLanes.top().second);
         const auto isClear = [&](int lane) {
-            return lane >= m_longLaneCount || std::ranges::none_of(longSpans.at(lane), [&](TimeSpan taken) {
-                       return taken.startMs < item.span.endMs && item.span.startMs < taken.endMs;
-                   });
+            return lane >= m_longLaneCount || hasRoomFor(longSpans.at(lane), item.span);
         };
         const auto free = std::ranges::find_if(freeLanes, isClear);
         item.lane = free != freeLanes.end() ? *free : m_laneCount++;

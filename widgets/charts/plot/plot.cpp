@@ -74,6 +74,15 @@ void addSeries(QCustomPlot& chart, const Plot::Dots& series)
     setPoints(*curve, series.points);
 }
 
+void addSeries(QCustomPlot& chart, const Plot::Area& series)
+{
+    auto* curve = new UnclippedCurve(chart.xAxis, chart.yAxis);
+    curve->setPen(Qt::NoPen);
+    curve->setBrush(series.colour);
+    curve->setAntialiasedFill(false);
+    setPoints(*curve, series.outline);
+}
+
 void setUpAxis(QCPAxis& target, const Axis& axis, const std::vector<Tick>& ticks, const Theme& theme)
 {
     const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
@@ -155,6 +164,14 @@ Plot::Plot(const QRectF& area, Axis x, Axis y, Axis right)
     m_rect.adjust(widthOfLabels(m_y, m_yTicks), 0, -widthOfLabels(m_right, m_rightTicks), 0);
 }
 
+Plot::Plot(const QRectF& rect)
+    : m_area(rect.toRect().adjusted(0, 0, 0, 1))
+    , m_rect(rect.toRect())
+    , m_x(Axis::labelled(0, m_rect.width(), {}))
+    , m_y(Axis::labelled(0, m_rect.height(), {}))
+{
+}
+
 QPointF Plot::pixelAt(QPointF coordinates) const
 {
     return {m_rect.left() + (coordinates.x() - m_x.low) / (m_x.high - m_x.low) * m_rect.width(),
@@ -176,7 +193,7 @@ void Plot::render(QPaintDevice& device, const Theme& theme) const
     chart.axisRect()->setAutoMargins(QCP::msNone);
     chart.axisRect()->setMinimumSize(1, 1);
     chart.axisRect()->setMargins(
-        {inner.left(), inner.top() + 1, m_area.width() - inner.right() - 1, axisLabelsHeight - 1});
+        {inner.left(), inner.top() + 1, m_area.width() - inner.right() - 1, m_area.height() - inner.bottom() - 2});
     const double xSpacing = std::clamp(m_rect.width() / 7, 44.0, 80.0);
     setUpAxis(*chart.xAxis, m_x, ticksThatFit(m_x, m_rect.width(), xSpacing, Qt::Horizontal), theme);
     setUpAxis(*chart.yAxis, m_y, m_yTicks, theme);
@@ -199,8 +216,8 @@ void Plot::draw(QPainter& painter, const Theme& theme) const
 {
     if (!hasRoom())
         return;
-    if (painter.device()->devType() == QInternal::Pixmap) {
-        // On screen. Recording thousands of dots would take longer than a frame.
+    if (isOnScreen(painter)) {
+        // Recording thousands of dots would take longer than a frame.
         QPixmap pixels(m_area.size() * painter.device()->devicePixelRatio());
         pixels.setDevicePixelRatio(painter.device()->devicePixelRatio());
         pixels.fill(Qt::transparent);

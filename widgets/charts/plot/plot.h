@@ -49,14 +49,20 @@ public:
         double radius = 3;
         bool isSquare = false;
     };
-    using Series = std::variant<Bars, Line, Dots>;
+    struct Area {
+        QColor colour;
+        std::vector<QPointF> outline;
+    };
+    using Series = std::variant<Bars, Line, Dots, Area>;
 
     /// The area includes the axes' labels.
     Plot(const QRectF& area, Axis x, Axis y, Axis right = Axis::labelled(0, 1, {}));
+    /// With no labels, for a view that has an axis of its own. Its coordinates are pixels from the bottom left.
+    explicit Plot(const QRectF& rect);
 
     /// The part of the area between the axes.
     const QRectF& rect() const { return m_rect; }
-    bool hasRoom() const { return m_rect.width() >= 20 && m_rect.height() >= 7; }
+    bool hasRoom() const { return m_rect.width() >= 20 && m_rect.height() >= 5; }
     QPointF pixelAt(QPointF coordinates) const;
     QPointF coordinatesAt(QPointF pixel) const;
 

@@ -3,6 +3,17 @@
 #include <functional>
 
 namespace skewscope {
+namespace {
+
+/// For plain x86-64, std::popcount is a call into a library for each word.
+Row countBits(std::uint64_t word)
+{
+    word -= (word >> 1) & 0x5555555555555555;
+    word = (word & 0x3333333333333333) + ((word >> 2) & 0x3333333333333333);
+    return static_cast<Row>(((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+}
+
+} // namespace
 
 TaskSelection::TaskSelection(std::span<const Row> rows)
 {
@@ -20,7 +31,7 @@ TaskSelection TaskSelection::fromWords(std::vector<std::uint64_t> words)
         words.pop_back();
     TaskSelection selection;
     for (const std::uint64_t word : words)
-        selection.m_count += word == 0 ? 0 : static_cast<Row>(std::popcount(word));
+        selection.m_count += countBits(word);
     selection.m_storage = std::make_shared<const std::vector<std::uint64_t>>(std::move(words));
     selection.m_words = *selection.m_storage;
     return selection;

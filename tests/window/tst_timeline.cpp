@@ -233,6 +233,20 @@ private Q_SLOTS:
         }
     }
 
+    void aLargeChangeOfTheSelectionIsDrawnOverSeveralFrames()
+    {
+        constexpr Row tasks = 700'000;
+        ViewState state;
+        state.open(profileOf({.tasks = tasks}, {.executors = 40}));
+        ChartRig rig("timeline", state);
+        rig.picture();
+        state.select(TaskSelection::where(tasks, [](Row row) { return row % 3 == 0; }));
+        const QImage firstFrame = rig.picture();
+        const QImage whole = ChartRig("timeline", state).picture();
+        QVERIFY(firstFrame != whole);
+        QTRY_COMPARE(rig.picture(), whole);
+    }
+
     void lanesZoomAndScroll()
     {
         ViewState state;

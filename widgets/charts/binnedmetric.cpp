@@ -130,7 +130,6 @@ BinnedMetric::BinnedMetric(MetricSeries series, const ValueScale& scale)
     : m_series(std::move(series))
     , m_scale(scale)
     , m_binOfRow(m_series.stage().stage->tasks.size(), noBin)
-    , m_selected(m_bins.size(), static_cast<Row>(m_binOfRow.size()))
 {
     const TaskTable& tasks = m_series.stage().stage->tasks;
     const BinTable binOf(scale, m_series.extent().max);
@@ -155,17 +154,26 @@ BinnedMetric::BinnedMetric(MetricSeries series, const ValueScale& scale)
     }
 }
 
+std::shared_ptr<const BinnedMetric> BinnedMetric::shared(const MetricSeries& series, const ValueScale& scale)
+{
+    thread_local std::vector<std::weak_ptr<const BinnedMetric>> held;
+    std::erase_if(held, [](const auto& each) { return each.expired(); });
+    for (const auto& each : held) {
+        if (auto bins = each.lock();
+            bins && bins->scale() == scale && bins->series().isOf(series.stage(), series.metric(), series.nowMs()))
+            return bins;
+    }
+    auto bins = std::make_shared<const BinnedMetric>(series, scale);
+    held.push_back(bins);
+    return bins;
+}
+
 BinnedMetric::Bin BinnedMetric::sum(int first, int end) const
 {
     Bin total;
     for (int bin = first; bin < end; ++bin)
         total += m_bins[bin];
     return total;
-}
-
-const std::vector<Row>& BinnedMetric::countsOf(const TaskSelection& selection)
-{
-    return m_selected.count(selection, [bins = m_binOfRow.data()](Row row) { return bins[row]; });
 }
 
 int BinnedMetric::binAt(double position)

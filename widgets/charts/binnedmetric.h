@@ -21,6 +21,7 @@ public:
 
     const StageProfile& stage() const { return *m_stage; }
     Metric metric() const { return m_metric; }
+    TimeMs nowMs() const { return m_nowMs; }
     const Extent& extent() const { return m_extent; }
     std::int64_t median() const;
     /// Whether it was built from just these.
@@ -95,15 +96,14 @@ public:
 
     /// O(tasks), on all cores. The scale must hold the series.
     BinnedMetric(MetricSeries series, const ValueScale& scale);
+    /// The same, unless another view still holds these very bins.
+    static std::shared_ptr<const BinnedMetric> shared(const MetricSeries& series, const ValueScale& scale);
 
     const MetricSeries& series() const { return m_series; }
     const ValueScale& scale() const { return m_scale; }
     const std::vector<std::uint8_t>& binOfRow() const { return m_binOfRow; }
     /// The sum of the bins from first to before end.
     Bin sum(int first, int end) const;
-
-    /// How many of the selected tasks each bin holds.
-    const std::vector<Row>& countsOf(const TaskSelection& selection);
 
     /// The bin at a position of the scale, or the nearest.
     static int binAt(double position);
@@ -115,7 +115,6 @@ private:
     ValueScale m_scale;
     std::vector<std::uint8_t> m_binOfRow;
     std::array<Bin, binCount + 1> m_bins;
-    SelectionTally m_selected;
 };
 
 /// The metric's label in a chart, where a task's duration is its wall time.

@@ -77,6 +77,8 @@ private:
     void drawMedian(QPainter& painter, const Theme& theme, LabelSpace& space) const;
     void drawOutliers(QPainter& painter, const Theme& theme, const BinnedMetric& binned, LabelSpace& space) const;
 
+    /// How many of the selected tasks each bin holds.
+    const std::vector<Row>& countSelected();
     int barCount() const { return BinnedMetric::binCount / m_binsPerBar; }
     int firstBinOf(int bar) const { return bar * m_binsPerBar; }
     BinnedMetric::Bin contentOf(const BinnedMetric& binned, int bar) const;
@@ -91,7 +93,8 @@ private:
     void addMetrics(QMenu& menu);
 
     std::optional<Metric> m_fixedMetric;
-    std::optional<BinnedMetric> m_binned;
+    std::shared_ptr<const BinnedMetric> m_binned;
+    std::optional<SelectionTally> m_selected;
     std::optional<BinnedMetric> m_overlay;
     int m_binsPerBar = 1;
     Row m_tallestCount = 1;
@@ -130,7 +133,8 @@ QString HistogramView::updateBins()
             scale = {extent, std::min(series.median(), otherSeries.median()), metricInfo(metric()).unit};
             m_overlay.emplace(otherSeries, scale);
         }
-        m_binned.emplace(series, scale);
+        m_binned = BinnedMetric::shared(series, scale);
+        m_selected.emplace(BinnedMetric::binCount + 1, stage->stage->tasks.size());
     }
     return m_overlay && m_overlay->series().extent().max > 0 ? QString() : m_binned->series().reasonForNoValues();
 }
@@ -165,6 +169,11 @@ void HistogramView::paint(QPainter& painter, const Canvas& canvas)
     drawOutliers(painter, canvas.theme, *m_binned, space);
     if (m_overlay)
         drawOutliers(painter, canvas.theme, *m_overlay, space);
+}
+
+const std::vector<Row>& HistogramView::countSelected()
+{
+    return m_selected->count(state().selection(), [bins = m_binned->binOfRow().data()](Row row) { return bins[row]; });
 }
 
 Row HistogramView::sumOf(std::span<const Row> counts, int bar) const
@@ -207,7 +216,7 @@ std::optional<int> HistogramView::filledBarAt(QPointF position) const
 void HistogramView::addBars(const Theme& theme)
 {
     const bool hasSelection = !state().selection().isEmpty();
-    const std::vector<Row>& selectedCounts = m_binned->countsOf(state().selection());
+    const std::vector<Row>& selectedCounts = countSelected();
     const auto shown = [&](const QColor& colour) { return hasSelection ? faded(colour, theme) : colour; };
     const double thickness = 1.0 / barCount() - 1 / m_plot->rect().width();
     Plot::Bars normal{shown(theme.healthy.fill), {}, thickness};
@@ -386,7 +395,7 @@ bool HistogramView::key(int key, std::optional<QPointF> /*pointer*/)
         return false;
     // The first bar with tasks beyond the selected ones, found from the far end.
     const int direction = key == Qt::Key_Right ? 1 : -1;
-    const std::vector<Row>& selected = m_binned->countsOf(state().selection());
+    const std::vector<Row>& selected = countSelected();
     std::optional<int> next;
     for (int bar = direction > 0 ? barCount() - 1 : 0; bar >= 0 && bar < barCount() && sumOf(selected, bar) == 0;
          bar -= direction) {

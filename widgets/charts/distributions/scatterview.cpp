@@ -117,8 +117,8 @@ private:
     void selectCells(const QRect& box);
     void selectCell(std::size_t cell);
 
-    std::optional<BinnedMetric> m_sizes;
-    std::optional<BinnedMetric> m_times;
+    std::shared_ptr<const BinnedMetric> m_sizes;
+    std::shared_ptr<const BinnedMetric> m_times;
     std::vector<Cell> m_cells;
     std::optional<SelectionTally> m_selected; ///< by cell
     std::vector<std::uint16_t> m_filledCells;
@@ -141,8 +141,8 @@ QString ScatterView::updateCells()
     if (!m_times || !m_times->series().isOf(*stage, Metric::WallTime, nowMs)) {
         const MetricSeries times(stage, Metric::WallTime, nowMs);
         const MetricSeries sizes(stage, sizeMetricOf(*stage), nowMs);
-        m_times.emplace(times, times.scale());
-        m_sizes.emplace(sizes, sizes.scale());
+        m_times = BinnedMetric::shared(times, times.scale());
+        m_sizes = BinnedMetric::shared(sizes, sizes.scale());
 
         m_cells.assign(cellsPerSide * cellsPerSide, {});
         m_selected.emplace(m_cells.size(), stage->stage->tasks.size());

@@ -123,6 +123,15 @@ std::vector<std::size_t> packLanes(std::span<Bar> bars, int slotCount)
     return sizes;
 }
 
+/// Neighbouring rows, which one thread sorts by executor.
+struct RowChunk {
+    Row first = 0;
+    Row end = 0;
+    std::vector<std::size_t> barsOfExecutor; ///< at first its own, and then those of the chunks before it
+    TimeMs firstLaunchMs = 0;
+    std::uint32_t lastMs = 0;
+};
+
 /// The executors that ran tasks: the driver, and then by number.
 std::vector<std::size_t> usedExecutors(const Application& application, const std::vector<std::size_t>& taskCounts)
 {
@@ -147,28 +156,48 @@ LaneIndex::LaneIndex(const Application& application, const Stage& stage)
     , m_groupOfExecutor(application.executors.size())
 {
     const TaskTable& tasks = stage.tasks;
+    std::vector<RowChunk> chunks(std::min<std::size_t>(tasks.size() / 200'000 + 1, 16));
+    for (std::size_t index = 0; index < chunks.size(); ++index)
+        chunks[index] = {static_cast<Row>(tasks.size() * index / chunks.size()),
+                         static_cast<Row>(tasks.size() * (index + 1) / chunks.size()),
+                         std::vector<std::size_t>(application.executors.size()), m_span.startMs};
+    forEachInParallel(chunks, tasks.size(), [&](RowChunk& chunk) {
+        TimeMs firstMs = chunk.firstLaunchMs;
+        for (Row row = chunk.first; row < chunk.end; ++row) {
+            ++chunk.barsOfExecutor[tasks.executor[row]];
+            firstMs = std::min(firstMs, tasks.launchMs[row]);
+        }
+        chunk.firstLaunchMs = firstMs;
+    });
     std::vector<std::size_t> taskCounts(application.executors.size());
-    tasks.executor.forEach([&](std::size_t, std::int64_t executor) { ++taskCounts[executor]; });
-    TimeMs startMs = m_span.startMs;
-    tasks.launchMs.forEach([&](std::size_t, TimeMs launchMs) { startMs = std::min(startMs, launchMs); });
-    m_span.startMs = startMs;
+    for (RowChunk& chunk : chunks) {
+        m_span.startMs = std::min(m_span.startMs, chunk.firstLaunchMs);
+        for (std::size_t executor = 0; executor < taskCounts.size(); ++executor)
+            taskCounts[executor] += std::exchange(chunk.barsOfExecutor[executor], taskCounts[executor]);
+    }
 
-    std::vector<Bar*> nextBar(taskCounts.size());
+    std::vector<Bar*> firstBar(taskCounts.size());
     std::vector<std::span<Bar>> barsOfGroup;
     Bar* unused = m_bars.get();
     for (const std::size_t executor : usedExecutors(application, taskCounts)) {
         m_groupOfExecutor[executor] = static_cast<int>(m_groups.size());
         m_groups.push_back({executor});
         barsOfGroup.emplace_back(unused, taskCounts[executor]);
-        nextBar[executor] = std::exchange(unused, unused + taskCounts[executor]);
+        firstBar[executor] = std::exchange(unused, unused + taskCounts[executor]);
     }
-    std::uint32_t lastMs = 0;
-    for (Row row = 0; row < tasks.size(); ++row) {
-        const Bar bar{offsetOf(tasks.launchMs[row]), offsetOf(tasks.endMs(row, application.nowMs)), row};
-        *nextBar[tasks.executor[row]]++ = bar;
-        lastMs = std::max(lastMs, bar.endMs);
-    }
-    m_span.endMs = startMs + std::max(offsetOf(m_span.endMs), lastMs);
+    forEachInParallel(chunks, tasks.size(), [&](RowChunk& chunk) {
+        std::vector<Bar*> nextBar(firstBar.size());
+        std::ranges::transform(firstBar, chunk.barsOfExecutor, nextBar.begin(), std::plus());
+        std::uint32_t lastMs = 0;
+        for (Row row = chunk.first; row < chunk.end; ++row) {
+            const Bar bar{offsetOf(tasks.launchMs[row]), offsetOf(tasks.endMs(row, application.nowMs)), row};
+            *nextBar[tasks.executor[row]]++ = bar;
+            lastMs = std::max(lastMs, bar.endMs);
+        }
+        chunk.lastMs = lastMs;
+    });
+    m_span.endMs = m_span.startMs
+        + std::max(offsetOf(m_span.endMs), std::ranges::max_element(chunks, {}, &RowChunk::lastMs)->lastMs);
 
     const int taskCpus = std::max(1, application.taskCpus(stage));
     std::vector<std::vector<std::size_t>> laneSizes(m_groups.size());

@@ -5,6 +5,7 @@
 #include "model/diagnosis/profile.h"
 
 #include <cstring>
+#include <tuple>
 
 namespace skewscope {
 namespace {
@@ -13,6 +14,9 @@ namespace {
 constexpr float leastSelectedShare = 0.35F;
 /// In pixels: how far a bar can lie from where its times put it.
 constexpr int roundingSlack = 2;
+// What a frame spends on a change of the selection: about a millisecond to find the changed tasks, and two to draw.
+constexpr Row mostTasksLookedUp = 50'000;
+constexpr double mostTasksRedrawn = 600'000;
 
 /// Red, green, blue and a count of tasks, which the compiler adds as one vector.
 struct alignas(16) Ink {
@@ -33,14 +37,7 @@ struct alignas(16) Ink {
     }
 };
 
-/// The lanes that share the same rows of pixels.
-struct Band {
-    int firstLane = 0;
-    int endLane = 0;
-    std::pair<int, int> rows;
-    int firstX = 0; ///< the columns to draw
-    int endX = 0;
-};
+using Band = LaneRaster::Band;
 
 /// A shade's ink behind, and in front.
 using InkPair = std::array<Ink, 2>;
@@ -64,8 +61,8 @@ std::vector<Band> bandsOf(const LaneLayout& layout)
     return bands;
 }
 
-/// Leaves of each band the columns that these tasks touch on its executors.
-void narrowTo(const TaskSelection& rows, const TimelineFrame& frame, std::vector<Band>& bands)
+/// Marks in each band the columns that these tasks touch on its executors.
+void markOutOfDate(const TaskSelection& rows, const TimelineFrame& frame, std::vector<Band>& bands)
 {
     constexpr TimeSpan nothing{std::numeric_limits<TimeMs>::max(), std::numeric_limits<TimeMs>::min()};
     const TaskTable& tasks = frame.stage.stage->tasks;
@@ -81,15 +78,25 @@ void narrowTo(const TaskSelection& rows, const TimelineFrame& frame, std::vector
         TimeSpan span = nothing;
         for (int group = index.lanes()[band.firstLane].group; group <= index.lanes()[band.endLane - 1].group; ++group)
             span = hullOf(span, spanOfExecutor[index.groups()[group].executor]);
-        if (span == nothing) {
-            band.endX = 0;
+        if (span == nothing)
             continue;
-        }
-        band.firstX = std::max(0, static_cast<int>(scale.clampedX(span.startMs) - scale.plot.left()) - roundingSlack);
-        band.endX =
-            std::min(band.endX, static_cast<int>(scale.clampedX(span.endMs) - scale.plot.left()) + roundingSlack);
+        const auto columnAt = [&](TimeMs timeMs) {
+            return static_cast<int>(scale.clampedX(timeMs) - scale.plot.left());
+        };
+        const int firstX = std::max(0, columnAt(span.startMs) - roundingSlack);
+        band.firstX = band.endX > 0 ? std::min(band.firstX, firstX) : firstX;
+        band.endX = std::clamp(columnAt(span.endMs) + roundingSlack, band.endX, qRound(scale.plot.width()));
     }
-    std::erase_if(bands, [](const Band& band) { return band.endX == 0; });
+}
+
+/// About how many tasks lie in the band's columns that are out of date.
+double tasksToDraw(const Band& band, const LaneLayout& layout)
+{
+    std::size_t tasks = 0;
+    for (int lane = band.firstLane; lane < band.endLane; ++lane)
+        tasks += layout.index().lanes()[lane].bars.size();
+    const double ms = (band.endX - band.firstX) / layout.scale().pixelsPerMs();
+    return static_cast<double>(tasks) * ms / std::max(ms, static_cast<double>(layout.index().span().durationMs()));
 }
 
 /// Adds a task's ink where it starts and takes it away where it ends, so that its cost is the same at any width.
@@ -206,19 +213,33 @@ const QImage& LaneRaster::update(const TimelineFrame& frame)
 {
     const LaneLayout& layout = frame.layout;
     const TaskSelection& selection = frame.state.selection();
-    const Look look{layout.scale().span, layout.plot(), frame.state.lanes(), &frame.theme, !selection.isEmpty()};
-    const TaskSelection changed = selection.changedSince(std::exchange(m_selection, selection));
+    const Look look{layout.scale().span, layout.plot(), frame.state.lanes(), &frame.theme};
+    const TaskSelection earlier = std::exchange(m_selection, selection);
     const bool looksTheSame = std::exchange(m_look, look) == look;
     if (!looksTheSame) {
         m_image = QImage(layout.plot().toRect().size(), QImage::Format_ARGB32_Premultiplied);
         m_image.fill(0);
+        m_bands = bandsOf(layout);
+    } else if (const TaskSelection changed = selection.changedSince(earlier);
+               selection.isEmpty() == earlier.isEmpty() && changed.count() < mostTasksLookedUp) {
+        markOutOfDate(changed, frame, m_bands);
+    } else {
+        for (Band& band : m_bands)
+            std::tie(band.firstX, band.endX) = std::pair(0, m_image.width());
     }
 
-    std::vector<Band> bands = bandsOf(layout);
-    // Finding where a task is costs about as much as drawing sixteen.
-    if (looksTheSame && changed.count() < layout.index().bars().size() / 16)
-        narrowTo(changed, frame, bands);
-    drawBands(bands, frame, m_image);
+    std::vector<Band> due;
+    double tasks = 0;
+    auto band = m_bands.begin();
+    for (; band != m_bands.end() && (!looksTheSame || tasks < mostTasksRedrawn); ++band) {
+        if (band->endX == 0)
+            continue;
+        tasks += tasksToDraw(due.emplace_back(*band), layout);
+        band->endX = 0;
+    }
+    m_isBehind = std::any_of(band, m_bands.end(), [](const Band& waiting) { return waiting.endX > 0; });
+    std::rotate(m_bands.begin(), band, m_bands.end()); // those that had to wait come first next time
+    drawBands(due, frame, m_image);
     return m_image;
 }
 

@@ -67,6 +67,13 @@ void addColouringChoices(QMenu& menu, ViewState& state)
 
 } // namespace
 
+TimelineView::TimelineView(ViewState& state)
+    : TimeView(state)
+{
+    m_nextFrame.setSingleShot(true);
+    m_nextFrame.callOnTimeout([this] { repaint(); });
+}
+
 void TimelineView::updateIndex()
 {
     const Application& application = *state().profile()->application;
@@ -171,6 +178,8 @@ void TimelineView::paint(QPainter& painter, const Canvas& canvas)
     drawExecutorNames(frame);
     drawWait(frame);
     const NotableBars bars = drawTaskBars(frame, m_raster);
+    if (m_raster.needsAnotherFrame())
+        m_nextFrame.start(16);
     drawAnnotations(frame, bars, state().isLive() ? "now" : "last seen");
     m_prominent = bars.prominent;
     if (canvas.medium == Medium::Screen && state().lanes() != LaneRange{})

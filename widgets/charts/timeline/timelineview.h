@@ -4,12 +4,14 @@
 #include "widgets/charts/timeline/laneraster.h"
 #include "widgets/charts/timeview.h"
 
+#include <QTimer>
+
 namespace skewscope {
 
 /// Every task of the current stage over time, in lanes by executor.
 class TimelineView : public TimeView {
 public:
-    using TimeView::TimeView;
+    explicit TimelineView(ViewState& state);
 
     QString title() const override { return "Task timeline"; }
     void paint(QPainter& painter, const Canvas& canvas) override;
@@ -61,6 +63,7 @@ private:
     std::optional<LaneBrush> m_brush;
     std::optional<TaskShades> m_shades;
     LaneRaster m_raster;
+    QTimer m_nextFrame;
     std::vector<DrawnBar> m_prominent;
     QRectF m_colourControl;
     QRectF m_legend;

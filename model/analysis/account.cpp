@@ -156,7 +156,7 @@ private:
                   .taskMs = activity.taskMs,
                   .usedCoreMs = activity.usedCoreMs,
                   .heldCoreMs = activity.heldCoreMs,
-                  .taskTime = taskTimeOf(m_application, *stage.stage, stage.plan)});
+                  .taskTime = stage.taskTime()});
     }
 
     std::optional<std::size_t> groupOf(StageKey key) const

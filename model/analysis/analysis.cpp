@@ -50,6 +50,7 @@ public:
         : m_application(*analysis.application)
         , m_cluster(analysis.cluster)
         , m_schedule(analysis.schedule)
+        , m_labeller(m_application)
     {
     }
 
@@ -64,7 +65,8 @@ public:
         result->stage = *work.stage;
         result->summary = work.earlier ? work.earlier->summary : summarizeTasks(stage);
         result->plan = place(stage);
-        result->label = shared(labelStage(m_application, stage, result->plan));
+        result->label = shared(m_labeller.labelOf(stage, result->plan));
+        result->runsPython = runsPython(m_application, stage, result->plan);
         result->capacity = slotsOf(m_application, m_cluster, stage);
         result->activity = m_schedule.stages[work.position].spans;
         return result;
@@ -73,12 +75,17 @@ public:
 private:
     StagePlan place(const Stage& stage)
     {
-        if (std::exchange(m_indexedQueryId, stage.queryId) != stage.queryId) {
-            m_index.reset();
-            if (auto query = queryOf(m_application, stage))
+        if (stage.queryId != m_indexedQueryId) {
+            std::shared_ptr<const Query> query = queryOf(m_application, stage);
+            if (!query)
+                return {};
+            m_indexedQueryId = stage.queryId;
+            if (m_index)
+                m_index->setQuery(std::move(query));
+            else
                 m_index.emplace(m_application, std::move(query));
         }
-        return m_index ? m_index->place(stage) : StagePlan();
+        return m_index->place(stage);
     }
 
     /// The batches of a stream repeat a few labels thousands of times, and one copy of each text will do.
@@ -93,12 +100,20 @@ private:
     const Application& m_application;
     const Cluster& m_cluster;
     const Schedule& m_schedule;
-    std::int64_t m_indexedQueryId = unknown;
+    StageLabeller m_labeller;
+    std::optional<std::int64_t> m_indexedQueryId;
     std::optional<PlanIndex> m_index;
     std::unordered_map<std::uint64_t, StageLabel> m_labelsByShape;
 };
 
 } // namespace
+
+TaskTime StageAnalysis::taskTime() const
+{
+    TaskTime time = taskTimeOf(stage->totals);
+    time.mayBePython = runsPython;
+    return time;
+}
 
 std::int64_t StageAnalysis::unseenTaskCount() const
 {
@@ -129,7 +144,7 @@ Analysis::Analysis(std::shared_ptr<const Application> analysed, const Analysis* 
             stages[item.position] = analyser.analyse(item);
     });
     for (const auto& stage : stages)
-        taskTime += taskTimeOf(*application, *stage->stage, stage->plan);
+        taskTime += stage->taskTime();
 }
 
 const StageAnalysis* Analysis::findStage(StageKey key) const

@@ -18,8 +18,10 @@ struct StageAnalysis {
     StagePlan plan;
     StageLabel label;
     Slots capacity;
+    bool runsPython = false;
     TimeSpans activity; ///< when any of its tasks ran
 
+    TaskTime taskTime() const;
     /// The tasks that succeeded, or should have, whose ends were dropped, evicted or not yet fetched.
     std::int64_t unseenTaskCount() const;
 };

@@ -6,6 +6,8 @@
 #include "model/text/format.h"
 #include "model/text/secrets.h"
 
+#include <QHash>
+
 #include <charconv>
 #include <cmath>
 #include <deque>
@@ -18,7 +20,6 @@ template <typename T>
 class CopyOnWrite {
 public:
     const T& read() const { return *m_value; }
-    bool isShared() const { return m_shared; }
 
     T& write()
     {
@@ -60,7 +61,7 @@ struct ApplicationBuilder::State {
     std::map<std::string, Setting, std::less<>> settings;
 
     // The keys view the pool, or unmaskedTexts where the pool holds something else.
-    std::array<std::unordered_map<std::string_view, TextId>, static_cast<std::size_t>(TextKind::Setting) + 1> textIds;
+    std::array<QHash<QByteArrayView, TextId>, static_cast<std::size_t>(TextKind::Setting) + 1> textIds;
     std::unordered_map<TextId, std::string> unmaskedTexts;
     std::vector<TextId> freeTextIds;
     std::deque<std::string> executorIds;
@@ -125,8 +126,8 @@ void ApplicationBuilder::State::freeText(TextId id)
 {
     TextPool& pool = application.text;
     const auto unmasked = unmaskedTexts.find(id);
-    textIds[static_cast<std::size_t>(pool.kind(id))].erase(unmasked == unmaskedTexts.end() ? pool.view(id)
-                                                                                           : unmasked->second);
+    const std::string_view key = unmasked == unmaskedTexts.end() ? pool.view(id) : unmasked->second;
+    textIds[static_cast<std::size_t>(pool.kind(id))].remove(QByteArrayView(key));
     unmaskedTexts.erase(id);
     pool.m_entries[static_cast<qsizetype>(id)] = {};
     freeTextIds.push_back(id);
@@ -182,8 +183,8 @@ TextId ApplicationBuilder::intern(std::string_view text, TextKind kind)
     if (text.empty())
         return TextId::None;
     auto& ids = m_state->textIds[static_cast<std::size_t>(kind)];
-    if (const auto found = ids.find(text); found != ids.end())
-        return found->second;
+    if (const TextId known = ids.value(QByteArrayView(text)); known != TextId::None)
+        return known;
 
     TextPool& pool = m_state->application.text;
     auto id = static_cast<TextId>(pool.size());
@@ -194,7 +195,9 @@ TextId ApplicationBuilder::intern(std::string_view text, TextKind kind)
         m_state->freeTextIds.pop_back();
         pool.m_entries[static_cast<qsizetype>(id)] = {maskSecrets(text), kind};
     }
-    ids.emplace(pool.view(id) == text ? pool.view(id) : std::string_view(m_state->unmaskedTexts[id] = text), id);
+    const std::string_view key =
+        pool.view(id) == text ? pool.view(id) : std::string_view(m_state->unmaskedTexts[id] = text);
+    ids.insert(QByteArrayView(key), id);
     return id;
 }
 
@@ -484,6 +487,17 @@ std::optional<Error> ApplicationBuilder::checkLimits() const
     return std::nullopt;
 }
 
+std::shared_ptr<const Application> ApplicationBuilder::publishOutline()
+{
+    auto application = std::make_shared<Application>(m_state->application);
+    application->stages.reserve(m_state->stages.size());
+    for (auto& [key, entry] : m_state->stages)
+        application->stages.push_back(entry.stage.share());
+    for (const auto& [key, setting] : m_state->settings)
+        application->settings.push_back(setting);
+    return application;
+}
+
 std::shared_ptr<const Application> ApplicationBuilder::publish(const QStringList& warnings)
 {
     auto application = std::make_shared<Application>(m_state->application);
@@ -493,10 +507,11 @@ std::shared_ptr<const Application> ApplicationBuilder::publish(const QStringList
             + formatTimestamp(m_state->forgottenBeforeMs) + " are no longer kept.";
     application->stages.reserve(m_state->stages.size());
     for (auto& [key, entry] : m_state->stages) {
-        if (!entry.stage.isShared())
+        if (!entry.writer.isSettled())
             entry.writer.settle(entry.stage.write());
         application->stages.push_back(entry.stage.share());
     }
+    application->queries.reserve(m_state->queries.size());
     for (auto& [id, query] : m_state->queries)
         application->queries.push_back(query.share());
     application->jobs.reserve(m_state->jobs.size());

@@ -111,6 +111,8 @@ public:
 
     /// O(stages + queries + jobs + executors); tasks and text are shared.
     std::shared_ptr<const Application> publish(const QStringList& warnings);
+    /// The same without jobs, queries and streams, for a load that goes on. Running tasks have no metrics to read.
+    std::shared_ptr<const Application> publishOutline();
 
 private:
     struct State;

@@ -1,8 +1,9 @@
 #include "model/core/operatorkind.h"
 
+#include <QHash>
+
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 
 namespace skewscope {
 namespace {
@@ -77,18 +78,15 @@ OperatorKind operatorKind(std::string_view name)
         name.remove_prefix(name.find(' ') + 1);
     name = name.substr(0, name.find(' '));
 
-    // Most nodes of any plan have one of these names, and a look-up is ten times cheaper than the search.
-    static const auto commonKinds = [] {
-        std::unordered_map<std::string_view, Kind> kinds;
-        for (const char* common :
-             {"AQEShuffleRead", "AdaptiveSparkPlan", "BroadcastExchange", "BroadcastHashJoin", "BroadcastQueryStage",
-              "ColumnarToRow", "Exchange", "HashAggregate", "Scan", "ShuffleQueryStage", "Sort", "SortMergeJoin",
-              "WholeStageCodegen", "Window", "InputAdapter", "Project", "Filter"})
-            kinds.emplace(common, kindByNamePart(common));
-        return kinds;
-    }();
-    const auto found = commonKinds.find(name);
-    return found == commonKinds.end() ? kindByNamePart(name) : found->second;
+    // Plans use a few dozen names, and a look-up is ten times cheaper than the search.
+    constexpr qsizetype mostRemembered = 1000;
+    thread_local QHash<QByteArray, Kind> kinds;
+    if (const auto found = kinds.constFind(QByteArray::fromRawData(name.data(), std::ssize(name)));
+        found != kinds.cend())
+        return *found;
+    if (kinds.size() == mostRemembered)
+        kinds.clear();
+    return kinds[QByteArray(name.data(), std::ssize(name))] = kindByNamePart(name);
 }
 
 bool isReadersMetric(std::string_view name)

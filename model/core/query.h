@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/sharedvector.h"
 #include "model/core/types.h"
 
 #include <span>
@@ -16,9 +17,11 @@ struct Setting {
 enum class PlanMetricType : std::uint8_t { Sum, Size, Timing, NsTiming, Average, Other };
 
 struct PlanMetric {
-    std::int64_t accumulatorId = unknown;
+    std::int64_t idOffset = unknown; ///< Plan::accumulatorId() gives the id
     TextId name{};
     PlanMetricType type = PlanMetricType::Other;
+
+    bool operator==(const PlanMetric&) const = default;
 };
 
 struct PlanNode {
@@ -34,19 +37,29 @@ struct PlanNode {
     int subtreeEnd = 0; ///< one past its last descendant
     int firstMetric = 0;
     int metricCount = 0;
+
+    bool operator==(const PlanNode&) const = default;
 };
 
 /// A physical plan in preorder: node 0 is the root, and a node's first child follows it. Plans can be thousands of
-/// operators deep, so walk them with loops.
+/// operators deep, so walk them with loops. Plans that repeat share their nodes and metrics: see PlanStore.
 struct Plan {
-    std::vector<PlanNode> nodes;
-    std::vector<PlanMetric> metrics;
+    SharedVector<PlanNode> nodes;
+    SharedVector<PlanMetric> metrics;
+    std::int64_t idBase = 0;
 
+    std::int64_t accumulatorId(const PlanMetric& metric) const { return idBase + metric.idOffset; }
     std::span<const PlanMetric> metricsOf(int node) const
     {
-        return std::span(metrics).subspan(nodes[node].firstMetric, nodes[node].metricCount);
+        return std::span(metrics.items()).subspan(nodes[node].firstMetric, nodes[node].metricCount);
     }
     std::vector<int> childrenOf(int node) const;
+};
+
+/// A plan as a source tells it: it shares nothing, and each metric's idOffset is its whole accumulator id.
+struct WholePlan {
+    std::vector<PlanNode> nodes;
+    std::vector<PlanMetric> metrics;
 };
 
 /// One SQL execution.

@@ -2,6 +2,8 @@
 
 #include "model/core/tasktable.h"
 
+#include <QVarLengthArray>
+
 #include <optional>
 
 namespace skewscope {
@@ -51,12 +53,15 @@ enum class StorageLevel : std::uint8_t {
     OffHeap
 };
 
+/// Nearly every RDD has at most two parents.
+using RddIds = QVarLengthArray<int, 2>;
+
 struct RddInfo {
     int id = unknown;
     TextId name{};  ///< "ShuffledRowRDD", or the path that it reads
     TextId scope{}; ///< the operation that made it: "Exchange", "groupByKey"
     TextId callSite{};
-    std::vector<int> parentIds;
+    RddIds parentIds;
     int numPartitions = unknown;
     StorageLevel storageLevel = StorageLevel::Unknown; ///< as it was when the stage was submitted
 

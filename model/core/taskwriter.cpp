@@ -34,11 +34,13 @@ static std::size_t expectedRows(const Stage& stage)
     return static_cast<std::size_t>(std::max(stage.numTasks, 0));
 }
 
-static void putMetrics(Stage& stage, Row row, const MetricValues& metrics)
+void TaskWriter::putMetrics(Stage& stage, Row row, const MetricValues& metrics)
 {
     const std::size_t rows = expectedRows(stage);
     for (const Metric metric : allMetrics)
         stage.tasks.metrics[metric].put(row, metrics[metric], rows);
+    m_rowsLackingMetrics -= m_lacksMetrics[row] ? 1 : 0;
+    m_lacksMetrics[row] = false;
 }
 
 std::optional<Row> TaskWriter::find(const TaskTable& tasks, std::int64_t taskId) const
@@ -81,6 +83,7 @@ Row TaskWriter::append(Stage& stage, std::int64_t taskId)
     tasks.taskId.put(row, taskId, expectedRows(stage));
     tasks.state.emplace_back();
     m_lacksMetrics.push_back(true);
+    ++m_rowsLackingMetrics;
     return row;
 }
 
@@ -97,10 +100,8 @@ Row TaskWriter::put(Stage& stage, const TaskRecord& task, int executor)
     tasks.launchMs.put(row, task.launchMs, rows);
     tasks.executor.put(row, executor, rows);
     tasks.state[row] = task.state;
-    if (existing || task.metrics || task.state.status != TaskStatus::Running) {
+    if (existing || task.metrics || task.state.status != TaskStatus::Running)
         putMetrics(stage, row, withDerivedTimes(task));
-        m_lacksMetrics[row] = false;
-    }
 
     stage.firstLaunchMs = isKnown(stage.firstLaunchMs) ? std::min(stage.firstLaunchMs, task.launchMs) : task.launchMs;
     stage.lastTaskEventMs = std::max({stage.lastTaskEventMs, task.launchMs, plausibleTime(task.finishMs)});
@@ -109,9 +110,9 @@ Row TaskWriter::put(Stage& stage, const TaskRecord& task, int executor)
 
 void TaskWriter::settle(Stage& stage)
 {
-    for (; m_settledRows < stage.tasks.size(); ++m_settledRows) {
-        if (m_lacksMetrics[m_settledRows])
-            putMetrics(stage, m_settledRows, unknownMetrics);
+    for (Row row = 0; !isSettled(); ++row) {
+        if (m_lacksMetrics[row])
+            putMetrics(stage, row, unknownMetrics);
     }
 }
 

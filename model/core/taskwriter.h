@@ -17,14 +17,16 @@ public:
     /// Completes the table for readers. A task that has only started gets no metrics until then, so that a column
     /// of equal values stays free.
     void settle(Stage& stage);
+    bool isSettled() const { return m_rowsLackingMetrics == 0; }
 
 private:
     Row append(Stage& stage, std::int64_t taskId);
+    void putMetrics(Stage& stage, Row row, const MetricValues& metrics);
 
     IntColumn m_highestIdSoFar;
     std::unordered_map<std::int64_t, Row> m_outOfOrder;
     std::vector<bool> m_lacksMetrics;
-    Row m_settledRows = 0;
+    Row m_rowsLackingMetrics = 0;
 };
 
 } // namespace skewscope

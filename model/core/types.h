@@ -51,7 +51,7 @@ struct StageKey {
 /// An entry of the application's TextPool. None reads as the empty text.
 enum class TextId : std::uint32_t { None = 0 };
 
-/// The value of a SQL metric, which PlanMetric::accumulatorId ties to its operator.
+/// The value of a SQL metric, which Plan::accumulatorId() ties to its operator.
 struct Accumulable {
     std::int64_t id = 0;
     std::int64_t value = 0;

@@ -227,7 +227,7 @@ KeyType keyType(const PlanReader& reader, int node, std::string_view key)
             return {KeyType::Kind::Collated};
         if (std::ranges::any_of(textFunctions, [key](std::string_view opening) { return key.starts_with(opening); })) {
             // The result of a text function has the collation of its input.
-            const auto scans = std::span(reader.plan().nodes).subspan(node, reader[node].subtreeEnd - node);
+            const auto scans = std::span(reader.plan().nodes.items()).subspan(node, reader[node].subtreeEnd - node);
             const auto isCollated = [&](const PlanNode& scan) {
                 return contains(reader.text().view(scan.readSchema), " collate ");
             };

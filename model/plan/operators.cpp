@@ -168,7 +168,7 @@ std::int64_t PlanReader::accumulatorId(int node, std::string_view name) const
 
     for (const PlanMetric& metric : m_plan.metricsOf(node)) {
         if (m_text.view(metric.name).starts_with(name))
-            return metric.accumulatorId;
+            return m_plan.accumulatorId(metric);
     }
     return unknown;
 }

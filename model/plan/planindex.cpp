@@ -26,9 +26,32 @@ std::pair<int, int> winnerOf(const std::vector<std::pair<int, int>>& votes)
 
 PlanIndex::PlanIndex(const Application& application, std::shared_ptr<const Query> query)
     : m_application(application)
-    , m_query(std::move(query))
 {
-    m_versions.push_back(indexed(m_query->plan));
+    setQuery(std::move(query));
+}
+
+void PlanIndex::setQuery(std::shared_ptr<const Query> query)
+{
+    constexpr std::size_t mostRecent = 16;
+    if (m_recent.size() == mostRecent)
+        m_recent.erase(m_recent.begin());
+    if (!m_versions.empty())
+        m_recent.push_back(std::move(m_versions.front()));
+    m_versions.clear();
+    m_query = std::move(query);
+
+    const Plan& last = m_query->plan;
+    const auto twin = std::ranges::find_if(m_recent, [&](const Version& version) {
+        return version.plan->nodes.data() == last.nodes.data() && version.plan->metrics.data() == last.metrics.data();
+    });
+    if (twin == m_recent.end()) {
+        m_versions.push_back(indexed(last));
+    } else {
+        Version& version = m_versions.emplace_back(std::move(*twin));
+        m_recent.erase(twin);
+        version.plan = &last;
+        version.usesOfHugeSegments.clear();
+    }
     for (const Plan& plan : m_query->earlierPlans)
         m_versions.push_back(indexed(plan));
 }
@@ -50,7 +73,7 @@ PlanIndex::Version PlanIndex::indexed(const Plan& plan) const
         for (const PlanMetric& metric : plan.metricsOf(node)) {
             const bool ofReader = startsSegment && isKnown(parent) && (kind == Kind::Shuffle || kind == Kind::Broadcast)
                 && isReadersMetric(m_application.text.view(metric.name));
-            version.segmentsByMetric.emplace_back(metric.accumulatorId, version.segmentOf[ofReader ? parent : node]);
+            version.segmentsByMetric.emplace_back(metric.idOffset, version.segmentOf[ofReader ? parent : node]);
         }
     }
     std::ranges::sort(version.segmentsByMetric);
@@ -62,8 +85,9 @@ PlanIndex::Votes PlanIndex::votesOfMetrics(const Version& version, const Stage& 
     Votes votes;
     const auto count = [&](const std::vector<Accumulable>& accumulables) {
         for (const Accumulable& accumulable : accumulables) {
+            const std::int64_t idOffset = std::max<std::int64_t>(accumulable.id, unknown) - version.plan->idBase;
             for (const auto& owner :
-                 equalRange(version.segmentsByMetric, accumulable.id, &std::pair<std::int64_t, int>::first))
+                 equalRange(version.segmentsByMetric, idOffset, &std::pair<std::int64_t, int>::first))
                 vote(votes, owner.second);
         }
     };
@@ -139,6 +163,8 @@ StagePlan PlanIndex::collect(const Version& version, const Votes& votes) const
         top = version.segmentOf[nodes[top].parent];
 
     StagePlan result{.query = m_query, .plan = version.plan, .nodes = {top}};
+    constexpr int usualNodes = 16;
+    result.nodes.reserve(static_cast<std::size_t>(std::min(nodes[top].subtreeEnd - top, usualNodes)));
     if (version.kinds[top] == Kind::Shuffle)
         result.writtenExchange = top;
     for (int node = top + 1; node < nodes[top].subtreeEnd; ++node) {

@@ -17,6 +17,9 @@ public:
     /// O(n log n) in the size of the query's plans.
     PlanIndex(const Application& application, std::shared_ptr<const Query> query);
 
+    /// Goes on to another query. A plan that shares its storage with a recent one is not indexed again.
+    void setQuery(std::shared_ptr<const Query> query);
+
     /// A huge segment is given only to the first few stages that ran it, which keeps the work linear in the log's size.
     StagePlan place(const Stage& stage);
 
@@ -25,7 +28,7 @@ private:
         const Plan* plan = nullptr;
         std::vector<OperatorKind> kinds;
         std::vector<int> segmentOf; ///< by its top node; a shuffle belongs to the segment that writes it
-        std::vector<std::pair<std::int64_t, int>> segmentsByMetric;
+        std::vector<std::pair<std::int64_t, int>> segmentsByMetric; ///< by PlanMetric::idOffset
         std::map<int, int> usesOfHugeSegments;
     };
     /// How many signs point to each segment.
@@ -39,6 +42,7 @@ private:
     const Application& m_application;
     std::shared_ptr<const Query> m_query;
     std::vector<Version> m_versions; ///< the last one first
+    std::vector<Version> m_recent;   ///< of the queries before, the oldest first
 };
 
 } // namespace skewscope

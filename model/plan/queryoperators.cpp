@@ -175,8 +175,8 @@ void QueryOperators::readMetrics(const Application& application, const Query& qu
     std::vector<std::int64_t> cachedIds;
     for (int node = 0; node < size(); ++node) {
         for (const PlanMetric& metric : plan.metricsOf(node)) {
-            if (m_operators[node].isCached && ofTasks.contains(metric.accumulatorId))
-                cachedIds.push_back(metric.accumulatorId);
+            if (m_operators[node].isCached && ofTasks.contains(plan.accumulatorId(metric)))
+                cachedIds.push_back(plan.accumulatorId(metric));
         }
     }
     std::ranges::sort(cachedIds);
@@ -189,7 +189,7 @@ void QueryOperators::readMetrics(const Application& application, const Query& qu
     for (int node = 0; node < size(); ++node) {
         Operator& op = m_operators[node];
         for (const PlanMetric& metric : plan.metricsOf(node)) {
-            const auto total = ofTasks.find(metric.accumulatorId);
+            const auto total = ofTasks.find(plan.accumulatorId(metric));
             if (total == ofTasks.end() || !isKnown(total->second))
                 continue;
             if (std::optional<OperatorMetric> named = namedMetric(application.text.view(metric.name), metric.type)) {
@@ -225,9 +225,10 @@ void QueryOperators::linkRepeats()
     const Plan& plan = m_reader.plan();
     std::unordered_map<std::int64_t, int> firstNodeOfMetric;
     for (int node = 0; node < size(); ++node) {
-        if (plan.nodes[node].metricCount == 0 || !isKnown(plan.metricsOf(node).front().accumulatorId))
+        if (plan.nodes[node].metricCount == 0 || !isKnown(plan.accumulatorId(plan.metricsOf(node).front())))
             continue;
-        const int first = firstNodeOfMetric.try_emplace(plan.metricsOf(node).front().accumulatorId, node).first->second;
+        const int first =
+            firstNodeOfMetric.try_emplace(plan.accumulatorId(plan.metricsOf(node).front()), node).first->second;
         const int length = plan.nodes[node].subtreeEnd - node;
         if (first == node || plan.nodes[first].subtreeEnd - first != length)
             continue;

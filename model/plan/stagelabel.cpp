@@ -28,6 +28,11 @@ QString followedBy(const QString& text, const char* link, const QString& object)
     return object.isEmpty() ? text : text + QLatin1String(link) + object;
 }
 
+bool wroteNoShuffle(const Stage& stage)
+{
+    return stage.status == StageStatus::Complete && stage.totals[Metric::ShuffleWriteBytes] <= 0;
+}
+
 class PhraseMaker {
 public:
     PhraseMaker(const PlanReader& reader, const Stage& stage, const StagePlan& plan)
@@ -158,8 +163,7 @@ private:
         const QString by = keys(node, shuffle.keys);
         if (node == m_plan.writtenExchange) {
             // Spark runs the operators below a sort once more beforehand, to choose the ranges.
-            const bool samples = shuffle.scheme == Scheme::Range && m_stage.status == StageStatus::Complete
-                && m_stage.totals[Metric::ShuffleWriteBytes] <= 0;
+            const bool samples = shuffle.scheme == Scheme::Range && wroteNoShuffle(m_stage);
             return {Weight::Passing, followedBy(QLatin1String(samples ? "sample for a sort" : "shuffle"), " by ", by)};
         }
         if (shuffle.origin == ShuffleInfo::Origin::Repartition || shuffle.origin == ShuffleInfo::Origin::Rebalance) {
@@ -295,20 +299,42 @@ bool listsFiles(const Application& application, const Stage& stage)
     return job && application.text.view(job->description).starts_with("Listing leaf files");
 }
 
-StageLabel labelStage(const Application& application, const Stage& stage, const StagePlan& plan)
+StageLabel StageLabeller::labelOfOperators(const Stage& stage, const StagePlan& plan)
 {
-    const std::string_view name = application.text.view(stage.name);
-    const QString action = name.starts_with('$') ? QString() : toQString(name.substr(0, name.find(" at ")));
-    StageLabel label = plan.plan ? labelFromPlan(PlanReader(*plan.plan, application.text), stage, plan) : StageLabel();
-    if (label.title.isEmpty())
-        label = labelFromRdds(application, stage, action);
+    constexpr std::size_t mostRemembered = 256;
+    if (m_labelsByOperators.size() == mostRemembered)
+        m_labelsByOperators.clear();
+    const auto [entry, isNew] = m_labelsByOperators.try_emplace(
+        {plan.plan->nodes.data(), plan.nodes.front(), plan.nodes.size(), wroteNoShuffle(stage)});
+    if (isNew)
+        entry->second = labelFromPlan(PlanReader(*plan.plan, m_application.text), stage, plan);
+    return entry->second;
+}
+
+QString StageLabeller::placeOf(const Stage& stage, const Query* query)
+{
+    const auto [entry, isNew] = m_placesByCallSite.try_emplace(
+        {stage.name, stage.details, query ? query->callSite : TextId::None, query ? query->details : TextId::None});
+    if (isNew)
+        entry->second = callSiteOf(m_application, stage).place;
+    return entry->second;
+}
+
+StageLabel StageLabeller::labelOf(const Stage& stage, const StagePlan& plan)
+{
+    StageLabel label = plan.plan ? labelOfOperators(stage, plan) : StageLabel();
+    if (label.title.isEmpty()) {
+        const std::string_view name = m_application.text.view(stage.name);
+        const QString action = name.starts_with('$') ? QString() : toQString(name.substr(0, name.find(" at ")));
+        label = labelFromRdds(m_application, stage, action);
+    }
     if (label.title == u"parallelize → parquet" || label.title == u"parallelize → load")
         label.title = QStringLiteral("Read the schema");
-    if (!plan.plan && listsFiles(application, stage))
+    if (!plan.plan && listsFiles(m_application, stage))
         label.title = QStringLiteral("List files");
     if (label.title.isEmpty())
         label.title = QStringLiteral("Unnamed stage");
-    label.callSite = callSiteOf(application, stage).place;
+    label.callSite = placeOf(stage, plan.query.get());
     return label;
 }
 

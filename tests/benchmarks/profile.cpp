@@ -1,4 +1,4 @@
-// Times makeProfile beside the load of the same log: profile_benchmark LOG...
+// Times the diagnosis, the account and the what-if curve beside the load of the same log: profile_benchmark LOG...
 
 #include "model/diagnosis/profile.h"
 
@@ -48,8 +48,12 @@ int main(int argc, char** argv)
         });
         const double curveMs =
             fastestMs(5, [&] { sizingOf(*application, Simulator(*application, analysis.cluster, analysis.schedule)); });
-        out << path << ": " << profile->stages.size() << " stages, load " << loadMs << " ms, profile " << profileMs
-            << " ms (" << qRound(100 * profileMs / loadMs) << "%), refresh " << refreshMs << " ms, verdict "
-            << explainMs << " ms, account " << accountMs << " ms, simulator and curve " << curveMs << " ms\n";
+        const auto withShare = [&](double ms) {
+            return QString("%1 ms (%2%)").arg(ms, 0, 'f', 1).arg(qRound(100 * ms / loadMs));
+        };
+        out << path << ": " << profile->stages.size() << " stages, load " << qRound(loadMs) << " ms, whole diagnosis "
+            << withShare(profileMs) << ", refresh " << withShare(refreshMs) << ", words " << withShare(explainMs)
+            << ", account " << withShare(accountMs) << ", simulator and curve " << withShare(curveMs)
+            << ", account and curve together " << withShare(accountMs + curveMs) << Qt::endl;
     }
 }

@@ -86,7 +86,7 @@ private Q_SLOTS:
         Query& query = run.addQuery(0, {2000, 90'000}, {"Execute InsertIntoHiveTable `shop`.`orders`, false"});
         query.plan.metrics = {
             {7, run.builder().intern("number of written files", TextKind::Label), PlanMetricType::Sum}};
-        query.plan.nodes[0].metricCount = 1;
+        query.plan.nodes.edit()[0].metricCount = 1;
         query.driverUpdates = {{7, 1800}, {7, 72}};
         run.addStage({.submittedMs = 2500, .taskMs = {7500}, .queryId = 0});
         run.addStage({.submittedMs = 95'000, .taskMs = {1000}});

@@ -207,7 +207,7 @@ private Q_SLOTS:
             const TimeMs endMs = run.addStage({.taskMs = evenTasks(64, 4000), .queryId = 0, .adjust = waits});
             Plan& plan = run.addQuery(0, {0, endMs}, {"Project [" + column + " AS reply#2]", scan}).plan;
             // A metric ties the operators to their stage.
-            plan.nodes.back().metricCount = 1;
+            plan.nodes.edit().back().metricCount = 1;
             plan.metrics.push_back({7, run.builder().intern("number of output rows", TextKind::Label)});
             run.builder().stage({0}).accumulables.push_back({7, 64'000});
             return warningOf(run.finish()).explanation.headline;

@@ -5,6 +5,7 @@
 #include "tests/support/suite.h"
 
 #include <QTest>
+#include <QThread>
 
 using namespace skewscope;
 using namespace skewscope::test;
@@ -12,6 +13,22 @@ using namespace skewscope::test;
 class LogSourceTest : public QObject {
     Q_OBJECT
 private Q_SLOTS:
+    void anOutlineChangesNothingOfTheLoad()
+    {
+        const QString path = fixturePath("streams/state.zstd");
+        EventLogReader reader(findEventLogs(path)->front());
+        std::vector<std::shared_ptr<const Application>> outlines;
+        reader.setOutlineCallback([&](const auto& outline) { outlines.push_back(outline); });
+        int chunks = 0;
+        const auto whole = reader.read([&](std::int64_t, std::int64_t) {
+            QThread::msleep(++chunks % 8 == 5 ? 310 : 0);
+            return true;
+        });
+        QCOMPARE_GE(outlines.size(), 2U);
+        QCOMPARE_LT(outlines.front()->stages.size(), (*whole)->stages.size());
+        QCOMPARE(describe(**whole), describe(*loadLog(path)));
+    }
+
     void choosesAmongApplications()
     {
         const LogFolder folder;

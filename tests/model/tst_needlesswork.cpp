@@ -47,11 +47,11 @@ public:
             m_run.addStage({.submittedMs = startMs + 100, .taskMs = evenTasks(8, options.taskMs), .queryId = m_count});
         Plan& plan = m_run.addQuery(m_count, {startMs, m_nowMs}, operators).plan;
         const std::string& scan = operators.back();
-        plan.nodes.back().name = builder.intern(scan.substr(0, scan.find('[')), TextKind::Plan);
+        plan.nodes.edit().back().name = builder.intern(scan.substr(0, scan.find('[')), TextKind::Plan);
         for (const auto& [name, value] : {std::pair{"scan time", options.scanMs},
                                           {"size of files read", options.fileBytes},
                                           {"number of files read", options.fileCount}}) {
-            const std::int64_t id = 10 * m_count + plan.nodes.back().metricCount++;
+            const std::int64_t id = 10 * m_count + plan.nodes.edit().back().metricCount++;
             plan.metrics.push_back({id, builder.intern(name, TextKind::Label)});
             builder.stage({m_count}).accumulables.push_back({id, value});
         }

@@ -85,14 +85,15 @@ private Q_SLOTS:
         std::mt19937_64 random(2);
         for (int round = 0; round < 200; ++round) {
             IntColumn column;
-            const std::size_t expectedRows = random() % 300;
+            const std::size_t expectedRows = random() % (round % 2 == 0 ? 300 : 3);
             std::map<std::size_t, std::int64_t> expected;
             for (int step = 0; step < 400; ++step) {
-                const std::size_t row = random() % (column.size() + 3);
-                const auto value = static_cast<std::int64_t>(step < round             ? 5
+                const std::size_t row = random() % (step < 4 ? 2 : column.size() + 3);
+                const auto value = static_cast<std::int64_t>(step < round / 20        ? 5
                                                                  : random() % 97 == 0 ? random()
                                                                                       : random() % 1000);
                 column.put(row, expected[row] = value, expectedRows);
+                QCOMPARE(IntColumn(column)[expected.begin()->first], expected.begin()->second);
             }
             QCOMPARE(column.size(), expected.rbegin()->first + 1);
             for (const auto& [row, value] : expected)

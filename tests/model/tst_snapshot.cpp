@@ -47,6 +47,11 @@ struct SchemaAudit {
     {
         visit(T{});
     }
+    void visit(const Plan&)
+    {
+        static_assert(memberCount<Plan>() == memberCount<WholePlan>() + 1); // idBase is added to each id
+        visit(WholePlan());
+    }
     template <typename T>
     void visit(const T& value)
     {

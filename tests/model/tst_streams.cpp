@@ -249,13 +249,38 @@ private Q_SLOTS:
                     plans += application->text[node.name] + application->text[node.description]
                         + QString::number(node.parent);
                 for (const PlanMetric& metric : query->plan.metrics)
-                    plans += application->text[metric.name] + QString::number(metric.accumulatorId);
+                    plans += application->text[metric.name] + QString::number(query->plan.accumulatorId(metric));
             }
             return plans;
         };
         const QStringList alone = plansOf(lines.join().replace("\"sparkPlanInfo\":", "\"sparkPlanInfo\" :"));
         QVERIFY(alone.size() > 1000);
         QCOMPARE(plansOf(lines.join()), alone);
+    }
+
+    void laterBatchesShareOnePlan()
+    {
+        const QByteArrayList lines = fixtureLines("streams/state.zstd");
+        const QString start = *std::ranges::find_if(lines, [](const QByteArray& line) {
+            return line.contains("SQLExecutionStart") && line.contains("StateStoreSave") && line.contains("ver = 3,");
+        });
+        // Each batch's number goes before the digits of each counter.
+        const QString gapped =
+            QString(start)
+                .replace(QRegularExpression(R"("executionId":\d+)"), R"("executionId":NUMBER)")
+                .replace(QRegularExpression("(epoch: |ver = |plan_id=|Append, |accumulatorId.:)"), R"(\1NUMBER)");
+        QString log;
+        for (int id = 2000; id < 3100; ++id)
+            log += QString(gapped).replace("NUMBER", QString::number(id));
+        const auto application = *LogFolder().load(log.toUtf8());
+        const auto planOf = [&](int id) -> const Plan& { return application->findQuery(id)->plan; };
+        const auto rootOf = [&](int id) { return application->text[planOf(id).nodes.front().description]; };
+        QVERIFY(rootOf(2007).contains("[epoch: 20073, writer"));
+        QVERIFY(rootOf(3099).contains("[epoch: …, writer"));
+        QCOMPARE(planOf(3099).nodes.data(), planOf(3050).nodes.data());
+        QCOMPARE(planOf(3099).metrics.data(), planOf(3050).metrics.data());
+        QCOMPARE_GT(planOf(3099).accumulatorId(planOf(3099).metrics.front()),
+                    planOf(3050).accumulatorId(planOf(3050).metrics.front()));
     }
 
     void aFollowedLogTakesBoundedMemory()

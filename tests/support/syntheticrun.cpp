@@ -133,8 +133,9 @@ std::int64_t SyntheticRun::addQuery(int steps)
         consumer = add("Project", "[id#1]", add("Sort", "[id#1 ASC NULLS FIRST], false, 0", join));
     }
     add("Scan parquet events", "[id#1]", consumer);
-    for (auto node = plan.nodes.rbegin(); isKnown(node->parent); ++node)
-        plan.nodes[node->parent].subtreeEnd = std::max(plan.nodes[node->parent].subtreeEnd, node->subtreeEnd);
+    std::vector<PlanNode>& nodes = plan.nodes.edit();
+    for (auto node = nodes.rbegin(); isKnown(node->parent); ++node)
+        nodes[node->parent].subtreeEnd = std::max(nodes[node->parent].subtreeEnd, node->subtreeEnd);
     return key.id;
 }
 

@@ -36,9 +36,13 @@ struct EventLog {
 /// Called often, from any one of the loading threads. The total is unknown for a pipe. Returning false cancels.
 using ProgressCallback = std::function<bool(std::int64_t doneBytes, std::int64_t totalBytes)>;
 
+/// Gets the stages, tasks and executors that a long load has read so far, from any one of the loading threads.
+using OutlineCallback = std::function<void(std::shared_ptr<const Application> outline)>;
+
 enum class LogSearch : std::uint8_t {
     ForPicking, ///< works harder to tell each log's duration
-    ForHistory, ///< also lists, after the others, the files that are named like logs but hold no event
+    ForHistory, ///< tells no durations, and also lists, after the others, the files that are named like logs but hold
+                ///< no event
 };
 
 /// The logs in a file, folder or archive, or on standard input ("-"): at least one, the newest first.
@@ -57,6 +61,9 @@ public:
     /// Reads to the end of what is there. A further call reads only what was appended or rolled since, and gives
     /// the same pointer where that is nothing. After an error, which includes a cancellation, the reader is spent.
     Result<std::shared_ptr<const Application>> read(const ProgressCallback& progress = {}, int threadCount = 0);
+
+    /// For the first read: once that has taken 300 ms, and then at growing intervals.
+    void setOutlineCallback(OutlineCallback callback);
 
     /// Whether Spark may still be writing: the log is on disk, marked as in progress, and has no application end.
     bool mayGrow() const;

@@ -4,6 +4,8 @@
 #include "model/import/eventlog/pipeline.h"
 #include "model/import/eventlog/segmenter.h"
 
+#include <QElapsedTimer>
+
 namespace skewscope {
 
 struct EventLogReader::State {
@@ -12,6 +14,7 @@ struct EventLogReader::State {
     LineJoiner joiner;
     std::int64_t lastRollIndex = unknown;
     std::shared_ptr<const Application> published;
+    OutlineCallback showOutline;
 
     /// Gives the size of those that were new.
     std::int64_t appendNewFiles(const LogParts& parts)
@@ -50,9 +53,18 @@ Result<std::shared_ptr<const Application>> EventLogReader::read(const ProgressCa
         state.segmenter.resume();
     }
 
+    // Each outline costs its viewer a pass over all tasks, so the intervals grow.
+    constexpr qint64 leastIntervalMs = 300;
+    qint64 nextOutlineMs = leastIntervalMs;
+    QElapsedTimer clock;
+    clock.start();
     std::int64_t doneBytes = 0;
     std::optional<Error> error = runPipeline(state.segmenter, state.joiner, threadCount, [&](std::int64_t storedBytes) {
         doneBytes += storedBytes;
+        if (state.showOutline && !state.published && clock.elapsed() >= nextOutlineMs) {
+            state.showOutline(state.joiner.publishOutline());
+            nextOutlineMs = clock.elapsed() + std::max(leastIntervalMs, clock.elapsed() / 5);
+        }
         return !progress || progress(doneBytes, isKnown(totalBytes) ? std::max(totalBytes, doneBytes) : totalBytes);
     });
     if (error || (error = state.joiner.whyNoLog()))
@@ -60,6 +72,11 @@ Result<std::shared_ptr<const Application>> EventLogReader::read(const ProgressCa
     if (!state.published || doneBytes > 0)
         state.published = state.joiner.publish(parts.warnings);
     return state.published;
+}
+
+void EventLogReader::setOutlineCallback(OutlineCallback callback)
+{
+    m_state->showOutline = std::move(callback);
 }
 
 bool EventLogReader::mayGrow() const

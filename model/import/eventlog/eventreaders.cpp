@@ -18,8 +18,9 @@ using json::Value;
 /// Reads JSON into the fields of an event, by their type.
 class Reader {
 public:
-    Reader(std::string_view line, EventBatch& batch)
-        : m_line(line)
+    /// The plan's fields are the part of the line that an event with a plan keeps as JSON.
+    Reader(std::string_view planFields, EventBatch& batch)
+        : m_planFields(planFields)
         , m_batch(batch)
     {
     }
@@ -36,10 +37,14 @@ public:
     void into(Value value, std::int64_t& field) { field = json::toInt64(value, field); }
     void into(Value value, bool& field) { field = json::toBool(value); }
     void into(Value value, Text& field) { field = m_batch.keep(json::toText(value)); }
+    void into(Value value, RddIds& field)
+    {
+        json::forEachElement(value, [&](Value id) { field.push_back(json::toInt(id)); });
+    }
     void into(Value value, std::vector<int>& field)
     {
-        QVarLengthArray<int, 64> ids;
-        json::forEachElement(value, [&](Value id) { ids.push_back(json::toInt(id)); });
+        RddIds ids;
+        into(value, ids);
         field.assign(ids.begin(), ids.end());
     }
     void into(Value value, Properties& field)
@@ -61,17 +66,17 @@ public:
     }
 
     Text keep(Text text) { return m_batch.keep(text); }
-    std::string copyOfLine()
+    std::string copyOfPlan()
     {
-        m_batch.countHeld(m_line.size());
+        m_batch.countHeld(m_planFields.size());
         std::string copy;
-        copy.reserve(m_line.size() + json::padding);
-        copy.assign(m_line);
+        copy.reserve(m_planFields.size() + 2 + json::padding);
+        copy.append(1, '{').append(m_planFields).append(1, '}');
         return copy;
     }
 
 private:
-    std::string_view m_line;
+    std::string_view m_planFields;
     EventBatch& m_batch;
 };
 
@@ -318,13 +323,13 @@ Other queryStart(Reader& reader, Value root)
     QueryStart query;
     reader.fields(root, "executionId", query.plan.queryId, "rootExecutionId", query.rootId, "time", query.timeMs,
                   "description", query.description, "details", query.details, "modifiedConfigs", query.settings);
-    query.plan.line = reader.copyOfLine();
+    query.plan.line = reader.copyOfPlan();
     return query;
 }
 
 Other planUpdate(Reader& reader, Value root)
 {
-    PlanUpdate update{.line = reader.copyOfLine()};
+    PlanUpdate update{.line = reader.copyOfPlan()};
     reader.fields(root, "executionId", update.queryId);
     return update;
 }
@@ -449,7 +454,38 @@ Other streamEnd(Reader& reader, Value root)
 #define STREAM_EVENT(name) "org.apache.spark.sql.streaming.StreamingQueryListener$Query" name "Event"
 #define SQL_EVENT(name) "org.apache.spark.sql.execution.ui.SparkListener" name
 
-constexpr Text planUpdateStart = "{\"Event\":\"" SQL_EVENT("SQLAdaptiveExecutionUpdate") "\",\"executionId\":";
+/// The line of a query's start or update, in its parts. The plan's text, between the first two, is never read.
+struct CutLine {
+    Text before;
+    Text planFields;
+    Text after;
+};
+
+/// Plans are most of such a line, and need not go through the JSON parser yet. Nothing where the line is not laid out
+/// as Spark writes it. A bare quote cannot stand within a string, so what this looks for are keys.
+std::optional<CutLine> cutOutPlan(Text line, bool hasTime)
+{
+    constexpr Text textKey = R"("physicalPlanDescription":")";
+    const std::size_t textAt = line.find(textKey);
+    if (textAt == Text::npos || line[textAt - 1] != ',' || line.find(R"("executionId":)") > textAt)
+        return std::nullopt;
+    std::size_t closing = textAt + textKey.size() - 1;
+    do {
+        closing = line.find('"', closing + 1);
+    } while (closing != Text::npos && (closing - line.find_last_not_of('\\', closing - 1)) % 2 == 0);
+    if (closing == Text::npos || !line.substr(closing).starts_with(R"(","sparkPlanInfo":{)"))
+        return std::nullopt;
+
+    const Text rest = line.substr(closing + 2);
+    const std::size_t planEnd = hasTime ? rest.rfind(R"(},"time":)") : rest.size() - 2;
+    if (planEnd == Text::npos)
+        return std::nullopt;
+    const CutLine cut{line.substr(0, textAt - 1), rest.substr(0, planEnd + 1), rest.substr(planEnd + 1)};
+    // The settings are the only other object that the time could follow.
+    const bool endsWithPlan =
+        !hasTime || cut.planFields.ends_with("]}") || cut.after.find("modifiedConfigs") != Text::npos;
+    return endsWithPlan ? std::optional(cut) : std::nullopt;
+}
 
 constexpr std::pair<Text, Other (*)(Reader&, Value)> readers[]{
     {"SparkListenerStageSubmitted", stageEvent<StageSubmitted>},
@@ -482,18 +518,15 @@ constexpr std::pair<Text, Other (*)(Reader&, Value)> readers[]{
 
 bool readEvent(json::Parser& parser, std::string_view name, std::string_view line, EventBatch& batch)
 {
-    Reader reader(line, batch);
-    // Updates run to megabytes, and the id at their start is all that is needed of most.
-    if (std::int64_t queryId = unknown; line.starts_with(planUpdateStart)
-        && std::from_chars(line.data() + planUpdateStart.size(), line.data() + line.size(), queryId).ec
-            == std::errc()) {
-        batch.add(PlanUpdate{queryId, reader.copyOfLine()});
-        return true;
-    }
     const auto* found = std::ranges::find_if(readers, [&](const auto& named) { return named.first == name; });
     if (found == std::end(readers))
         return true;
-    Other event = found->second(reader, parser.parsePadded(line));
+    const bool isStart = found->second == queryStart;
+    const std::optional<CutLine> cut =
+        isStart || found->second == planUpdate ? cutOutPlan(line, isStart) : std::nullopt;
+    Reader reader(cut ? cut->planFields : line.substr(1, line.size() - 2), batch);
+    Other event = found->second(
+        reader, cut ? parser.parse(std::string(cut->before).append(cut->after)) : parser.parsePadded(line));
     if (!parser.isAtEnd())
         return false;
     batch.add(std::move(event));

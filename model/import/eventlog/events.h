@@ -58,7 +58,7 @@ struct Environment {
 struct Rdd {
     int id = unknown;
     Text name, scope, callSite;
-    std::vector<int> parentIds;
+    RddIds parentIds;
     int numPartitions = unknown;
     StorageLevel storageLevel = StorageLevel::Unknown;
 };
@@ -140,7 +140,7 @@ struct ExecutorRemoved {
 /// Plans stay JSON until their query ends, since most are replaced before that.
 struct PlanUpdate {
     std::int64_t queryId = unknown;
-    std::string line;
+    std::string line; ///< an object with the field "sparkPlanInfo"
 };
 
 struct QueryStart {

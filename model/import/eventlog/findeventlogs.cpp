@@ -107,7 +107,7 @@ EventLog assemble(Files files)
 Result<std::vector<EventLog>> findEventLogs(const QString& path, const ProgressCallback& progress, LogSearch purpose)
 {
     std::vector<LogPart> unreadable;
-    Result<Files> found = searchForLogFiles(path, progress, unreadable);
+    Result<Files> found = searchForLogFiles(path, progress, purpose, unreadable);
     if (!found)
         return cannotOpen(path, found.error());
 

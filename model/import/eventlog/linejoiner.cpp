@@ -24,7 +24,7 @@ std::optional<Error> LineJoiner::applyOpenLine(IfBroken ifBroken)
         m_opening = m_openLine.substr(0, openingBytes);
     EventBatch batch;
     m_openLine.reserve(m_openLine.size() + LineParser::padding);
-    m_parser.parse(m_openLine, batch);
+    LineParser::ofThisThread().parse(m_openLine, batch);
     if (batch.brokenLines > 0 && ifBroken == IfBroken::Keep)
         return std::nullopt;
     m_openLine.clear();

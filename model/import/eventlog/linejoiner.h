@@ -32,6 +32,7 @@ public:
     /// An error where no event of Spark's was among the chunks, which says what they looked like.
     std::optional<Error> whyNoLog() const;
     std::shared_ptr<const Application> publish(QStringList warnings);
+    std::shared_ptr<const Application> publishOutline() { return m_listener.publishOutline(); }
     bool hasEnded() { return m_listener.hasEnded(); }
 
 private:
@@ -39,7 +40,6 @@ private:
     std::optional<Error> applyOpenLine(IfBroken ifBroken);
 
     Listener m_listener;
-    LineParser m_parser;
     std::string m_openLine;
     std::string m_opening; ///< the first bytes
     bool m_isCut = false;

@@ -1,5 +1,6 @@
 #include "model/import/eventlog/lineparser.h"
 
+#include "model/core/sorted.h"
 #include "model/import/eventlog/accumulables.h"
 #include "model/import/eventlog/eventreaders.h"
 #include "model/import/eventlog/lineshape.h"
@@ -30,6 +31,43 @@ std::string_view trimmed(std::string_view line)
     while (!line.empty() && isBlank(line.back()))
         line.remove_suffix(1);
     return line;
+}
+
+bool areAllBrief(std::span<const event::Task> tasks, const event::StageInfo& stage)
+{
+    int starts = 0;
+    int briefEnds = 0;
+    for (const event::Task& task : tasks) {
+        if (task.stage != stage.key)
+            continue;
+        const TaskRecord& record = task.record;
+        const bool isBrief = !task.failure && record.launchMs > 0 && record.finishMs >= record.launchMs
+            && record.finishMs - record.launchMs < shortestNotableTaskMs;
+        if (task.isEnd && !isBrief)
+            return false;
+        ++(task.isEnd ? briefEnds : starts);
+    }
+    return starts == stage.numTasks && briefEnds == stage.numTasks;
+}
+
+/// The stages that lie in the batch from start to end, and will keep no samples. Sorted.
+std::vector<StageKey> briefStagesOf(const EventBatch& batch)
+{
+    std::vector<StageKey> brief;
+    std::vector<std::pair<StageKey, std::size_t>> firstTasks;
+    for (const auto& [tasksBefore, other] : batch.others) {
+        if (const auto* submitted = std::get_if<event::StageSubmitted>(&other))
+            firstTasks.emplace_back(submitted->key, tasksBefore);
+        const auto* completed = std::get_if<event::StageCompleted>(&other);
+        if (!completed)
+            continue;
+        const auto first = std::ranges::find(firstTasks, completed->key, &std::pair<StageKey, std::size_t>::first);
+        if (first != firstTasks.end()
+            && areAllBrief(std::span(batch.tasks).first(tasksBefore).subspan(first->second), *completed))
+            brief.push_back(completed->key);
+    }
+    std::ranges::sort(brief);
+    return brief;
 }
 
 } // namespace
@@ -144,9 +182,10 @@ struct LineParser::State {
     /// Reads the accumulables of those candidates that no later line has outranked.
     void keepSamples(EventBatch& batch)
     {
+        const std::vector<StageKey> briefStages = briefStagesOf(batch);
         for (const Candidate& candidate : candidates) {
             event::Task& task = batch.tasks[candidate.task];
-            if (selectors[task.stage].holds(task.record.taskId))
+            if (!findSorted(briefStages, task.stage) && selectors[task.stage].holds(task.record.taskId))
                 task.accumulables = batch.keep(readSample(candidate.accumulables));
         }
         candidates.clear();
@@ -162,6 +201,19 @@ LineParser::LineParser(Mode mode)
 }
 
 LineParser::~LineParser() = default;
+
+LineParser& LineParser::ofThisThread()
+{
+    thread_local LineParser parser;
+    return parser;
+}
+
+void LineParser::beginLog()
+{
+    m_state->selectors.clear();
+    m_state->candidates.clear();
+    m_state->shapesLearnt = 0;
+}
 
 std::string_view LineParser::parseEndedLines(std::string_view text, EventBatch& batch)
 {

@@ -15,6 +15,11 @@ public:
     explicit LineParser(Mode mode = Mode::Fast);
     ~LineParser();
 
+    /// It keeps its buffers and the layouts that it has learnt, which a folder of small logs would pay for each time.
+    static LineParser& ofThisThread();
+    /// Forgets the stages of the log before.
+    void beginLog();
+
     /// Takes whole lines; the last needs no newline. Those that are no events are counted in the batch.
     void parse(std::string_view lines, EventBatch& batch);
     /// The same, but gives back what follows the last newline instead of parsing it.

@@ -20,6 +20,8 @@ public:
 
     /// Adds what the events themselves show to be missing to the warnings.
     std::shared_ptr<const Application> publish(QStringList warnings);
+    /// Unlike publish(), it changes nothing of what the log will load as.
+    std::shared_ptr<const Application> publishOutline() { return m_builder.publishOutline(); }
 
 private:
     void on(const event::LogStart& start);

@@ -64,8 +64,9 @@ private:
 
 class Search {
 public:
-    Search(const ProgressCallback& progress, std::vector<LogPart>& unreadableLogs)
+    Search(const ProgressCallback& progress, LogSearch purpose, std::vector<LogPart>& unreadableLogs)
         : m_progress(progress)
+        , m_purpose(purpose)
         , m_unreadableLogs(unreadableLogs)
     {
     }
@@ -145,7 +146,7 @@ private:
         constexpr std::size_t costOfFile = 10'000;
         forEachSlice(m_error ? 0 : files.size(), files.size() * costOfFile, [&](std::size_t first, std::size_t end) {
             std::vector<LogPart> ignored;
-            Search plain(m_progress, ignored);
+            Search plain(m_progress, m_purpose, ignored);
             plain.m_entersArchives = false;
             for (std::size_t i = first; i < end && plain.keepGoing(); ++i) {
                 plain.examineOnDisk(files[i].first);
@@ -189,7 +190,8 @@ private:
             return;
         }
         const std::string storedHead((*opened)->peek(8).substr(0, 8));
-        if (!examineStream({path, sizeBytes, unknown, true, [openAt] { return openAt(0); }}, std::move(*opened), depth))
+        if (!examineStream({path, sizeBytes, unknown, true, [openAt] { return openAt(0); }}, std::move(*opened), depth)
+            || m_purpose == LogSearch::ForHistory)
             return;
         if (const Opened tail = openAt(std::max<std::int64_t>(0, sizeBytes - tailBytes)))
             m_found.back().endMs = readEndTime(storedHead, (*tail)->takeUpTo(tailBytes));
@@ -266,6 +268,7 @@ private:
     }
 
     const ProgressCallback& m_progress;
+    LogSearch m_purpose;
     std::vector<LogPart>& m_unreadableLogs;
     Spool m_spool;
     std::vector<FoundFile> m_found;
@@ -280,9 +283,9 @@ private:
 } // namespace
 
 Result<std::vector<FoundFile>> searchForLogFiles(const QString& path, const ProgressCallback& progress,
-                                                 std::vector<LogPart>& unreadable)
+                                                 LogSearch purpose, std::vector<LogPart>& unreadable)
 {
-    return Search(progress, unreadable).run(path);
+    return Search(progress, purpose, unreadable).run(path);
 }
 
 bool isEventLogFile(const QString& path)

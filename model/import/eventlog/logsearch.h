@@ -19,6 +19,6 @@ struct FoundFile {
 /// Every such file at the path: within folders and archives, or, for one part of a rolled log, beside it.
 /// The error is the cause alone. Files that are named like logs but hold no event are added to the unreadable ones.
 Result<std::vector<FoundFile>> searchForLogFiles(const QString& path, const ProgressCallback& progress,
-                                                 std::vector<LogPart>& unreadable);
+                                                 LogSearch purpose, std::vector<LogPart>& unreadable);
 
 } // namespace skewscope

@@ -17,6 +17,8 @@ namespace {
 constexpr std::size_t chunkBytes = 256 << 10;
 /// How much may wait for the segments before it, parsed or still compressed.
 constexpr std::size_t mostHeldBytes = 96 << 20;
+/// How many segments each thread may be ahead of the listener.
+constexpr std::size_t mostLanesOfThread = 4;
 constexpr std::size_t mostHandedOver = 8;
 /// Past this, the listener, which takes one chunk at a time, sets the pace.
 constexpr int mostThreads = 8;
@@ -48,17 +50,20 @@ struct Text {
 /// zstd frame, its thread only decodes and hands the text to the others.
 class Pipeline {
 public:
-    Pipeline(Segmenter& segmenter, LineJoiner& joiner, const std::function<bool(std::int64_t)>& keepGoing)
+    Pipeline(Segmenter& segmenter, LineJoiner& joiner, int threadCount,
+             const std::function<bool(std::int64_t)>& keepGoing)
         : m_segmenter(segmenter)
         , m_joiner(joiner)
         , m_keepGoing(keepGoing)
+        , m_mostLanes(mostLanesOfThread * static_cast<std::size_t>(threadCount))
         , m_hasMoreSegments(segmenter.hasMore())
     {
     }
 
     void work()
     {
-        LineParser parser;
+        LineParser& parser = LineParser::ofThisThread();
+        parser.beginLog();
         Lock lock(m_mutex);
         try {
             work(lock, parser);
@@ -93,7 +98,7 @@ private:
                 setHelping(false);
                 if (!decode(lock, *ownLane, buffer, parser))
                     ownLane = nullptr;
-            } else if (!ownLane && m_hasMoreSegments && !m_isCutting
+            } else if (!ownLane && m_hasMoreSegments && !m_isCutting && m_lanes.size() < m_mostLanes
                        && (m_heldBytes < mostHeldBytes || m_lanes.empty())) {
                 setHelping(false);
                 ownLane = cut(lock);
@@ -139,6 +144,7 @@ private:
             lock.unlock();
             Input& input = *lane.segment.text;
             text.size = input.read({text.buffer.get(), chunkBytes});
+            std::fill_n(text.buffer.get() + text.size, LineParser::padding, ' ');
             const bool isLast = text.size < chunkBytes;
             chunk.storedBytes = input.storedPosition() - lane.storedPosition;
             lane.storedPosition += chunk.storedBytes;
@@ -166,7 +172,7 @@ private:
     Buffer spareBuffer()
     {
         if (m_spareBuffers.empty())
-            return std::make_unique<char[]>(chunkBytes + LineParser::padding);
+            return std::make_unique_for_overwrite<char[]>(chunkBytes + LineParser::padding);
         Buffer buffer = std::move(m_spareBuffers.back());
         m_spareBuffers.pop_back();
         return buffer;
@@ -216,6 +222,7 @@ private:
     Segmenter& m_segmenter;
     LineJoiner& m_joiner;
     const std::function<bool(std::int64_t)>& m_keepGoing;
+    const std::size_t m_mostLanes;
 
     std::mutex m_mutex;
     std::condition_variable m_changed;
@@ -235,10 +242,10 @@ private:
 std::optional<Error> runPipeline(Segmenter& segmenter, LineJoiner& joiner, int threadCount,
                                  const std::function<bool(std::int64_t)>& keepGoing)
 {
-    Pipeline pipeline(segmenter, joiner, keepGoing);
+    threadCount = std::min(threadCount > 0 ? threadCount : QThread::idealThreadCount(), mostThreads);
+    Pipeline pipeline(segmenter, joiner, threadCount, keepGoing);
     std::vector<std::thread> threads;
-    for (int others = std::min(threadCount > 0 ? threadCount : QThread::idealThreadCount(), mostThreads) - 1;
-         others > 0; --others)
+    for (int others = threadCount - 1; others > 0; --others)
         threads.emplace_back([&] { pipeline.work(); });
     pipeline.work();
     std::ranges::for_each(threads, &std::thread::join);

@@ -2,7 +2,9 @@
 
 #include "model/core/json.h"
 #include "model/core/limits.h"
+#include "model/core/planstore.h"
 #include "model/import/eventlog/planshape.h"
+#include "model/text/ascii.h"
 
 namespace skewscope {
 
@@ -10,6 +12,34 @@ static PlanMetricType metricType(std::string_view name)
 {
     static constexpr std::array<std::string_view, 5> names{"sum", "size", "timing", "nsTiming", "average"};
     return static_cast<PlanMetricType>(std::ranges::find(names, name) - names.begin());
+}
+
+/// Writes "…" for what Spark counts up or makes up anew in each batch: the ids of the plan, the epoch, the version of
+/// the state, the watermark and the addresses of objects.
+static std::string_view withoutBatchCounters(std::string_view description, std::string& buffer)
+{
+    constexpr std::size_t timestampDigits = 13;
+    const bool isOfState = description.find("state info [") != std::string_view::npos;
+    const bool isOfSink = description.find("MicroBatchWrite[") != std::string_view::npos
+        && description.find("://") == std::string_view::npos;
+    const auto isOfCounter = [](char c) { return ascii::isDigit(c) || (c >= 'a' && c <= 'f') || c == '-'; };
+    buffer.clear();
+    std::size_t copied = 0;
+    for (std::size_t at = 1; at < description.size(); ++at) {
+        const char sign = description[at - 1];
+        if ((sign != '=' && sign != ' ' && sign != '#' && sign != '@') || !isOfCounter(description[at]))
+            continue;
+        const std::string_view before = description.substr(0, at);
+        const std::string_view rest = description.substr(at);
+        const bool isTime = isOfState && sign == ' ' && ascii::countWhile(rest, ascii::isDigit) >= timestampDigits;
+        if (isTime || before.ends_with("[plan_id=") || before.ends_with("[id=#") || before.ends_with("[epoch: ")
+            || (isOfSink && sign == '@')
+            || (isOfState && (before.ends_with(", ver = ") || before.ends_with(", runId = ")))) {
+            buffer.append(before.substr(copied)).append("…");
+            copied = at += ascii::countWhile(rest, isOfCounter);
+        }
+    }
+    return copied == 0 ? description : buffer.append(description.substr(copied));
 }
 
 /// Walks the tree with a stack of its own, since plans outgrow that of a thread.
@@ -20,36 +50,55 @@ public:
     {
     }
 
-    std::optional<Plan> read(std::string_view paddedLine)
+    std::optional<Plan> read(std::string paddedLine, bool isOfBatch)
     {
-        constexpr std::string_view key = "\"sparkPlanInfo\":";
-        const std::size_t keyAt =
-            paddedLine.size() <= longestShapedLine ? paddedLine.find(key) : std::string_view::npos;
-        if (keyAt == std::string_view::npos)
-            return parse(paddedLine);
-        const std::string_view text = paddedLine.substr(keyAt + key.size());
-        for (auto shape = m_shapes.begin(); shape != m_shapes.end(); ++shape) {
-            if (std::optional<Plan> plan = shape->match(text, m_builder)) {
-                std::rotate(m_shapes.begin(), shape, shape + 1);
-                return plan;
-            }
+        // A batch has two queries with one plan.
+        if (paddedLine == m_lastLine)
+            return m_lastPlan;
+        m_leavesOutCounters = isOfBatch && ++m_batchPlanCount > batchPlansKeptWhole;
+        const bool mayRepeat = paddedLine.size() <= longestShapedLine && paddedLine.starts_with("{\"sparkPlanInfo\":");
+        if (!mayRepeat || !matchShape(paddedLine)) {
+            if (!parse(paddedLine))
+                return std::nullopt;
+            if (mayRepeat)
+                learnShape(paddedLine);
         }
-        std::optional<Plan> plan = parse(paddedLine);
-        if (plan)
-            learnShape(text, *plan);
-        return plan;
+        m_lastLine = std::move(paddedLine);
+        return m_lastPlan = m_store.planOf(m_plan);
     }
 
-    void forgetShapes() { m_shapes.clear(); }
+    void forgetShapes()
+    {
+        m_shapes.clear();
+        m_lastLine.clear();
+    }
 
 private:
     static constexpr std::size_t longestShapedLine = 256 << 10;
     static constexpr std::size_t mostShapes = 16;
+    /// Later batches give up their counters, so that a week of them shares one plan.
+    static constexpr std::int64_t batchPlansKeptWhole = 1000;
 
-    /// The text runs from the plan to the end of its line. In a query's start, the time follows the plan.
-    void learnShape(std::string_view text, const Plan& plan)
+    TextId intern(std::string_view text, TextId PlanNode::*field)
     {
-        const std::string_view json = text.substr(0, text.rfind(",\"time\":"));
+        if (m_leavesOutCounters && field == &PlanNode::description)
+            text = withoutBatchCounters(text, m_description);
+        return m_builder.intern(text, field == &PlanNode::location ? TextKind::Path : TextKind::Plan);
+    }
+
+    bool matchShape(std::string_view json)
+    {
+        const PlanShape::Interner interner = std::bind_front(&Walk::intern, this);
+        const auto found =
+            std::ranges::find_if(m_shapes, [&](const PlanShape& shape) { return shape.match(json, interner, m_plan); });
+        if (found == m_shapes.end())
+            return false;
+        std::rotate(m_shapes.begin(), found, found + 1);
+        return true;
+    }
+
+    void learnShape(std::string_view json)
+    {
         // The places lie elsewhere where the parser had to repair the line's UTF-8 in a copy.
         const auto isWithin = [&](std::string_view token) {
             return std::less_equal()(json.data(), token.data())
@@ -59,27 +108,27 @@ private:
             return;
         if (m_shapes.size() == mostShapes)
             m_shapes.pop_back();
-        m_shapes.emplace(m_shapes.begin(), json, m_places, plan);
+        m_shapes.emplace(m_shapes.begin(), json, m_places, m_plan);
     }
 
-    std::optional<Plan> parse(std::string_view paddedLine)
+    bool parse(std::string_view paddedLine)
     {
         m_places.clear();
-        json::Value root;
-        const simdjson::error_code error = m_parser.parsePadded(paddedLine)["sparkPlanInfo"].get(root);
-        if (error == simdjson::NO_SUCH_FIELD || (!error && root.type() == json::Type::null))
-            return Plan();
-        if (error)
-            return std::nullopt;
-
         m_open.clear();
         m_plan.nodes.clear();
         m_plan.metrics.clear();
+        json::Value root;
+        const simdjson::error_code error = m_parser.parsePadded(paddedLine)["sparkPlanInfo"].get(root);
+        if (error == simdjson::NO_SUCH_FIELD || (!error && root.type() == json::Type::null))
+            return true;
+        if (error)
+            return false;
+
         for (enter(root); !m_open.empty(); step()) {
             if (std::ssize(m_open) > limits::planDepth)
-                return std::nullopt;
+                return false;
         }
-        return m_plan;
+        return true;
     }
 
     struct OpenNode {
@@ -133,10 +182,9 @@ private:
 
     void readText(int node, TextId PlanNode::*field, json::Value value)
     {
-        const TextKind kind = field == &PlanNode::location ? TextKind::Path : TextKind::Plan;
         if (value.type() == json::Type::string)
-            m_places.push_back({tokenOf(value), node, field, kind});
-        m_plan.nodes[node].*field = m_builder.intern(json::toText(value), kind);
+            m_places.push_back({tokenOf(value), node, field});
+        m_plan.nodes[node].*field = intern(json::toText(value), field);
     }
 
     void readField(int position, std::string_view key, json::Value value)
@@ -174,7 +222,7 @@ private:
             if (key == "name")
                 metric.name = m_builder.intern(json::toText(value), TextKind::Label);
             else if (key == "accumulatorId")
-                metric.accumulatorId = readAccumulatorId(value);
+                metric.idOffset = readAccumulatorId(value);
             else if (key == "metricType")
                 metric.type = metricType(json::toText(value));
         });
@@ -182,7 +230,13 @@ private:
 
     ApplicationBuilder& m_builder;
     json::Parser m_parser;
-    Plan m_plan; ///< keeps its capacity, while each copy has just its size
+    PlanStore m_store;
+    WholePlan m_plan;
+    std::string m_lastLine;
+    Plan m_lastPlan;
+    std::int64_t m_batchPlanCount = 0;
+    bool m_leavesOutCounters = false;
+    std::string m_description;
     std::vector<OpenNode> m_open;
     std::vector<PlanValuePlace> m_places;
     std::vector<PlanShape> m_shapes; ///< the latest to match first
@@ -200,11 +254,11 @@ void PlanParser::forgetShapes()
     m_walk->forgetShapes();
 }
 
-std::optional<Plan> PlanParser::parse(std::string& line)
+std::optional<Plan> PlanParser::parse(std::string line, bool isOfBatch)
 {
     line.reserve(line.size() + json::padding);
     try {
-        return m_walk->read(line);
+        return m_walk->read(std::move(line), isOfBatch);
     } catch (const json::Malformed&) {
         return std::nullopt;
     }

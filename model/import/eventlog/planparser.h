@@ -11,7 +11,7 @@ public:
     ~PlanParser();
 
     /// Nothing where the plan is broken, or deeper than limits::planDepth.
-    std::optional<Plan> parse(std::string& line);
+    std::optional<Plan> parse(std::string line, bool isOfBatch);
     /// The plans that it remembers hold text ids, which the builder may have freed.
     void forgetShapes();
 

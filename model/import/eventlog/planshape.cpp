@@ -1,60 +1,93 @@
 #include "model/import/eventlog/planshape.h"
 
-#include <charconv>
+#include "model/text/ascii.h"
+
+#include <QVarLengthArray>
+
+#include <cstring>
 
 namespace skewscope {
 
-PlanShape::PlanShape(std::string_view json, std::span<const PlanValuePlace> places, Plan plan)
+namespace {
+
+std::size_t commonPrefixLength(std::string_view first, std::string_view second)
+{
+    constexpr std::size_t stride = 16;
+    const std::size_t most = std::min(first.size(), second.size());
+    std::size_t length = 0;
+    while (length + stride <= most && std::memcmp(first.data() + length, second.data() + length, stride) == 0)
+        length += stride;
+    while (length < most && first[length] == second[length])
+        ++length;
+    return length;
+}
+
+/// The string that the text begins with, in its quotes. One with escapes or other than ASCII is left to the JSON
+/// parser, and gives the empty text.
+std::string_view leadingPlainString(std::string_view text)
+{
+    const std::size_t closing = text.find('"', 1);
+    if (!text.starts_with('"') || closing == std::string_view::npos)
+        return {};
+    int oddCharacters = 0;
+    for (const char c : text.substr(0, closing))
+        oddCharacters += int{c == '\\'} | int{static_cast<signed char>(c) < ' '};
+    return text.substr(0, oddCharacters == 0 ? closing + 1 : 0);
+}
+
+std::string_view leadingId(std::string_view text)
+{
+    constexpr std::size_t safeDigits = 18;
+    return text.substr(0, ascii::countWhile(text.substr(0, safeDigits), ascii::isDigit));
+}
+
+} // namespace
+
+PlanShape::PlanShape(std::string_view json, std::span<const PlanValuePlace> places, WholePlan plan)
     : m_json(json)
     , m_plan(std::move(plan))
 {
     m_steps.reserve(places.size());
     for (const PlanValuePlace& place : places) {
         const auto start = static_cast<std::size_t>(place.token.data() - json.data());
-        m_steps.push_back({start, start + place.token.size(), place.position, place.field, place.kind});
+        m_steps.push_back({start, start + place.token.size(), place.position, place.field});
     }
 }
 
-std::optional<Plan> PlanShape::match(std::string_view text, ApplicationBuilder& builder) const
+bool PlanShape::match(std::string_view json, const Interner& intern, WholePlan& plan) const
 {
-    const auto take = [&](std::size_t start, std::size_t end) {
-        const bool isSame = text.starts_with(std::string_view(m_json).substr(start, end - start));
-        text.remove_prefix(isSame ? end - start : 0);
-        return isSame;
-    };
     // Nothing is copied or interned until the whole text has matched.
-    std::vector<std::pair<const Step*, std::string_view>> changes;
-    std::size_t fixedFrom = 0;
-    for (const Step& step : m_steps) {
-        if (!take(std::exchange(fixedFrom, step.end), step.start))
-            return std::nullopt;
-        if (step.field && take(step.start, step.end))
-            continue;
-        // A string with escapes or other than ASCII is left to the JSON parser.
-        const auto isPlain = [&](char c) {
-            return step.field ? c != '"' && c != '\\' && static_cast<signed char>(c) >= ' ' : c >= '0' && c <= '9';
-        };
-        const std::size_t quotes = step.field ? 1 : 0;
-        const std::string_view rest = text.substr(std::min(quotes, text.size()));
-        const std::string_view value(rest.begin(), std::ranges::find_if_not(rest, isPlain));
-        const bool isWhole = step.field ? text.starts_with('"') && rest.substr(value.size()).starts_with('"')
-                                        : !value.empty() && value.size() <= 18;
-        if (!isWhole)
-            return std::nullopt;
-        changes.emplace_back(&step, value);
-        text.remove_prefix(value.size() + 2 * quotes);
+    QVarLengthArray<std::pair<const Step*, std::string_view>, 256> changes;
+    auto step = m_steps.begin();
+    for (std::size_t done = 0;; done = step++->end) {
+        const std::size_t same = commonPrefixLength(json, std::string_view(m_json).substr(done));
+        if (done + same == m_json.size() && same == json.size())
+            break;
+        // A number that has gained a digit differs just past its end.
+        while (step != m_steps.end() && step->end < done + same)
+            ++step;
+        if (step == m_steps.end() || step->start > done + same)
+            return false;
+        json.remove_prefix(step->start - done);
+        const std::string_view token = step->field ? leadingPlainString(json) : leadingId(json);
+        if (token.empty())
+            return false;
+        changes.emplace_back(&*step, token);
+        json.remove_prefix(token.size());
     }
-    if (!take(fixedFrom, m_json.size()))
-        return std::nullopt;
 
-    Plan plan = m_plan;
-    for (const auto& [step, value] : changes) {
-        if (step->field)
-            plan.nodes[step->position].*step->field = builder.intern(value, step->kind);
-        else
-            std::from_chars(value.data(), value.data() + value.size(), plan.metrics[step->position].accumulatorId);
+    plan = m_plan;
+    for (const auto& [changed, token] : changes) {
+        if (changed->field) {
+            plan.nodes[changed->position].*changed->field = intern(token.substr(1, token.size() - 2), changed->field);
+            continue;
+        }
+        std::int64_t id = 0;
+        for (const char digit : token)
+            id = 10 * id + (digit - '0');
+        plan.metrics[changed->position].idOffset = id;
     }
-    return plan;
+    return true;
 }
 
 } // namespace skewscope

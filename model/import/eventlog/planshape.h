@@ -1,7 +1,8 @@
 #pragma once
 
-#include "model/core/applicationbuilder.h"
+#include "model/core/query.h"
 
+#include <functional>
 #include <string>
 
 namespace skewscope {
@@ -11,18 +12,19 @@ struct PlanValuePlace {
     std::string_view token;            ///< a number, or a string with its quotes
     int position = 0;                  ///< of the node, or of the metric
     TextId PlanNode::*field = nullptr; ///< null for a metric's accumulator id
-    TextKind kind = TextKind::Plan;
 };
 
 /// The fast way to read the plans of a stream's batches and of queries in a loop. These differ only in accumulator ids
-/// and in some descriptions, so the fixed text of one plan's JSON is compared, and only what differs is read.
+/// and in some descriptions, so one plan's JSON is compared with the next, and only what differs is read.
 class PlanShape {
 public:
-    /// The places lie in the JSON, in its order.
-    PlanShape(std::string_view json, std::span<const PlanValuePlace> places, Plan plan);
+    using Interner = std::function<TextId(std::string_view text, TextId PlanNode::*field)>;
 
-    /// The plan whose JSON the text begins with. Nothing where it has another shape.
-    std::optional<Plan> match(std::string_view text, ApplicationBuilder& builder) const;
+    /// The places lie in the JSON, in its order.
+    PlanShape(std::string_view json, std::span<const PlanValuePlace> places, WholePlan plan);
+
+    /// False, with the plan left as it was, where the JSON has another shape.
+    bool match(std::string_view json, const Interner& intern, WholePlan& plan) const;
 
 private:
     struct Step {
@@ -30,12 +32,11 @@ private:
         std::size_t end = 0;
         int position = 0;
         TextId PlanNode::*field = nullptr;
-        TextKind kind = TextKind::Plan;
     };
 
     std::string m_json;
     std::vector<Step> m_steps;
-    Plan m_plan;
+    WholePlan m_plan;
 };
 
 } // namespace skewscope

@@ -12,6 +12,18 @@ static bool isCallSite(std::string_view text)
         && text.find(' ') < colon;
 }
 
+const std::vector<Setting>& QueryListener::internSettings(const event::Properties& settings)
+{
+    const TextPool& text = m_builder.text();
+    m_lastSettings.resize(settings.size());
+    for (std::size_t position = 0; position < settings.size(); ++position) {
+        const auto& [key, value] = settings[position];
+        if (Setting& last = m_lastSettings[position]; text.view(last.key) != key || text.view(last.value) != value)
+            last = m_builder.internSetting(key, value);
+    }
+    return m_lastSettings;
+}
+
 void QueryListener::apply(event::QueryStart& start)
 {
     if (!isKnown(start.plan.queryId))
@@ -26,10 +38,8 @@ void QueryListener::apply(event::QueryStart& start)
     query.details = m_builder.intern(start.details, TextKind::Message);
     query.startMs = plausibleTime(start.timeMs);
     m_builder.observeTime(start.timeMs);
-    if (start.settings) {
-        for (const auto& [key, value] : *start.settings)
-            query.settings.push_back(m_builder.internSetting(key, value));
-    }
+    if (start.settings)
+        query.settings = internSettings(*start.settings);
     m_open[query.id].knowsSettings = start.settings.has_value();
     apply(start.plan);
 }
@@ -104,7 +114,8 @@ bool QueryListener::explainsStages(const Query& query, const OpenQuery& open) co
 {
     std::vector<std::int64_t> ids;
     const auto addIds = [&](const Plan& plan) {
-        std::ranges::transform(plan.metrics, std::back_inserter(ids), &PlanMetric::accumulatorId);
+        for (const PlanMetric& metric : plan.metrics)
+            ids.push_back(plan.accumulatorId(metric));
     };
     addIds(query.plan);
     std::ranges::for_each(query.earlierPlans, addIds);
@@ -123,7 +134,7 @@ void QueryListener::parsePlans(std::int64_t queryId, OpenQuery& open)
         return;
     Query& query = m_builder.query(queryId);
     const auto parseLatest = [&] {
-        std::optional<Plan> plan = m_plans.parse(open.planLines.back());
+        std::optional<Plan> plan = m_plans.parse(std::move(open.planLines.back()), isKnown(query.stream));
         m_unreadablePlans += plan ? 0 : 1;
         open.planLines.pop_back();
         return std::move(plan).value_or(Plan());

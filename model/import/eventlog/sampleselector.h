@@ -4,6 +4,9 @@
 
 namespace skewscope {
 
+/// No finding comes of a stage whose tasks all succeed in less, so it keeps no samples.
+inline constexpr std::int64_t shortestNotableTaskMs = 200;
+
 /// Picks the tasks of a stage whose SQL metrics are worth keeping: the longest, the largest, the first that failed,
 /// and a few peers by a hash of their id. The order of offers does not matter, so each loading thread can narrow its
 /// own share first and the choice stays the same.

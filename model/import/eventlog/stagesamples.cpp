@@ -2,9 +2,6 @@
 
 namespace skewscope {
 
-/// No finding comes of a stage whose tasks are all shorter, so its samples need no memory.
-static constexpr std::int64_t shortestNotableTaskMs = 200;
-
 void StageSamples::offer(const event::Task& task, Row row)
 {
     if (!task.accumulables || !m_selector.offer(task))

@@ -32,6 +32,7 @@ PlanNode planNodeOf(const QueryGraph::Node& node, Plan& plan, ApplicationBuilder
 Plan unfold(const QueryGraph& graph, ApplicationBuilder& builder)
 {
     Plan plan;
+    std::vector<PlanNode>& nodes = plan.nodes.edit();
     std::vector<std::pair<int, int>> pending{{0, unknown}}; // a graph node, and its parent in the plan
     while (!pending.empty()) {
         if (plan.nodes.size() > maxUnfolding * graph.nodes.size())
@@ -41,12 +42,12 @@ Plan unfold(const QueryGraph& graph, ApplicationBuilder& builder)
         const QueryGraph::Node& node = graph.nodes[index];
         for (std::size_t child = node.children.size(); child-- > 0;)
             pending.emplace_back(node.children[child], static_cast<int>(plan.nodes.size()));
-        plan.nodes.push_back(planNodeOf(node, plan, builder));
-        plan.nodes.back().parent = parent;
-        plan.nodes.back().subtreeEnd = static_cast<int>(plan.nodes.size());
+        nodes.push_back(planNodeOf(node, plan, builder));
+        nodes.back().parent = parent;
+        nodes.back().subtreeEnd = static_cast<int>(nodes.size());
     }
-    for (auto node = plan.nodes.rbegin(); node != plan.nodes.rend() && isKnown(node->parent); ++node)
-        plan.nodes[node->parent].subtreeEnd = std::max(plan.nodes[node->parent].subtreeEnd, node->subtreeEnd);
+    for (auto node = nodes.rbegin(); node != nodes.rend() && isKnown(node->parent); ++node)
+        nodes[node->parent].subtreeEnd = std::max(nodes[node->parent].subtreeEnd, node->subtreeEnd);
     return plan;
 }
 

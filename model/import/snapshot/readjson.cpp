@@ -1,6 +1,7 @@
 #include "model/core/applicationbuilder.h"
 #include "model/core/json.h"
 #include "model/core/parallel.h"
+#include "model/core/planstore.h"
 #include "model/import/snapshot/schema.h"
 #include "model/import/snapshot/snapshot.h"
 #include "model/import/snapshot/snapshotjson.h"
@@ -95,6 +96,19 @@ private:
         m_rows = states.size();
     }
 
+    void read(Value json, RddIds& ids)
+    {
+        for (Value id : json.get_array())
+            read(id, ids.emplace_back());
+    }
+
+    void read(Value json, Plan& plan)
+    {
+        WholePlan whole;
+        read(json, whole);
+        plan = m_plans.planOf(whole);
+    }
+
     void read(Value json, IntColumn& column)
     {
         if (json.type() == json::Type::array) {
@@ -109,6 +123,7 @@ private:
     }
 
     const std::vector<TextId>& m_textIds;
+    PlanStore m_plans;
     std::size_t m_rows = 0; ///< of the task table that is being read
 };
 

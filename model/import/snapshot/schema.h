@@ -164,7 +164,7 @@ void describe(Is<Accumulable> auto& accumulable, auto&& field)
 
 void describe(Is<PlanMetric> auto& metric, auto&& field)
 {
-    field("accumulatorId", metric.accumulatorId);
+    field("accumulatorId", metric.idOffset);
     field("name", metric.name);
     field("type", metric.type);
 }
@@ -185,7 +185,7 @@ void describe(Is<PlanNode> auto& node, auto&& field)
     field("metricCount", node.metricCount);
 }
 
-void describe(Is<Plan> auto& plan, auto&& field)
+void describe(Is<WholePlan> auto& plan, auto&& field)
 {
     field("nodes", plan.nodes);
     field("metrics", plan.metrics);

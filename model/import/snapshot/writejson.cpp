@@ -51,6 +51,15 @@ struct Writer {
     void write(TextId id) { json.integer(static_cast<std::int64_t>(id)); }
     void write(TaskState state) { json.integer(stateCode(state)); }
     void write(const QStringList& texts) { json.texts(texts); }
+    void write(const RddIds& ids) { write(std::vector(ids.begin(), ids.end())); }
+
+    void write(const Plan& plan)
+    {
+        WholePlan whole{plan.nodes, plan.metrics};
+        for (PlanMetric& metric : whole.metrics)
+            metric.idOffset = plan.accumulatorId(metric);
+        write(whole);
+    }
 
     void write(const IntColumn& column)
     {

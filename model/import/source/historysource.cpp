@@ -8,7 +8,8 @@
 
 namespace skewscope {
 
-std::shared_ptr<const Application> downloadAndLoad(rest::Api& api, const ProgressCallback& progress, int threadCount)
+std::shared_ptr<const Application> downloadAndLoad(rest::Api& api, const ProgressCallback& progress, int threadCount,
+                                                   const OutlineCallback& outlines)
 {
     QTemporaryFile temporary;
     QFile& file = temporary;
@@ -17,18 +18,23 @@ std::shared_ptr<const Application> downloadAndLoad(rest::Api& api, const Progres
     if (const auto fault = api.downloadLog(file, progress))
         throw rest::Fault(*fault);
     const auto logs = findEventLogs(file.fileName(), progress);
-    const auto application = logs ? EventLogReader(logs->front()).read(progress, threadCount) : logs.error();
+    if (!logs)
+        throw rest::makeFault(rest::FaultKind::CutReply, api.server());
+    EventLogReader reader(logs->front());
+    reader.setOutlineCallback(outlines);
+    const auto application = reader.read(progress, threadCount);
     if (!application)
         throw rest::makeFault(rest::FaultKind::CutReply, api.server());
     return *application;
 }
 
 /// Null where the server does not give it. The pages tell less and cost the server more, so it is worth a second try.
-static std::shared_ptr<const Application> downloadAtFirst(rest::Api& api, SourceWorker& worker)
+static std::shared_ptr<const Application> downloadAtFirst(const SourceRequest& request, rest::Api& api,
+                                                          SourceWorker& worker)
 {
     for (int tries = 0; tries < 2; ++tries) {
         try {
-            return downloadAndLoad(api, worker.progress());
+            return downloadAndLoad(api, worker.progress(), 0, worker.outlines(request));
         } catch (const rest::Fault& fault) {
             if (!fault.mayPass())
                 break;
@@ -41,7 +47,7 @@ bool runHistorySource(const SourceRequest& request, rest::Api& api, SourceWorker
 {
     QElapsedTimer download;
     download.start();
-    std::shared_ptr<const Application> shown = downloadAtFirst(api, worker);
+    std::shared_ptr<const Application> shown = downloadAtFirst(request, api, worker);
     if (!shown)
         return false;
     worker.publish(shown);

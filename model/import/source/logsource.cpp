@@ -246,14 +246,18 @@ void runLogSource(const SourceRequest& request, SourceWorker& worker)
         return;
     LogFollower follower(log.listing.location, worker);
     auto reader = std::make_unique<EventLogReader>(log);
+    reader->setOutlineCallback(worker.outlines(request));
     const auto result = reader->read(worker.progress());
     if (!result)
         return worker.fail(result.error().message);
     if (!isChosen(log.listing, request.application) && !isChosen(**result, request.application))
         return worker.failToFind(request.application);
 
+    // The diagnosis reuses the reader's memory.
+    if (!request.follow || !reader->mayGrow())
+        reader.reset();
     worker.publish(*result);
-    if (request.follow)
+    if (reader)
         follower.follow(std::move(reader), *result);
     worker.finish();
 }

@@ -72,6 +72,9 @@ Q_SIGNALS:
     /// The total is unknown for a pipe or a download. A followed server also reports it between publications, while
     /// it catches up with the application's history.
     void progressed(qint64 done, qint64 total);
+    /// Only with SourceRequest::follow, while an event log takes long to load: see
+    /// ApplicationBuilder::publishOutline().
+    void outlined(const std::shared_ptr<const skewscope::Application>& outline);
     /// Only with SourceRequest::follow. A lost source reconnects by itself.
     void contactChanged(const skewscope::Contact& contact);
     /// The location names a stage, as the URL of a stage page does. Precedes the first publication.

@@ -78,6 +78,15 @@ ProgressCallback SourceWorker::silentProgress() const
     return [this](std::int64_t, std::int64_t) { return !isCancelled(); };
 }
 
+OutlineCallback SourceWorker::outlines(const SourceRequest& request)
+{
+    if (!request.follow)
+        return {};
+    return [this](std::shared_ptr<const Application> outline) {
+        post([outline = std::move(outline)](Source& source) { Q_EMIT source.outlined(outline); });
+    };
+}
+
 void SourceWorker::publish(std::shared_ptr<const Application> application)
 {
     if (!isCancelled())

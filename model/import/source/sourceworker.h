@@ -42,6 +42,8 @@ public:
     ProgressCallback progress();
     /// For a load behind what is on screen: it reports nothing, and stops once the source is deleted.
     ProgressCallback silentProgress() const;
+    /// Null where the request has no use for outlines.
+    OutlineCallback outlines(const SourceRequest& request);
     void publish(std::shared_ptr<const Application> application);
     void setContact(const Contact& contact);
     void requestStage(StageKey stage);
@@ -91,7 +93,7 @@ void runRestSource(const SourceRequest& request, rest::Api& api, SourceWorker& w
 
 /// Once. Throws a rest::Fault, which is CutReply where what arrived is no log.
 std::shared_ptr<const Application> downloadAndLoad(rest::Api& api, const ProgressCallback& progress,
-                                                   int threadCount = 0);
+                                                   int threadCount = 0, const OutlineCallback& outlines = {});
 
 /// Downloads the application's event log from a History Server and loads it, again whenever it has grown. False where
 /// the server does not give it.

@@ -1,5 +1,6 @@
 #include "app/window/loadingcard.h"
 
+#include "app/window/partialoverview.h"
 #include "app/window/session.h"
 #include "app/window/sourcenames.h"
 #include "model/import/source/location.h"
@@ -19,6 +20,7 @@ namespace {
 
 constexpr int progressSteps = 1000;
 constexpr int cardWidth = 480;
+constexpr int overviewCardWidth = 1200;
 constexpr int shadowWidth = 6;
 
 } // namespace
@@ -28,6 +30,7 @@ LoadingCard::LoadingCard(Session& session, QWidget& parent)
     , m_session(session)
     , m_title(new Label({}, FontRole::Heading))
     , m_detail(new Label({}, FontRole::Body, Label::Ink::Muted))
+    , m_overview(new PartialOverview)
     , m_bar(new QProgressBar)
 {
     setAccessibleName("Loading");
@@ -37,7 +40,7 @@ LoadingCard::LoadingCard(Session& session, QWidget& parent)
     auto* cancelButton = new QPushButton("Cancel");
     QBoxLayout* foot = newRow({m_detail, cancelButton}, 12);
     foot->setStretch(0, 1);
-    QBoxLayout* layout = newColumn({m_title, m_bar}, 10, QMargins(20, 16, 20, 14) + shadowWidth);
+    QBoxLayout* layout = newColumn({m_title, m_overview, m_bar}, 10, QMargins(20, 16, 20, 14) + shadowWidth);
     layout->addLayout(foot);
     setLayout(layout);
     parent.installEventFilter(this);
@@ -48,6 +51,10 @@ LoadingCard::LoadingCard(Session& session, QWidget& parent)
     connect(cancelButton, &QPushButton::clicked, &session, &Session::cancelLoading);
     connect(&session, &Session::loadingChanged, this, &LoadingCard::restart);
     connect(&session, &Session::progressed, this, &LoadingCard::showProgress);
+    connect(&session, &Session::outlined, this, [this](const std::shared_ptr<const Application>& outline) {
+        m_overview->showOutline(outline, m_shareRead, !m_session.isFiltered());
+    });
+    connect(m_overview, &PartialOverview::appeared, this, &LoadingCard::place);
     connect(&session, &Session::filterChanged, this, &LoadingCard::restart);
     connect(&session, &Session::waiting, this, [this](const QString& reason) {
         m_detail->setText(m_session.isFiltered() ? withoutPlaces(reason, m_session.loadingRequest().location) : reason);
@@ -59,6 +66,7 @@ void LoadingCard::restart()
 {
     hide();
     m_delay.stop();
+    m_overview->clear();
     if (!m_session.isLoading())
         return;
     const QString& location = m_session.loadingRequest().location;
@@ -81,6 +89,7 @@ void LoadingCard::appear()
 void LoadingCard::showProgress(qint64 done, qint64 total)
 {
     const double share = total > 0 ? std::min(1.0, static_cast<double>(done) / static_cast<double>(total)) : 0;
+    m_shareRead = total > 0 ? share : 1;
     m_bar->setValue(static_cast<int>(share * progressSteps));
     m_detail->setText(total > 0 ? formatPercent(share) : formatBytes(done) + " so far");
 }
@@ -88,7 +97,9 @@ void LoadingCard::showProgress(qint64 done, qint64 total)
 void LoadingCard::place()
 {
     const QSize room = parentWidget()->size();
-    resize(cardWidth, sizeHint().height());
+    layout()->activate();
+    resize(m_overview->isHidden() ? cardWidth : std::clamp(room.width() - 48, cardWidth, overviewCardWidth),
+           sizeHint().height());
     move((room.width() - width()) / 2,
          m_session.isOpen() ? room.height() - height() - 16 : (room.height() - height()) * 2 / 5);
 }

@@ -47,6 +47,7 @@ void Session::listenTo(ProfileSource* source)
         else if (!m_awaitsFilter)
             presentShown();
     });
+    connect(source, &Source::outlined, this, &Session::outlined);
     connect(source, &Source::threadDumpsEnded, this, &Session::threadDumpsEnded);
     connect(source, &Source::stageRequested, this, [=, this](StageKey stage) { openedOf(source).stage = stage; });
     connect(source, &Source::progressed, this, [=, this](qint64 done, qint64 total) {

@@ -42,6 +42,8 @@ public:
 Q_SIGNALS:
     void loadingChanged();
     void progressed(qint64 done, qint64 total);
+    /// What the loading source has read so far. It has not passed the filter.
+    void outlined(const std::shared_ptr<const skewscope::Application>& outline);
     /// Why the loading source has nothing to show yet.
     void waiting(const QString& reason);
     /// Of a source that is already shown, while it fetches the application's history.

@@ -7,6 +7,7 @@
 #include "tests/support/logfiles.h"
 #include "tests/support/suite.h"
 #include "tests/window/windowrig.h"
+#include "widgets/charts/drawing.h"
 #include "widgets/charts/viewwidget.h"
 #include "widgets/controls/flatstyle.h"
 #include "widgets/history/historypage.h"
@@ -26,6 +27,8 @@
 #include <QTest>
 #include <QTextDocument>
 #include <QWindow>
+
+#include <sys/stat.h>
 
 using namespace skewscope;
 using namespace skewscope::test;
@@ -116,6 +119,52 @@ private Q_SLOTS:
         QTest::qWait(100);
         QCOMPARE(rig.state().profile(), profile);
         QCOMPARE(rig.state().selection().count(), 1U);
+    }
+
+    void aLongLoadShowsAPartialOverviewAndNoDiagnosis_data()
+    {
+        QTest::addColumn<QString>("ending");
+        for (const char* ending : {"whole", "cancelled", "failed"})
+            QTest::newRow(ending) << ending;
+    }
+
+    void aLongLoadShowsAPartialOverviewAndNoDiagnosis()
+    {
+        QFETCH(QString, ending);
+        const LogFolder folder;
+        WindowRig rig;
+        rig.open(samplePath());
+        const auto profile = rig.state().profile();
+
+        // A pipe loads as slowly as the test writes.
+        QFile pipe(folder.path("log"));
+        QCOMPARE(mkfifo(QFile::encodeName(pipe.fileName()), 0600), 0);
+        rig.window().opener().open(pipe.fileName());
+        QVERIFY(pipe.open(QIODevice::WriteOnly | QIODevice::Unbuffered));
+        const QByteArrayList parts = splitEvenly(fixtureLines("streams/state.zstd"), 3);
+        pipe.write(parts[0]);
+        QTest::qWait(400);
+        pipe.write(parts[1]);
+        QTRY_VERIFY_WITH_TIMEOUT(rig.find("Partial overview"), 60'000);
+        QWidget* overview = rig.find("Partial overview");
+        QVERIFY(overview->accessibleDescription().startsWith("Partial: the first "));
+        const QImage picture = overview->grab().toImage();
+        const QRgb busy = busyColour(Theme::of(overview->palette())).rgb();
+        int busyColumns = 0;
+        for (int x = 0; x < picture.width(); ++x)
+            busyColumns += picture.pixel(x, picture.height() - 22) == busy ? 1 : 0;
+        QCOMPARE_GT(busyColumns, picture.width() / 4);
+        QCOMPARE(rig.state().profile(), profile);
+
+        if (ending == "cancelled")
+            rig.click("Cancel");
+        else
+            pipe.write(ending == "whole" ? parts[2] : R"({"Event":"SparkListenerApplicationStart","App ID":"b"})");
+        pipe.close();
+        rig.waitForLoad();
+        QVERIFY(!rig.find("Partial overview"));
+        QCOMPARE(rig.banner("Error").isEmpty(), ending != "failed");
+        QCOMPARE(shownName(rig), ending == "whole" ? "streams" : "daily-revenue");
     }
 
     void theLastOfSeveralRequestsWins()

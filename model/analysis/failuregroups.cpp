@@ -1,37 +1,50 @@
 #include "model/analysis/failuregroups.h"
 
 #include "model/core/textpool.h"
+#include "model/text/ascii.h"
 #include "model/text/words.h"
 
 #include <map>
+#include <utility>
 
 namespace skewscope {
 namespace {
 
 /// Ids, sizes and addresses differ between failures that are the same. So do the values that a message quotes.
-QString withoutParticulars(const QString& message)
+void appendWithoutParticulars(std::string& pattern, std::string_view line)
 {
-    QString result;
-    bool quoted = false;
-    for (const QChar character : message) {
-        if (character == u'\'' || character == u'"')
-            quoted = !quoted;
-        else if (!quoted && !character.isDigit())
-            result += character;
+    bool isQuoted = false;
+    while (!line.empty()) {
+        const std::string_view word =
+            line.substr(0, std::max<std::size_t>(1, ascii::countWhile(line, ascii::isLetterOrDigit)));
+        line.remove_prefix(word.size());
+        if (word == "'" || word == "\"")
+            isQuoted = !isQuoted;
+        else if (!isQuoted && std::ranges::none_of(word, ascii::isDigit))
+            pattern += word;
     }
-    return result;
 }
 
-/// Python puts the exception below the indented frames of its traceback, and the JVM's own frames may follow.
-QStringView pythonException(const QList<QStringView>& lines)
+/// The first line. Python puts the exception below the indented frames of its traceback, and the JVM's own frames may
+/// follow.
+std::string_view mainLineOf(std::string_view message)
 {
-    QStringView exception;
-    for (qsizetype i = 1; i < lines.size(); ++i) {
-        if (lines[i - 1].startsWith(u"  ") && !lines[i].front().isSpace())
-            exception = lines[i];
+    const bool isPython = message.find("Traceback (most recent call last)") != std::string_view::npos;
+    std::string_view main;
+    std::string_view previous;
+    while (!message.empty() && (isPython || main.empty())) {
+        const std::string_view line = message.substr(0, message.find('\n'));
+        message.remove_prefix(std::min(line.size() + 1, message.size()));
+        if (line.empty())
+            continue;
+        if (main.empty() || (previous.starts_with("  ") && line.front() != ' ' && line.front() != '\t'))
+            main = line;
+        previous = line;
     }
-    return exception;
+    return main;
 }
+
+constexpr qsizetype longestSummary = 300;
 
 } // namespace
 
@@ -44,18 +57,21 @@ bool FailureGroup::isFailure() const
 std::vector<FailureGroup> groupFailures(const Stage& stage, const TextPool& text)
 {
     std::vector<FailureGroup> groups;
-    std::map<std::tuple<FailureKind, TextId, QString>, std::size_t> groupOfKey;
-    std::map<std::tuple<FailureKind, TextId, TextId>, std::size_t> groupOfText;
+    std::map<std::tuple<FailureKind, TextId, std::string>, std::size_t> groupOfKey;
+    std::tuple<FailureKind, TextId, std::string> key;
+    TextId patternOf = TextId::None;
     for (const TaskFailure& failure : stage.failures) {
-        const auto [known, isNewText] = groupOfText.try_emplace({failure.kind, failure.className, failure.message});
-        if (isNewText) {
-            const QString pattern = withoutParticulars(failureSummary(failure, text));
-            known->second =
-                groupOfKey.try_emplace({failure.kind, failure.className, pattern}, groups.size()).first->second;
-            if (known->second == groups.size())
-                groups.push_back({failure, {}});
+        auto& [kind, className, pattern] = key;
+        kind = failure.kind;
+        className = failure.className;
+        if (std::exchange(patternOf, failure.message) != failure.message) {
+            pattern.clear();
+            appendWithoutParticulars(pattern, mainLineOf(text.view(failure.message)).substr(0, longestSummary));
         }
-        groups[known->second].rows.push_back(failure.row);
+        const auto [group, isNew] = groupOfKey.try_emplace(key, groups.size());
+        if (isNew)
+            groups.push_back({failure, {}});
+        groups[group->second].rows.push_back(failure.row);
     }
     for (FailureGroup& group : groups)
         std::ranges::sort(group.rows);
@@ -75,14 +91,8 @@ QString failureTitle(const TaskFailure& failure, const TextPool& text)
 
 QString failureSummary(const TaskFailure& failure, const TextPool& text)
 {
-    constexpr qsizetype longestSummary = 300;
-    const QString message = text[failure.message];
-    const QList<QStringView> lines = QStringView(message).split(u'\n', Qt::SkipEmptyParts);
-    if (lines.isEmpty())
-        return {};
-    const QStringView line =
-        message.contains(u"Traceback (most recent call last)") ? pythonException(lines) : QStringView();
-    return shortened((line.isEmpty() ? lines.first() : line).trimmed().toString(), longestSummary);
+    return shortened(QString::fromUtf8(QByteArrayView(mainLineOf(text.view(failure.message)))).trimmed(),
+                     longestSummary);
 }
 
 } // namespace skewscope

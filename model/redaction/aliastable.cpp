@@ -42,10 +42,10 @@ const std::string& AliasTable::aliasOf(std::string_view word, AliasKind kind)
         return found->second.text;
     constexpr std::array nouns{"host", "user", "table", "application", "path", "value", "name"};
     constexpr std::size_t largeTable = 20'000;
-    const bool shares = m_sharesWhenLarge && m_aliases.size() >= largeTable;
-    const bool isOnlyNumbered =
-        kind == AliasKind::Host || kind == AliasKind::User || (shares && kind == AliasKind::Value);
-    const std::string stem = isOnlyNumbered ? std::string() : withoutNumbers(word);
+    if (m_sharesWhenLarge && m_aliases.size() >= largeTable
+        && (kind == AliasKind::Value || std::ranges::any_of(word, ascii::isDigit)))
+        return m_sharedAlias.assign(nouns.at(static_cast<std::size_t>(kind))).append("_0");
+    const std::string stem = kind == AliasKind::Host || kind == AliasKind::User ? std::string() : withoutNumbers(word);
     auto& families = m_families.at(static_cast<std::size_t>(kind));
     Family& family = families[stem];
     if (family.prefix.empty()) {
@@ -53,8 +53,6 @@ const std::string& AliasTable::aliasOf(std::string_view word, AliasKind kind)
         if (!stem.empty())
             family.prefix += '_' + letters(families.size() - 1 - families.count(std::string_view()));
     }
-    if (shares && stem != word)
-        return family.sharedAlias.assign(family.prefix).append("_0");
     const std::string number = stem == word ? std::string() : '_' + std::to_string(++family.numbered);
     return m_aliases.emplace(word, Alias{family.prefix + number, kind}).first->second.text;
 }

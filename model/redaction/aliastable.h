@@ -26,8 +26,8 @@ public:
     /// Digits to stand for the id in "Flat#12", which are no id that a plan is likely to have.
     std::string aliasOfId(std::string_view digits);
 
-    /// While this is on and the table is large, new words that differ only in their numbers share one alias, which
-    /// ends in "_0". So do all new values. That bounds the table where each of a million messages quotes another row.
+    /// While this is on and the table is large, new values and new words with a digit share one alias for each kind,
+    /// which ends in "_0". That bounds the table where each of a million messages quotes another row or id.
     void setSharingWhenLarge(bool isOn) { m_sharesWhenLarge = isOn; }
 
 private:
@@ -37,7 +37,6 @@ private:
     };
     struct Family {
         std::string prefix;
-        std::string sharedAlias;
         int numbered = 0;
     };
     template <typename T>
@@ -47,6 +46,7 @@ private:
     std::array<ByText<Family>, static_cast<std::size_t>(AliasKind::Name) + 1> m_families;
     ByText<std::size_t> m_ids;
     bool m_sharesWhenLarge = false;
+    std::string m_sharedAlias;
 };
 
 } // namespace skewscope

@@ -2,8 +2,6 @@
 
 #include "model/redaction/vocabulary.h"
 
-#include <utility>
-
 namespace skewscope {
 namespace {
 
@@ -220,19 +218,8 @@ QByteArray redactSettingValue(std::string_view text, Kept kept, AliasTable& alia
 
 QByteArray MessageRedactor::operator()(std::string_view message)
 {
-    constexpr std::size_t manyMessages = 10'000;
-    constexpr std::size_t longestClassName = 200;
     m_aliases.setSharingWhenLarge(true);
     m_buffer.resize(0);
-    // A stack trace reads "class: message", and follows that message in the pool. Without it, traces are equal.
-    const std::string_view previous = std::exchange(m_previous, message);
-    const std::size_t colon = message.substr(0, longestClassName).find(": ");
-    if (++m_count > manyMessages && colon != std::string_view::npos && !previous.empty()
-        && message.substr(colon + 2).starts_with(previous)
-        && message.substr(colon + 2 + previous.size()).starts_with('\n')) {
-        m_buffer += redactProse(message.substr(0, colon), m_aliases);
-        message.remove_prefix(colon + 2 + previous.size());
-    }
     appendLines(message);
     m_aliases.setSharingWhenLarge(false);
     const auto same = m_results.constFind(m_buffer);

@@ -24,8 +24,6 @@ private:
     void appendLines(std::string_view message);
 
     AliasTable& m_aliases;
-    std::size_t m_count = 0;
-    std::string_view m_previous;
     std::unordered_map<std::string_view, QByteArray> m_frames;
     QSet<QByteArray> m_results;
     QByteArray m_buffer;

@@ -71,6 +71,14 @@ FailureKind failureKind(std::string_view reason)
     return Other;
 }
 
+/// A stack trace opens with "class: message". Without the message, those of many failures are one text.
+std::string withoutMessage(std::string_view trace, const event::Failure& failure)
+{
+    const std::string opening = std::string(failure.className).append(": ").append(failure.message) + '\n';
+    return trace.starts_with(opening) ? std::string(failure.className).append(trace.substr(opening.size() - 1))
+                                      : std::string(trace);
+}
+
 class TaskReader {
 public:
     TaskReader(EventBatch& batch, std::vector<ValuePlace>& places)
@@ -195,6 +203,7 @@ private:
     void readReason(json::Value reason)
     {
         event::Failure failure;
+        std::string_view trace;
         bool succeeded = false;
         json::forEachField(reason, [&](std::string_view key, json::Value value) {
             if (key == "Reason") {
@@ -206,7 +215,7 @@ private:
             } else if (key == "Description" || key == "Message" || key == "Loss Reason" || key == "Kill Reason") {
                 failure.message = m_batch.keep(json::toText(value));
             } else if (key == "Full Stack Trace") {
-                failure.stackTrace = m_batch.keep(json::toText(value));
+                trace = json::toText(value);
             } else if (key == "Exit Caused By App") {
                 failure.causedByApplication = json::toBool(value);
             } else if (key == "Block Manager Address") {
@@ -216,8 +225,10 @@ private:
                 });
             }
         });
-        if (!succeeded)
-            m_line.failure = m_batch.keepObject(failure);
+        if (succeeded)
+            return;
+        failure.stackTrace = m_batch.keep(withoutMessage(trace, failure));
+        m_line.failure = m_batch.keepObject(failure);
     }
 
     TaskLine m_line;

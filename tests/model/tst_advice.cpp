@@ -1,4 +1,5 @@
 #include "model/core/jsonwriter.h"
+#include "model/diagnosis/explanation.h"
 #include "model/diagnosis/ranking.h"
 #include "model/diagnosis/rules/stagefixes.h"
 #include "model/diagnosis/rules/stragglers/failures.h"
@@ -37,7 +38,39 @@ class AdviceTest : public QObject {
         return *test::LogFolder().load(text);
     }
 
+    static QString saltedSql(const QString& run, const Edits& edits)
+    {
+        const auto profile = makeProfile(edited(run, edits));
+        for (const Fix& fix : explainFinding(*profile, profile->findings.front()).fixes) {
+            if (fix.name == std::string_view("salt"))
+                return fix.sql.simplified();
+        }
+        return "no salt";
+    }
+
 private Q_SLOTS:
+    void keepsTheFrameOfAWindow()
+    {
+        const auto sqlWith = [](const QByteArray& frame) {
+            return saltedSql("window-null-date",
+                             {{"row_number() windowspec", "sum(amount#137L) windowspec"},
+                              {"RowFrame, unboundedpreceding$(), currentrow$()", frame}});
+        };
+        QVERIFY(sqlWith("RowFrame, -6, currentrow$()").contains(" ROWS BETWEEN 6 PRECEDING AND CURRENT ROW)"));
+        QVERIFY(sqlWith("RangeFrame, 1, unboundedfollowing$()")
+                    .contains(" RANGE BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)"));
+        QVERIFY(sqlWith("RangeFrame, unboundedpreceding$(), currentrow$()").contains("ORDER BY amount)"));
+        QCOMPARE(sqlWith("RangeFrame, INTERVAL '-7' DAY, currentrow$()"), "");
+    }
+
+    void leavesAMapOutOfTheSalt()
+    {
+        const QRegularExpression hashesAmount("hash\\([^)]*amount");
+        QVERIFY(saltedSql("window-null-date", {}).contains(hashesAmount));
+        const QString sql = saltedSql("window-null-date", {{"amount:bigint", "amount:map<int,int>"}});
+        QVERIFY2(sql.contains("hash(") && !sql.contains(hashesAmount), qPrintable(sql));
+    }
+
     void tellsFailuresApart()
     {
         using enum FailureSign;

@@ -17,6 +17,7 @@ struct FixInput {
     QStringList otherColumns;         ///< those that the plan shows
     std::int64_t sizeBytes = unknown; ///< in memory
     QString keyTable;                 ///< of several sources, the one that has the keys
+    QStringList mapColumns;           ///< which Spark refuses to hash
 };
 
 /// Whichever operator needed the shuffle.
@@ -35,7 +36,8 @@ struct FixRequest {
     JoinSide smallSide = JoinSide::Right; ///< the one to broadcast, or to rid of duplicates
     QStringList hotKey;                   ///< the likeliest value, one SQL literal for each key column
     QStringList functions;                ///< an aggregate's or a window's calls, as SQL: "sum(amount)"
-    QStringList orderColumns;             ///< a window's or a sort's, as SQL: "ts DESC"
+    QStringList frames;       ///< for each of a window's calls: " ROWS BETWEEN …", or empty for the default
+    QStringList orderColumns; ///< a window's or a sort's, as SQL: "ts DESC"
     int saltCount = unknown;
     bool callsGroupFunction = false; ///< the aggregate is the user's function of whole groups
     QString rddCall;                 ///< the call that shuffled an RDD: "groupByKey"

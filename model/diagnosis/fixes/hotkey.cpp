@@ -60,7 +60,8 @@ QString HotKey::kept() const
 QString HotKey::rowHash() const
 {
     QStringList columns = m_input.otherColumns;
-    columns.removeIf(isInternal);
+    columns.removeIf(
+        [this](const QString& column) { return isInternal(column) || m_input.mapColumns.contains(column); });
     columns = columns.mid(0, maxSaltColumns);
     std::ranges::transform(columns, columns.begin(), sql::name);
     return "hash(" + (columns.isEmpty() ? "*" : columns.join(", ")) + u')';

@@ -1,5 +1,6 @@
 #include "model/diagnosis/fixes/operatorinputs.h"
 
+#include "model/core/textpool.h"
 #include "model/plan/lineage.h"
 #include "model/plan/spelling.h"
 
@@ -13,6 +14,18 @@ bool canBeSpelt(const Expressions& keys)
     return std::ranges::all_of(keys, [](std::string_view key) { return isAttribute(key) || sql::fromPlan(key); });
 }
 
+QStringList mapColumnsBelow(const PlanReader& plan, int input)
+{
+    static const QRegularExpression mapField("[<,]([^<>,:]+):(?:array<)*map<");
+    QStringList columns;
+    for (int node = input; node < plan[input].subtreeEnd; ++node) {
+        const QString schema = plan.text()[plan[node].readSchema];
+        for (const QRegularExpressionMatch& match : mapField.globalMatch(schema))
+            columns += match.captured(1);
+    }
+    return columns;
+}
+
 FixInput inputAt(const PlanReader& plan, int input, const Expressions& keys)
 {
     const int node = plan[input].parent;
@@ -20,7 +33,8 @@ FixInput inputAt(const PlanReader& plan, int input, const Expressions& keys)
     FixInput result{.table = onlyTableBelow(plan, input),
                     .keys = canBeSpelt(written) ? keyNames(plan, node, keys) : QStringList(),
                     .otherColumns = outputColumns(plan, input),
-                    .keyTable = tableWithColumns(plan, node, written)};
+                    .keyTable = tableWithColumns(plan, node, written),
+                    .mapColumns = mapColumnsBelow(plan, input)};
     result.otherColumns.removeIf([&](const QString& column) { return result.keys.contains(column); });
     return result;
 }
@@ -55,6 +69,35 @@ QString callAsSql(std::string_view printed)
     }
     const QString function = toQString(call.substr(0, call.find('('))).remove(phase);
     return contains(call, ") FILTER (") ? QString() : function + u'(' + arguments.join(", ") + u')';
+}
+
+/// The frame of a window's call. Empty where SQL needs none, and nothing where a bound is no whole number.
+std::optional<QString> frameAsSql(std::string_view call, bool isOrdered)
+{
+    static const QRegularExpression takesNoFrame(
+        R"(^(row_number|rank|dense_rank|percent_rank|cume_dist|ntile|lag|lead)\()");
+    const Expressions frame = splitList(enclosedBy(call, "specifiedwindowframe("));
+    if (takesNoFrame.match(toQString(call)).hasMatch())
+        return QString();
+    if (frame.size() != 3)
+        return std::nullopt;
+    QStringList bounds;
+    for (const std::string_view bound : {frame[1], frame[2]}) {
+        bool isNumber = false;
+        const qint64 offset = toQString(bound).toLongLong(&isNumber);
+        if (bound.starts_with("unbounded"))
+            bounds += bounds.isEmpty() ? "UNBOUNDED PRECEDING" : "UNBOUNDED FOLLOWING";
+        else if (bound.starts_with("currentrow"))
+            bounds += "CURRENT ROW";
+        else if (isNumber)
+            bounds += toQString(bound).remove(u'-') + (offset < 0 ? " PRECEDING" : " FOLLOWING");
+        else
+            return std::nullopt;
+    }
+    const QString text = (frame[0] == "RowFrame" ? " ROWS BETWEEN " : " RANGE BETWEEN ") + bounds.join(" AND ");
+    const char* usual = isOrdered ? " RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+                                  : " ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING";
+    return text == usual ? QString() : text;
 }
 
 /// Below a final aggregate lie the partial one's buffers. The user's columns and calls are those of the partial one.
@@ -108,8 +151,13 @@ void fillGrouping(const PlanReader& plan, int node, int exchange, FixRequest& re
     // With DISTINCT there are more than two aggregates, and no two of them are the user's.
     const bool isWhole =
         plan.grouping(node).keys.size() == grouping.keys.size() && (source == node || grouping.isPartial);
-    if (isWhole)
-        std::ranges::transform(grouping.functions, std::back_inserter(request.functions), callAsSql);
+    if (!isWhole)
+        return;
+    for (const std::string_view call : grouping.functions) {
+        const auto frame = kind == OperatorKind::Window ? frameAsSql(call, !grouping.order.empty()) : QString();
+        request.functions += frame ? callAsSql(call) : QString();
+        request.frames += frame.value_or(QString());
+    }
 }
 
 } // namespace skewscope

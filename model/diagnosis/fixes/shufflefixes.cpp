@@ -213,12 +213,12 @@ Fix saltWindow(const FixRequest& request)
     for (const QString& column : request.orderColumns)
         orders += sql::SortOrder::parse(column).text();
     const QString window = " OVER (PARTITION BY " + (sql::terms(key.input().keys) << key.salt()).join(", ")
-        + (orders.isEmpty() ? "" : " ORDER BY " + orders.join(", ")) + ") AS ";
+        + (orders.isEmpty() ? "" : " ORDER BY " + orders.join(", "));
     const QList<sql::Call> calls = userCalls(request.functions);
     QStringList names;
     QStringList columns;
     for (const sql::Call& call : calls)
-        columns += textOf(call) + window + resultName(call, names);
+        columns += textOf(call) + window + request.frames.value(columns.size()) + ") AS " + resultName(call, names);
 
     Fix fix{.title = "Partition the window more finely",
             .advice = "A window needs all of a key's rows in one task. This computes it within "

@@ -227,8 +227,13 @@ Explanation explainQuery(const Profile& profile, std::int64_t queryId)
     const StageActivity* longest = nullptr;
     std::int64_t stagesMs = 0;
     Explanation explanation;
+    // A command such as Delta's CREATE TABLE does its work in queries that it starts.
+    const auto isWithin = [&](std::int64_t id) {
+        const Query* other = application.findQuery(id);
+        return id == queryId || (other && other->rootId == queryId);
+    };
     for (const StageActivity& activity : profile.analysis->schedule.stages) {
-        if (activity.stage->queryId != queryId)
+        if (!isWithin(activity.stage->queryId))
             continue;
         stages.push_back(activity.stage);
         stagesMs += totalMs(activity.spans);
@@ -238,7 +243,7 @@ Explanation explainQuery(const Profile& profile, std::int64_t queryId)
     }
     const std::int64_t durationMs = querySpan(application, query ? *query : Query(), stages).durationMs();
     const auto leads = [&](const Finding& finding) {
-        const bool concerns = finding.queryId == queryId || std::ranges::binary_search(finding.alsoQueries, queryId);
+        const bool concerns = isWithin(finding.queryId) || std::ranges::binary_search(finding.alsoQueries, queryId);
         return concerns && (finding.severity > Severity::Info || canLead(finding, durationMs));
     };
     for (const std::vector<Finding>* findings : {&profile.findings, &profile.stageFindings}) {

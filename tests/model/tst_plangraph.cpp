@@ -166,6 +166,31 @@ private Q_SLOTS:
                  qPrintable(outline(served, id) + "\n\n" + outline(logged, id)));
     }
 
+    void aPlanFoldsFurtherWhereItIsTooWide()
+    {
+        const QueryPlan plan = longestPlanOf("second-of-two-joins");
+        const auto widthWithin = [&](double widest) {
+            const PlanGraph graph = foldPlan(plan, {}, widest);
+            return GraphLayout(graph, GraphLayout::leastBoxWidth, std::vector<double>(graph.boxes.size()))
+                .bounds.width();
+        };
+        QCOMPARE_LT(widthWithin(widthWithin(2000) - 1), widthWithin(2000));
+    }
+
+    void aQueryAnswersForTheQueriesThatItStarted()
+    {
+        test::SyntheticRun run;
+        const std::int64_t inner = run.addQuery(2);
+        Query& outer = run.builder().query(99);
+        outer.startMs = run.builder().query(inner).startMs;
+        outer.endMs = run.builder().query(inner).endMs;
+        outer.rootId = run.builder().query(inner).rootId = outer.id;
+        const auto profile = makeProfile(run.publish());
+        QCOMPARE(QueryPlan(profile, *profile->application->findQuery(99)).elsewhere().value().queryId, inner);
+        QVERIFY(!QueryPlan(profile, *profile->application->findQuery(inner)).elsewhere());
+        QVERIFY(explainQuery(*profile, 99).headline.contains("went to stage 0"));
+    }
+
     void aHugePlanFoldsToAFewBoxes()
     {
         test::SyntheticRun run;

@@ -129,8 +129,8 @@ private Q_SLOTS:
         const QueryRig rig;
         rig.click("Find an operator");
         rig.type("shuffle by");
-        rig.press(Qt::Key_Return);
         const int shuffle = rig.nodeOf("shuffle by");
+        QCOMPARE(rig.state().planSight().opened, std::set{shuffle});
         QCOMPARE(rig.state().pickedOperator(), shuffle);
         QVERIFY(rig.view().text().contains("Shuffle by"));
         QVERIFY(QRectF(rig.graph().rect()).contains(rig.view().rectOf(shuffle)));

@@ -89,7 +89,7 @@ void PlanPainter::layOut(double width)
     if (std::exchange(m_width, width) == width)
         return;
     std::vector<double> heights(m_graph.boxes.size(), Lines{{"title"}, {"subtitle"}}.height());
-    for (const double boxWidth : {400, 360, 320, 280, 250}) {
+    for (const double boxWidth : {400.0, 360.0, 320.0, 280.0, GraphLayout::leastBoxWidth}) {
         m_boxWidth = boxWidth;
         m_layout = GraphLayout(m_graph, boxWidth, heights);
         if (m_layout.bounds.width() <= width)
@@ -142,8 +142,10 @@ QRectF PlanPainter::openButton(int box) const
 double PlanPainter::edgeWidth(int box) const
 {
     // By the square root, since rows differ by many orders of magnitude.
+    constexpr std::int64_t fewestAtFullWidth = 10'000;
     const std::int64_t rows = m_graph.boxes[box].rows;
-    return 1.5 + (rows > 0 ? 13 * std::sqrt(std::min(1.0, ratioOf(rows, m_graph.mostRows))) : 0);
+    const double share = ratioOf(rows, std::max(m_graph.mostRows, fewestAtFullWidth));
+    return 1.5 + (rows > 0 ? 13 * std::sqrt(std::min(1.0, share)) : 0);
 }
 
 void PlanPainter::paint(QPainter& painter, const Canvas& canvas, double scale, std::optional<int> pickedBox) const

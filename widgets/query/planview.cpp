@@ -55,8 +55,13 @@ const PlanPainter* PlanView::drawing(double width) const
     if (!plan() || plan()->operators().size() == 0)
         return nullptr;
     const PlanSight& sight = state().planSight();
-    if (!m_cache.drawing || m_cache.opened != sight.opened || m_cache.showsAll != sight.showsAll) {
-        m_cache.drawing.emplace(*plan(), sight.showsAll ? wholePlan(*plan()) : foldPlan(*plan(), sight.opened));
+    // In steps, so that a change of size seldom folds the plan anew.
+    constexpr double step = 50;
+    const double widest = step * std::floor((width - 2 * graphMargin) / leastReadableScale / step);
+    if (!m_cache.drawing || m_cache.opened != sight.opened || m_cache.showsAll != sight.showsAll
+        || (m_cache.widest != widest && !sight.showsAll)) {
+        m_cache.drawing.emplace(*plan(), sight.showsAll ? wholePlan(*plan()) : foldPlan(*plan(), sight.opened, widest));
+        m_cache.widest = widest;
         m_cache.opened = sight.opened;
         m_cache.showsAll = sight.showsAll;
         m_cache.text.clear();
@@ -112,6 +117,13 @@ QRectF PlanView::rectOf(int node) const
 void PlanView::paint(QPainter& painter, const Canvas& canvas)
 {
     m_area = canvas.rect;
+    m_noteArea = {};
+    if (plan() && plan()->elsewhere()) {
+        const bool isLink = canvas.medium == Medium::Screen;
+        m_noteArea = takeTop(m_area, legendHeight);
+        drawText(painter, m_noteArea, plan()->elsewhere()->sentence + (isLink ? " Open it ›" : ""),
+                 {FontRole::Small, isLink ? canvas.theme.accent.text : canvas.theme.text, Qt::AlignHCenter});
+    }
     if (!drawing()) {
         return drawReason(painter, canvas,
                           plan() ? "The source has no plan for this query."
@@ -127,10 +139,31 @@ void PlanView::paint(QPainter& painter, const Canvas& canvas)
     const QTransform transform = transformIn(m_area, canvas.medium);
     const std::optional<int> picked = pickedOperator();
     painter.save();
+    if (canvas.medium == Medium::Screen)
+        painter.setClipRect(m_area, Qt::IntersectClip);
     painter.setTransform(transform, true);
     drawing()->paint(painter, {canvas.theme, transform.inverted().mapRect(m_area), canvas.medium}, transform.m11(),
                      picked ? std::optional(drawing()->graph().boxOf[*picked]) : std::nullopt);
     painter.restore();
+    if (canvas.medium == Medium::Screen)
+        paintScrollMarks(painter, canvas.theme, transform.mapRect(drawing()->layout().bounds));
+}
+
+/// Thin bars at the bottom and the right say which part of the graph is in sight.
+void PlanView::paintScrollMarks(QPainter& painter, const Theme& theme, const QRectF& graph) const
+{
+    constexpr double thickness = 4;
+    const QRectF all = graph | m_area;
+    const QSizeF factor(m_area.width() / all.width(), m_area.height() / all.height());
+    const QRectF seen(m_area.left() + (m_area.left() - all.left()) * factor.width(),
+                      m_area.top() + (m_area.top() - all.top()) * factor.height(),
+                      std::max(thickness, m_area.width() * factor.width()),
+                      std::max(thickness, m_area.height() * factor.height()));
+    const QColor colour = mix(theme.border, theme.mutedText, 0.5);
+    if (all.width() > m_area.width() + 1)
+        painter.fillRect(QRectF(seen.left(), m_area.bottom() - thickness - 2, seen.width(), thickness), colour);
+    if (all.height() > m_area.height() + 1)
+        painter.fillRect(QRectF(m_area.right() - thickness - 2, seen.top(), thickness, seen.height()), colour);
 }
 
 int PlanView::pictureHeight(int width, int /*limit*/) const
@@ -141,7 +174,8 @@ int PlanView::pictureHeight(int width, int /*limit*/) const
         return 120;
     const QSizeF size = drawn->layout().bounds.size();
     const double scale = std::min(1.0, (width - 2 * graphMargin) / size.width());
-    return qCeil(std::min(size.height() * scale, tallest) + 2 * graphMargin + legendHeight);
+    return qCeil(std::min(size.height() * scale, tallest) + 2 * graphMargin
+                 + legendHeight * (plan()->elsewhere() ? 2 : 1));
 }
 
 QString PlanView::text() const
@@ -187,6 +221,8 @@ std::optional<StageKey> PlanView::stageAt(QPointF position) const
 Hint PlanView::hintAt(QPointF position) const
 {
     using Kind = PlanGraph::Box::Kind;
+    if (m_noteArea.contains(position))
+        return {{}, {}, Qt::PointingHandCursor};
     if (const std::optional<int> box = boxAt(position)) {
         const PlanGraph::Box& shown = drawing()->graph().boxes[*box];
         const BoxWords& words = drawing()->words(*box);
@@ -305,7 +341,9 @@ void PlanView::activate(int box)
 
 void PlanView::click(QPointF position)
 {
-    if (const std::optional<int> box = boxAt(position)) {
+    if (const auto elsewhere = plan() && m_noteArea.contains(position) ? plan()->elsewhere() : std::nullopt) {
+        elsewhere->stage ? state().setStage(*elsewhere->stage) : state().setQuery(elsewhere->queryId);
+    } else if (const std::optional<int> box = boxAt(position)) {
         const QTransform transform = transformIn(m_area, Medium::Screen);
         const PlanGraph::Box shown = drawing()->graph().boxes[*box];
         if (transform.mapRect(drawing()->openButton(*box)).contains(position))

@@ -54,6 +54,7 @@ private:
     const PlanPainter* drawing() const { return drawing(m_area.width()); }
     double fittingScale(const QRectF& area) const;
     QTransform transformIn(const QRectF& area, Medium medium) const;
+    void paintScrollMarks(QPainter& painter, const Theme& theme, const QRectF& graph) const;
     std::optional<int> boxAt(QPointF position) const;
     std::optional<StageKey> stageAt(QPointF position) const;
     /// Keeps the box of this node where the transform has it, whatever is then folded or opened.
@@ -68,10 +69,12 @@ private:
         std::optional<PlanPainter> drawing;
         std::set<int> opened;
         bool showsAll = false;
+        double widest = 0;
         QString text;
     };
     mutable Cache m_cache;
     QRectF m_area;
+    QRectF m_noteArea; ///< of the link to where the time went, if the plan does not show that
 };
 
 } // namespace skewscope

@@ -29,8 +29,7 @@ using Lines = std::vector<CellTableModel::Line>;
 std::vector<Column> operatorColumns()
 {
     return {
-        {"Operator", "From the tables down to the result. Pick a row for its metrics and arguments.",
-         Column::Kind::Text},
+        {"Operator", "Pick a row for its metrics and arguments.", Column::Kind::Text},
         {"Stage", "The stage that ran it; of several, the costliest."},
         {"Time",
          "Over all tasks, where Spark measures it. Fused operators are timed only together, as generated code. "
@@ -143,6 +142,7 @@ QueryPage::QueryPage(ViewState& state)
     m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
     m_operators->stretchColumn(0, 200);
     m_stages->stretchColumn(1, 150);
+    m_operators->sortByColumn(2, Qt::DescendingOrder);
     m_stages->sortByColumn(3, Qt::DescendingOrder);
     for (QWidget* tab : std::initializer_list<QWidget*>{m_graph, m_operators, m_stages, m_text})
         m_tabs->addWidget(tab);
@@ -172,6 +172,7 @@ QueryPage::QueryPage(ViewState& state)
     connect(m_searchBox, &QLineEdit::textChanged, this, [this] {
         search();
         fillTab();
+        showFirstFound();
     });
     connect(m_searchBox, &QLineEdit::returnPressed, this, &QueryPage::pickNextFound);
     connect(m_operators, &TableView::rowsPicked, this, [this] {
@@ -307,6 +308,30 @@ void QueryPage::search()
     showControls();
 }
 
+/// Follows the typing. What the last letter had unfolded is folded again.
+void QueryPage::showFirstFound()
+{
+    if (m_bar->currentIndex() == Text) {
+        m_text->moveCursor(QTextCursor::Start);
+        pickNextFound();
+    } else if (m_bar->currentIndex() == Graph && !m_found.empty()) {
+        PlanSight sight = m_state.planSight();
+        sight.opened.erase(m_unfoldedByTyping);
+        m_unfoldedByTyping = sight.opened.contains(m_found.front()) ? unknown : m_found.front();
+        m_state.setPlanSight(sight);
+        showFound(0);
+    } else if (m_searchBox->text().isEmpty()) {
+        m_unfoldedByTyping = unknown;
+    }
+}
+
+void QueryPage::showFound(std::size_t position)
+{
+    m_foundCount->setText(formatCount(static_cast<std::int64_t>(position) + 1) + " of "
+                          + formatCount(std::ssize(m_found)));
+    view().showOperator(m_found[position]);
+}
+
 void QueryPage::pickNextFound()
 {
     if (m_bar->currentIndex() == Text) {
@@ -316,9 +341,8 @@ void QueryPage::pickNextFound()
         }
     } else if (!m_found.empty()) {
         const auto current = std::ranges::find(m_found, view().pickedOperator().value_or(unknown));
-        const auto next = current == m_found.end() || current + 1 == m_found.end() ? m_found.begin() : current + 1;
-        m_foundCount->setText(formatCount(next - m_found.begin() + 1) + " of " + formatCount(std::ssize(m_found)));
-        view().showOperator(*next);
+        showFound(current == m_found.end() ? 0
+                                           : static_cast<std::size_t>(current + 1 - m_found.begin()) % m_found.size());
     }
 }
 

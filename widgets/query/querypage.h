@@ -40,6 +40,8 @@ private:
     void showControls();
     void showDetails();
     void search();
+    void showFirstFound();
+    void showFound(std::size_t position);
     void pickNextFound();
 
     ViewState& m_state;
@@ -58,6 +60,7 @@ private:
     QToolButton* m_stageButton;
     QPlainTextEdit* m_detailText;
     QWidget* m_details;
+    int m_unfoldedByTyping = unknown;
     std::vector<int> m_found;
 };
 

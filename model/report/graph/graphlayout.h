@@ -13,6 +13,7 @@ struct PlanGraph;
 /// overlap, and no edge crosses a box. O(boxes).
 struct GraphLayout {
     static constexpr double headerHeight = 22; ///< of a frame
+    static constexpr double leastBoxWidth = 250;
     static constexpr double besideWidth = 176; ///< of a box that lies beside its consumer
 
     /// Goes straight down from its start, bends over between the two heights, and goes straight down to its end.

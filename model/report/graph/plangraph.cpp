@@ -1,6 +1,7 @@
 #include "model/report/graph/plangraph.h"
 
 #include "model/analysis/volume.h"
+#include "model/report/graph/graphlayout.h"
 #include "model/report/graph/queryplan.h"
 
 namespace skewscope {
@@ -387,15 +388,23 @@ private:
 
 } // namespace
 
-PlanGraph foldPlan(const QueryPlan& plan, const std::set<int>& opened)
+PlanGraph foldPlan(const QueryPlan& plan, const std::set<int>& opened, double widest)
 {
     // What the user opens has no say in this choice, so that opening one box folds no other.
     constexpr std::pair<double, int> cheapSharesAndMostBoxes[]{{0, 8}, {0.02, 12}, {0.05, 12}, {0.15, 16}, {0.4, 40}};
+    double chosenShare = anyShare;
+    double leastWidth = std::numeric_limits<double>::max();
     for (const auto& [share, mostBoxes] : cheapSharesAndMostBoxes) {
-        if (PlanGraph graph = PlanFolder(plan, {}, share).fold(mostBoxes); !graph.boxes.empty())
-            return opened.empty() ? graph : PlanFolder(plan, opened, share).fold();
+        const PlanGraph graph = leastWidth > widest ? PlanFolder(plan, {}, share).fold(mostBoxes) : PlanGraph();
+        if (graph.boxes.empty())
+            continue;
+        const GraphLayout layout(graph, GraphLayout::leastBoxWidth, std::vector<double>(graph.boxes.size()));
+        if (layout.bounds.width() < leastWidth) {
+            leastWidth = layout.bounds.width();
+            chosenShare = share;
+        }
     }
-    return PlanFolder(plan, opened, anyShare).fold();
+    return PlanFolder(plan, opened, chosenShare).fold();
 }
 
 PlanGraph wholePlan(const QueryPlan& plan)

@@ -54,8 +54,9 @@ struct PlanGraph {
     }
 };
 
-/// Folds as little as leaves about a dozen boxes. Marked and opened operators keep boxes of their own. O(n log n).
-PlanGraph foldPlan(const QueryPlan& plan, const std::set<int>& opened = {});
+/// Folds as little as leaves about a dozen boxes, and a layout of at most `widest` pixels where that can be had. Marked
+/// and opened operators keep boxes of their own. O(n log n).
+PlanGraph foldPlan(const QueryPlan& plan, const std::set<int>& opened = {}, double widest = 2000);
 /// With a box for each listed operator.
 PlanGraph wholePlan(const QueryPlan& plan);
 

@@ -2,6 +2,7 @@
 
 #include "model/analysis/volume.h"
 #include "model/core/applicationbuilder.h"
+#include "model/core/names.h"
 #include "model/diagnosis/profile.h"
 #include "model/text/words.h"
 
@@ -25,6 +26,7 @@ QueryPlan::QueryPlan(std::shared_ptr<const Profile> profile, const Query& query)
     }
     chooseOriginals();
     markFindings();
+    m_elsewhere = findElsewhere();
 }
 
 std::int64_t QueryPlan::taskMs(StageKey stage) const
@@ -139,6 +141,36 @@ void QueryPlan::markFindings()
         m_focus = mainOperatorOf(
             *std::ranges::max(m_stages, {}, [this](const StageProfile* stage) { return taskMs(stage->stage->key); }));
     }
+}
+
+std::optional<QueryPlan::Elsewhere> QueryPlan::findElsewhere() const
+{
+    const Application& application = *m_profile->application;
+    const auto durationMs = [&](const Query& query) {
+        return isKnown(query.startMs) ? (isKnown(query.endMs) ? query.endMs : application.nowMs) - query.startMs : 0;
+    };
+    for (const auto& other : application.queries) {
+        if (other->rootId == m_query.id && other->id != m_query.id && 2 * durationMs(*other) > durationMs(m_query))
+            return Elsewhere{"This query started query " + QString::number(other->id) + ", which took "
+                                 + formatDuration(durationMs(*other)) + " and has a plan of its own.",
+                             other->id};
+    }
+    std::set<StageKey> drawn;
+    for (int node = 0; node < m_operators.size(); ++node)
+        drawn.insert(m_operators[node].stages.begin(), m_operators[node].stages.end());
+    std::vector<StageKey> others;
+    for (const StageProfile* stage : m_stages) {
+        if (!drawn.contains(stage->stage->key))
+            others.push_back(stage->stage->key);
+    }
+    if (shareOf(others) < 0.5)
+        return std::nullopt;
+    const StageKey costliest = std::ranges::max(others, {}, [this](StageKey stage) { return taskMs(stage); });
+    return Elsewhere{formatPercent(shareOf(others))
+                         + " of the task time went to stages that this plan does not show, "
+                           "above all to stage "
+                         + formatStageKey(costliest) + '.',
+                     unknown, costliest};
 }
 
 const Tag* QueryPlan::tagOf(int node) const

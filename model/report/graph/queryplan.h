@@ -50,6 +50,15 @@ public:
     /// That of the first finding, else the main operator of the costliest stage. Unknown where there is neither.
     int focus() const { return m_focus; }
 
+    /// Where most of the query's time went, if the plan does not show that: to a query that it started, or to stages
+    /// that run RDD code.
+    struct Elsewhere {
+        QString sentence;
+        std::int64_t queryId = unknown;
+        std::optional<StageKey> stage;
+    };
+    const std::optional<Elsewhere>& elsewhere() const { return m_elsewhere; }
+
     /// The rows that a node put out for each row of its largest input. Nothing where either is unknown.
     std::optional<double> rowFactor(int node) const;
     /// operatorTitle(), but a group of generated code is named by what it holds.
@@ -66,6 +75,7 @@ public:
 private:
     void chooseOriginals();
     void markFindings();
+    std::optional<Elsewhere> findElsewhere() const;
     int mainOperatorOf(const StageProfile& stage) const;
 
     std::shared_ptr<const Profile> m_profile;
@@ -77,6 +87,7 @@ private:
     int m_listedCount = 0;
     std::map<int, Mark> m_marks;
     int m_focus = unknown;
+    std::optional<Elsewhere> m_elsewhere;
 };
 
 /// Whether the node is a subquery, whose result is a value and not an input's rows.

@@ -77,9 +77,9 @@ ApplicationDialog::ApplicationDialog(const QString& sourceName, std::vector<Appl
     m_searchBox->setFocus();
 }
 
-const ApplicationListing& ApplicationDialog::chosen() const
+std::size_t ApplicationDialog::chosenIndex() const
 {
-    return m_applications[m_table->cells().idAt(std::max(0, m_table->currentIndex().row()))];
+    return m_table->cells().idAt(std::max(0, m_table->currentIndex().row()));
 }
 
 void ApplicationDialog::keyPressEvent(QKeyEvent* event)

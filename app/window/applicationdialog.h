@@ -18,7 +18,7 @@ public:
     ApplicationDialog(const QString& sourceName, std::vector<ApplicationListing> applications, QWidget* parent);
 
     /// Once it is accepted.
-    const ApplicationListing& chosen() const;
+    std::size_t chosenIndex() const;
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;

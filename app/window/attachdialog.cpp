@@ -67,6 +67,14 @@ AttachDialog::AttachDialog(const SourceRequest& earlier, Remedy remedy, QWidget*
     (remedy == Remedy::None ? m_address : (remedy == Remedy::Credentials ? m_user : m_caFile))->setFocus();
 }
 
+void AttachDialog::hideEarlierEntries()
+{
+    for (QLineEdit* field : {m_address, m_caFile}) {
+        if (!field->text().isEmpty())
+            field->setEchoMode(QLineEdit::PasswordEchoOnEdit);
+    }
+}
+
 QWidget* AttachDialog::newAccessFields()
 {
     m_password->setEchoMode(QLineEdit::Password);

@@ -18,6 +18,9 @@ public:
     /// Starts from an earlier request, with the keyboard on the field that the remedy needs.
     AttachDialog(const SourceRequest& earlier, Remedy remedy, QWidget* parent);
 
+    /// Shows dots for the address and the file that it was opened with, until the user types another.
+    void hideEarlierEntries();
+
     SourceRequest request() const;
     void accept() override;
 

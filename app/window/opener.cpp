@@ -15,6 +15,22 @@
 #include <QMimeData>
 
 namespace skewscope {
+namespace {
+
+/// The runs of one application get the same number. A file's name is left out, since it can be anything.
+void hideNames(std::vector<ApplicationListing>& listings)
+{
+    QHash<QString, qsizetype> numbers;
+    for (ApplicationListing& listing : listings) {
+        const qsizetype number = numbers.value(listing.name, numbers.size() + 1);
+        numbers.insert(listing.name, number);
+        listing.name = "Application " + QString::number(number);
+        listing.user.clear();
+        listing.location.clear();
+    }
+}
+
+} // namespace
 
 Opener::Opener(Session& session, QWidget& window)
     : m_session(session)
@@ -44,6 +60,8 @@ void Opener::askForFolder()
 void Opener::askForServer(const SourceRequest& earlier, Remedy remedy)
 {
     auto* dialog = new AttachDialog(earlier, remedy, &m_window);
+    if (m_session.isFiltered())
+        dialog->hideEarlierEntries();
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QDialog::accepted, this, [this, dialog] { m_session.open(dialog->request()); });
     dialog->open();
@@ -65,11 +83,15 @@ void Opener::offer(const SourceRequest& request, const std::vector<ListedRun>& r
 {
     if (request.isForHistory)
         return;
-    const std::vector<ApplicationListing> applications(runs.begin(), runs.end());
-    auto* dialog = new ApplicationDialog(shortSourceName(request.location), applications, &m_window);
+    std::vector<ApplicationListing> shown(runs.begin(), runs.end());
+    const bool hidesNames = m_session.isFiltered();
+    if (hidesNames)
+        hideNames(shown);
+    auto* dialog =
+        new ApplicationDialog(hidesNames ? "the source" : shortSourceName(request.location), shown, &m_window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QDialog::accepted, this, [this, dialog, chosen = request]() mutable {
-        chosen.application = dialog->chosen().location;
+    connect(dialog, &QDialog::accepted, this, [this, dialog, runs, chosen = request]() mutable {
+        chosen.application = runs[dialog->chosenIndex()].location;
         m_session.open(chosen);
     });
     dialog->open();
@@ -124,6 +146,9 @@ void Opener::rememberCapture()
 
 QString Opener::startFolder() const
 {
+    // The system's file chooser cannot be redacted, so it does not open among the logs.
+    if (m_session.isFiltered())
+        return QDir::rootPath();
     for (const preferences::RecentSource& source : preferences::recentSources()) {
         if (!source.isCapture && !isServerLocation(source.location))
             return QFileInfo(source.location).path();

@@ -1,3 +1,5 @@
+#include "app/window/applicationdialog.h"
+#include "app/window/comparer.h"
 #include "app/window/notekeeper.h"
 #include "app/window/preferences.h"
 #include "model/compare/comparison.h"
@@ -11,6 +13,7 @@
 #include "tests/window/windowrig.h"
 #include "widgets/compare/comparepage.h"
 #include "widgets/compare/pairtable.h"
+#include "widgets/export/tables.h"
 #include "widgets/tables/tableview.h"
 
 #include <QApplication>
@@ -226,6 +229,23 @@ private Q_SLOTS:
         QVERIFY(!rig.banner("Error").isEmpty());
         rig.press(Qt::Key_W, Qt::ControlModifier);
         QVERIFY2(!shownText().contains(test::privateMarker), qPrintable(shownText()));
+    }
+
+    void theChooserOfApplicationsHidesTheirNamesUnderRedaction()
+    {
+        test::WindowRig rig;
+        const test::LogFolder folder;
+        for (const int day : {1, 2})
+            folder.put("zqprivate/zqprivate" + QString::number(day), test::logOfDay("spark2.zstd", day, "zqprivate"));
+        rig.open(test::samplePath());
+        rig.click("Redact");
+        rig.window().findChild<Comparer*>()->opener().open(folder.path("zqprivate"));
+        QTRY_VERIFY(rig.window().findChild<ApplicationDialog*>());
+        const auto* dialog = rig.window().findChild<ApplicationDialog*>();
+        QString shown = QString::fromUtf8(tableCsv(dialog->findChild<TableView*>()->table()));
+        for (const QLabel* label : dialog->findChildren<QLabel*>())
+            shown += label->text();
+        QVERIFY2(shown.contains("Application 1") && !shown.contains(test::privateMarker), qPrintable(shown));
     }
 
     void copiedTablesAndMarkdownHoldNoFormulaOrEscapeCode()

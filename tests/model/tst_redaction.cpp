@@ -1,6 +1,8 @@
 #include "model/compare/comparison.h"
 #include "model/diagnosis/explanation.h"
 #include "model/diagnosis/profile.h"
+#include "model/import/rest/recorder.h"
+#include "model/import/snapshot/schema.h"
 #include "model/redaction/plantext.h"
 #include "model/redaction/prose.h"
 #include "model/redaction/redactor.h"
@@ -15,6 +17,7 @@
 #include <QTest>
 
 #include <deque>
+#include <map>
 #include <random>
 
 using namespace skewscope;
@@ -42,6 +45,39 @@ QStringList diagnosisOf(const Profile& profile)
                      .arg(finding.count);
     }
     return lines;
+}
+
+/// Walks an application as a snapshot does, and so meets each field that can hold text, also in a list that is empty.
+struct TextFields {
+    template <typename T>
+    void visit(const T& value, const std::string& owner, const std::string& name)
+    {
+        const auto member = [&](std::string_view field, const auto& inner) { visit(inner, name, std::string(field)); };
+        if constexpr (std::is_same_v<T, TextId>) {
+            isMarked[owner + '.' + name] |= text->view(value).find(test::privateMarker) != std::string_view::npos;
+        } else if constexpr (std::is_convertible_v<T, QAnyStringView>) {
+            isMarked[owner + '.' + name]; // outside the pool, nothing masks or redacts it
+        } else if constexpr (requires { typename T::element_type; }) {
+            value ? visit(*value, owner, name) : visit(std::remove_const_t<typename T::element_type>(), owner, name);
+        } else if constexpr (requires { snapshot::describe(value, [](auto&&...) {}); }) {
+            snapshot::describe(value, member);
+        } else if constexpr (std::ranges::range<T>) {
+            visit(std::ranges::range_value_t<T>(), owner, name);
+            for (const auto& element : value)
+                visit(element, owner, name);
+        }
+    }
+
+    const TextPool* text = nullptr;
+    std::map<std::string, bool> isMarked;
+};
+
+std::shared_ptr<const Application> withMarkedThreadDump()
+{
+    rest::Recorder recorder;
+    recorder.putThreadDump({0, 0}, {1, "RUNNABLE", "com.zqprivate6.Rates.get(zqprivate6.scala:3) password=zqsecret1\n"},
+                           1);
+    return recorder.publish({});
 }
 
 QByteArray planText(const QByteArray& text, AliasTable& aliases)
@@ -103,21 +139,31 @@ private Q_SLOTS:
         }
     }
 
-    void forgetsNoField_data()
-    {
-        leavesNoMarkerInAnyText_data();
-        for (const char* name : {"planted/streaming-join.zstd", "planted/cached-accounts.zstd"})
-            QTest::newRow(name) << name;
-    }
-
+    /// A new field of text fails this until a marked source fills it, or it is listed here as one of Spark's own words.
     void forgetsNoField()
     {
-        QFETCH(QString, fixture);
-        const auto plain = makeProfile(*test::LogFolder().load(test::logWithEveryFieldMarked(fixture)));
-        QVERIFY(!plain->stages.empty() && allText(*plain).contains(test::privateMarker));
-        QVERIFY(!allText(*plain).contains(test::secretMarker));
-        for (const QByteArray& line : allText(*Redactor().redact(*plain)).split('\n'))
-            QVERIFY2(!line.contains(test::privateMarker), line.right(600));
+        std::vector sources{withMarkedThreadDump()};
+        for (const char* fixture :
+             {"troubled.zstd", "spark2.zstd", "planted/divide-by-zero.zstd", "planted/anti-null.zstd",
+              "planted/streaming-join.zstd", "planted/cached-accounts.zstd", "streams/behind.zstd"})
+            sources.push_back(*test::LogFolder().load(test::logWithEveryFieldMarked(fixture)));
+        TextFields fields;
+        for (const auto& application : sources) {
+            fields.text = &application->text;
+            fields.visit(*application, "", "");
+            const auto plain = makeProfile(application);
+            QVERIFY(!allText(*plain).contains(test::secretMarker));
+            for (const QByteArray& line : allText(*Redactor().redact(*plain)).split('\n'))
+                QVERIFY2(!line.contains(test::privateMarker), line.right(600));
+        }
+        QStringList unmarked;
+        for (const auto& [name, isMarked] : fields.isMarked) {
+            if (!isMarked)
+                unmarked += QString::fromStdString(name);
+        }
+        QCOMPARE(unmarked.join(' '),
+                 ".warnings application.attemptId application.id application.sparkVersion executors.id "
+                 "failures.className metrics.name rdds.scope state.name streams.id threadDumps.state");
     }
 
     void dropsLiteralsThatLookLikeColumns_data()
@@ -197,7 +243,7 @@ private Q_SLOTS:
         QByteArrayList results;
         for (int row = 0; row < 20'010; ++row)
             results += redact(messages.emplace_back("row \"" + std::to_string(row) + '"'));
-        QCOMPARE(redact(messages.emplace_back("IOError: " + messages.back() + "\n\tat main")), "IOError\n\tat main");
+        QCOMPARE(redact("row A7F3"), redact("row 09BC"));
         QCOMPARE(results[1], "row \"value_2\"");
         QCOMPARE(results.last(), "row \"value_0\"");
         QVERIFY(results.last().isSharedWith(results[20'005]));

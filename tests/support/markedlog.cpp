@@ -39,8 +39,19 @@ QByteArray logWithEveryFieldMarked(const QString& fixture)
 {
     static const QRegularExpression field(
         R"re("(?!(?:Event|Reason|Spark Version|App ID|App Attempt ID|Executor ID|Locality|Scope|Update|Value|)re"
+        R"re(timestamp|spark.sql.execution.id|)re"
         R"re(metricType|Class Name|id|runId|operatorName|sql.streaming.queryId)"|name":"[^"]*","accumulatorId")[\w .]+":"(?:[^"\\]++|\\.)*+\K")re");
-    return QString::fromUtf8(fixtureLines(fixture).join()).replace(field, " zqprivate6 password=zqsecret1\"").toUtf8();
+    // What few jobs log, and the keys that a user chooses.
+    static const QByteArray rareEvents =
+        R"({"Event":"SparkListenerExecutorAdded","Executor ID":"77","Executor Info":{"Host":"a","Log Urls":{"zqprivate6":"http://a/b"}}}
+{"Event":"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart","executionId":777,"modifiedConfigs":{"spark.zqprivate6.mode":"a"}}
+{"Event":"SparkListenerJobStart","Job ID":777,"Properties":{"spark.jobGroup.id":"a","spark.job.description":"a","callSite.short":"a","spark.sql.execution.id":"777"}}
+{"Event":"org.apache.spark.sql.streaming.StreamingQueryListener$QueryStartedEvent","id":"7","name":"a"}
+{"Event":"org.apache.spark.sql.streaming.StreamingQueryListener$QueryTerminatedEvent","id":"7","exception":"a"}
+)";
+    return QString::fromUtf8(fixtureLines(fixture).join() + rareEvents)
+        .replace(field, QString(" zqprivate6 password=zqsecret1 ") + markupMarker + '"')
+        .toUtf8();
 }
 
 } // namespace skewscope::test

@@ -13,8 +13,8 @@ inline constexpr const char* markupMarker = "<img src=x onerror=zq()>";
 /// words and markup added to every field of free text.
 QByteArray markedLog(const QString& fixture);
 
-/// A fixture's text with a private word and a secret in every string of every event, whether Skewscope reads it or not.
-/// Only the fields that hold Spark's own ids and constants are left out.
+/// A fixture's text with a private word, a secret and markup in every string of every event, whether Skewscope reads
+/// it or not. Only the fields that hold Spark's own ids and constants are left out.
 QByteArray logWithEveryFieldMarked(const QString& fixture);
 
 } // namespace skewscope::test

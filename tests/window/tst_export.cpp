@@ -3,6 +3,8 @@
 #include "model/redaction/redactor.h"
 #include "model/report/comparisonreport.h"
 #include "model/report/formats.h"
+#include "model/report/graph/queryplan.h"
+#include "model/report/historyreport.h"
 #include "model/report/postmortem.h"
 #include "model/report/textreport.h"
 #include "tests/support/fixtures.h"
@@ -15,6 +17,7 @@
 #include "widgets/compare/comparisonpicture.h"
 #include "widgets/export/tables.h"
 #include "widgets/export/viewpicture.h"
+#include "widgets/history/runchart.h"
 #include "widgets/page/views.h"
 #include "widgets/theme.h"
 
@@ -66,7 +69,42 @@ Outputs outputsOf(const std::shared_ptr<const Comparison>& comparison)
     outputs["tasks.csv"] = tasksCsv(*profile, *state.stage());
     for (const QString& view : viewNames())
         outputs[view + ".svg"] = exportedSvg(view, state);
+    for (const auto& query : profile->application->queries) {
+        const QueryPlan plan(profile, *query);
+        outputs["operators.txt"] += plan.text().toUtf8();
+        for (const int node : plan.timedOrListed())
+            outputs["operators.txt"] += (plan.title(node) + plan.details(node)).toUtf8();
+    }
+    state.setQuery(state.stage()->stage->queryId);
+    outputs["query-page.svg"] = exportedSvg("window", state);
+    JsonWriter json;
+    writeReport(json, *profile, {.operators = true});
+    outputs["operators.json"] = json.finish();
     return outputs;
+}
+
+/// Of a job that did the quick run three times, and then the marked one, which is made to take far longer.
+Outputs historyOutputs(const Profile& quick, const Profile& marked, const HistoryWords& words)
+{
+    std::vector<RunPointer> runs;
+    const QString name = summarizeRun(marked, {}).listing.name;
+    for (std::int64_t day = 0; day < 6; ++day) {
+        const auto run = std::make_shared<RunSummary>(summarizeRun(day < 3 ? quick : marked, {}));
+        run->status = RunStatus::Finished;
+        run->listing = {"app-" + QString::number(day), {}, name, "zqprivate2", day * 86'400'000,
+                        day < 3 ? 60'000 : 900'000};
+        run->listing.location = "/zqprivate3/log";
+        runs.push_back(run);
+    }
+    const History history = historyOf(runs);
+    const doc::Document document = historyReport(history, words, runChartSvg);
+    JsonWriter json;
+    writeReport(json, history, words);
+    return {{"history.html", toHtml(document).toUtf8()},
+            {"history.md", toMarkdown(document, {}).toUtf8()},
+            {"history.txt", toPlainText(document).toUtf8()},
+            {"history.json", json.finish()},
+            {"history.svg", runChartSvg(history.jobs.front())}};
 }
 
 } // namespace
@@ -79,19 +117,22 @@ class Export : public QObject {
 private Q_SLOTS:
     void noMarkerGetsOut_data()
     {
-        QTest::addColumn<QString>("fixture");
+        QTest::addColumn<QByteArray>("log");
         for (const char* name :
-             {"troubled.zstd", "planted/divide-by-zero.zstd", "planted/anti-null.zstd", "planted/large-row-group.zstd"})
-            QTest::newRow(name) << name;
+             {"troubled.zstd", "planted/divide-by-zero.zstd", "planted/anti-null.zstd", "planted/large-row-group.zstd",
+              "needless/parsed-again.zstd", "operators/formatted-day.zstd"})
+            QTest::newRow(name) << test::markedLog(name);
+        QTest::newRow("every field of a stream") << test::logWithEveryFieldMarked("streams/behind.zstd");
     }
 
     void noMarkerGetsOut()
     {
-        QFETCH(QString, fixture);
-        const auto marked = makeProfile(*test::LogFolder().load(test::markedLog(fixture)));
-        const Outputs plain = outputsOf(compareRuns(m_sample, marked));
+        QFETCH(QByteArray, log);
+        const auto marked = makeProfile(*test::LogFolder().load(log));
+        Outputs plain = outputsOf(compareRuns(m_sample, marked));
+        plain.insert(historyOutputs(*m_sample, *marked, HistoryWords()));
         QVERIFY(plain["timeline.svg"].contains(test::privateMarker));
-        QVERIFY(plain["report.html"].contains("&lt;img src=x"));
+        QVERIFY(plain["report.html"].contains("&lt;img src=x") && plain["history.html"].contains("&lt;img src=x"));
         QVERIFY(textOfSvg(plain["timeline.svg"]).contains(test::markupMarker));
         for (const auto& [name, bytes] : plain.asKeyValueRange()) {
             QVERIFY2(!bytes.contains(test::secretMarker), qPrintable(name));
@@ -101,7 +142,8 @@ private Q_SLOTS:
             if (name.endsWith(".svg"))
                 QVERIFY2(!textOfSvg(bytes).isNull(), qPrintable(name));
         }
-        const Outputs redacted = outputsOf(compareRuns(*m_sample, *marked, Redactor()));
+        Outputs redacted = outputsOf(compareRuns(*m_sample, *marked, Redactor()));
+        redacted.insert(historyOutputs(*m_sample, *marked, HistoryWords(Redactor())));
         for (const auto& [name, bytes] : redacted.asKeyValueRange())
             QVERIFY2(!bytes.contains(test::privateMarker) && !bytes.contains(test::secretMarker), qPrintable(name));
     }
@@ -156,7 +198,7 @@ private Q_SLOTS:
         state.open(test::profileOf({.tasks = 1'000'000, .hotTail = 0.5}, {.executors = 250, .cores = 8}));
         for (const auto& [view, label] : {std::pair("window", "Diagnosis of stage"),
                                           {"timeline", "1,000,000 tasks"},
-                                          {"scatter", "the median size"}}) {
+                                          {"scatter", "the median bytes"}}) {
             const QByteArray svg = exportedSvg(view, state);
             QVERIFY2(textOfSvg(svg).contains(label), view);
             QVERIFY2(svg.contains("<image")

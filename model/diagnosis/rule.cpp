@@ -153,8 +153,8 @@ QString ratioSentence(const TaskSummary& summary)
     const Percentiles wall = summary.times();
     if (summary.successfulTasks < fewestTasks || wall.median <= 0)
         return {};
-    return "Over all tasks, max ÷ median is " + formatRatio(ratioOf(wall.max, wall.median)) + " and max ÷ 75% is "
-        + formatRatio(ratioOf(wall.max, wall.p75)) + '.';
+    return "Over all tasks, the longest took " + formatRatio(ratioOf(wall.max, wall.median)) + " the median and "
+        + formatRatio(ratioOf(wall.max, wall.p75)) + " the 75th percentile.";
 }
 
 QString taskTimeText(const TaskTime& time)

@@ -2,6 +2,7 @@
 
 #include "model/analysis/volume.h"
 #include "model/diagnosis/profile.h"
+#include "model/diagnosis/thresholds.h"
 #include "model/text/format.h"
 
 #include <cmath>
@@ -18,7 +19,7 @@ double ratio(std::int64_t max, std::int64_t base)
     return base > 0 ? static_cast<double>(max) / static_cast<double>(base) : std::nan("");
 }
 
-std::optional<Reading> readingOf(const Percentiles& values)
+std::optional<Reading> readingOf(const Percentiles& values, double mostHealthyRatio)
 {
     const double toMedian = ratio(values.max, values.median);
     const double toP75 = ratio(values.max, values.p75);
@@ -28,7 +29,7 @@ std::optional<Reading> readingOf(const Percentiles& values)
         return Reading::Skew;
     if (std::isnan(toMedian))
         return {};
-    return toMedian > 3 ? Reading::Uneven : Reading::Healthy;
+    return toMedian > mostHealthyRatio ? Reading::Uneven : Reading::Healthy;
 }
 
 /// A ratio between two trifles, such as 40 ms of scheduler delay against 1 ms, says nothing.
@@ -121,7 +122,9 @@ std::vector<SummaryLine> summaryLines(const Profile& profile, const StageProfile
 
         const bool isDuration = metric == Metric::RunTime || metric == Metric::WallTime;
         const bool matters = costTime && isSubstantial(metric, values.max, slowestMs);
-        const auto reading = readingOf(values);
+        // In a stage of few waves a task is a straggler at a lower ratio, which must not read as healthy.
+        const auto reading =
+            readingOf(values, stage.stragglers.empty() ? threshold::stragglerRatio : threshold::fewWavesStragglerRatio);
         if (reading && (isDuration || matters))
             line.cells[summaryReadingColumn] = lacksStraggler && *reading < Reading::Skew
                 ? "partial"

@@ -19,7 +19,8 @@ inline constexpr std::size_t summaryReadingColumn = 9;
 using SummaryCells = std::array<QString, summaryColumnCount>;
 
 inline constexpr auto summaryReadingRule =
-    "Max ÷ median up to 3 reads as healthy, up to 10 as uneven, beyond that as skew and over 50 "
+    "Max ÷ median up to 3 (1.5 in a stage with a straggler) reads as healthy, up to 10 as uneven, beyond that as skew "
+    "and over 50 "
     "as severe; max ÷ 75% over 10 is skew too, and over 100 severe. A high ratio on short "
     "tasks can cost no time: the diagnosis goes by the time to win.";
 

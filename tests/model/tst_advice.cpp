@@ -8,9 +8,11 @@
 #include "model/redaction/prose.h"
 #include "model/report/findingsjson.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/jsonreport.h"
 #include "tests/support/logfiles.h"
 #include "tests/support/suite.h"
 
+#include <QJsonDocument>
 #include <QTest>
 
 using namespace skewscope;
@@ -61,6 +63,24 @@ private Q_SLOTS:
                     .contains(" RANGE BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)"));
         QVERIFY(sqlWith("RangeFrame, unboundedpreceding$(), currentrow$()").contains("ORDER BY amount)"));
         QCOMPARE(sqlWith("RangeFrame, INTERVAL '-7' DAY, currentrow$()"), "");
+    }
+
+    void widensTheEstimatedRangeWhereThereAreFewKeys()
+    {
+        const auto widthWith = [](std::int64_t mostRows) {
+            Application application = *edited("join-then-sum", {});
+            for (auto& stage : application.stages) {
+                const auto copy = std::make_shared<Stage>(*stage);
+                copy->totals[Metric::ShuffleWriteRecords] =
+                    std::min(copy->totals[Metric::ShuffleWriteRecords], mostRows);
+                stage = copy;
+            }
+            const QJsonValue range = QJsonDocument::fromJson(
+                jsonReport(*makeProfile(std::make_shared<Application>(application))))["findings"][0]["hotPartition"];
+            return range[1].toInt() - range[0].toInt() + 1;
+        };
+        QCOMPARE(widthWith(1'000'000'000), 10);
+        QCOMPARE_GT(widthWith(100), 40);
     }
 
     void leavesAMapOutOfTheSalt()

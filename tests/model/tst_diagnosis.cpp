@@ -260,7 +260,7 @@ private Q_SLOTS:
     {
         QTest::addColumn<QString>("said");
         QTest::addColumn<QString>("notSaid");
-        QTest::newRow("geocode") << "in Python, computing or waiting"
+        QTest::newRow("geocode") << "whether Python was computing or waiting"
                                  << "cost far more";
         QTest::newRow("costly-documents") << "cost far more"
                                           << "Python";

@@ -462,6 +462,34 @@ private Q_SLOTS:
         QVERIFY(explainApplication(*profile).headline.contains("so far"));
     }
 
+    void seesThatATaskHasEndedOnceOthersFillItsSlot()
+    {
+        const auto profile = profileOf({}, [](Task& task) {
+            if (task.index == 10)
+                task.status = TaskStatus::Running;
+        });
+        QVERIFY(profile->stages.front()->stragglers.empty());
+    }
+
+    void comparesTheTasksOfAUnionWithinTheirBranch()
+    {
+        const auto stragglersOf = [](std::int64_t lastTaskMs) {
+            ApplicationBuilder builder;
+            addStage(builder, 0, {}, [&](Task& task) {
+                task.ms = task.index == 79 ? lastTaskMs : (task.index >= 64 ? 20'000 : 2000);
+                task.cpuMs = task.ms;
+            });
+            const TextId name = builder.intern("UnionRDD", TextKind::Label);
+            builder.stage({0, 0}).rdds = {{.id = 4, .parentIds = {3}, .numPartitions = 80},
+                                          {.id = 3, .name = name, .parentIds = {2, 1}, .numPartitions = 80},
+                                          {.id = 1, .numPartitions = 16},
+                                          {.id = 2, .numPartitions = 64}};
+            return makeProfile(builder.publish({}))->stages.front()->stragglers;
+        };
+        QCOMPARE(stragglersOf(20'000), std::vector<Row>());
+        QCOMPARE(stragglersOf(90'000), std::vector<Row>{79});
+    }
+
     void judgesNothingThatHasNoEnd()
     {
         QCOMPARE(alarmOf(*profileOf({}, straggler([](Task& task) { task.status = TaskStatus::NoEnd; }))), "none");

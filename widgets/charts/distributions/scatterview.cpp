@@ -244,9 +244,9 @@ QString ScatterView::sizeOfSlowest() const
         return {};
     const MetricSeries& sizes = m_sizes->series();
     const std::int64_t size = sizes.value(*m_slowest);
-    return sizes.median() > 0
-        ? formatRatio(static_cast<double>(size) / static_cast<double>(sizes.median())) + " the median size"
-        : formatValue(size, metricInfo(sizes.metric()).unit);
+    return sizes.median() > 0 ? formatRatio(static_cast<double>(size) / static_cast<double>(sizes.median()))
+            + (metricInfo(sizes.metric()).unit == Unit::Bytes ? " the median bytes" : " the median rows")
+                              : formatValue(size, metricInfo(sizes.metric()).unit);
 }
 
 void ScatterView::labelSlowest(QPainter& painter, const Theme& theme) const
@@ -254,7 +254,7 @@ void ScatterView::labelSlowest(QPainter& painter, const Theme& theme) const
     QString label = sizeOfSlowest();
     if (!m_slowest && !m_times->series().stage().stragglers.empty())
         drawText(painter, {m_plot.left() + 4, m_plot.top() - 8, m_plot.width() - 4, smallLineHeight},
-                 "slow, of unknown size", {FontRole::SmallStrong, theme.hot.text});
+                 "The unfinished straggler is not drawn", {FontRole::SmallStrong, theme.hot.text});
     if (label.isEmpty())
         return;
     if (m_plot.width() > 400)
@@ -308,13 +308,14 @@ Hint ScatterView::hintAt(QPointF position) const
 {
     if (m_title.contains(position) && !m_plot.isEmpty()) {
         const Metric metric = m_sizes->series().metric();
-        return {ToolTip("A point for each task")
-                    .row("Up", chartLabel(Metric::WallTime))
-                    .row("Across", chartLabel(metric))
-                    .note(metricInfo(metric).meaning)
-                    .note("A slow task at the right had more data than its peers. One at the left was slow for another "
-                          "reason.")
-                    .html()};
+        return {
+            ToolTip("A point for each task")
+                .row("Up", chartLabel(Metric::WallTime))
+                .row("Across", chartLabel(metric))
+                .note(metricInfo(metric).meaning)
+                .note("A slow task at the right had more data than the others. One at the left was slow for another "
+                      "reason.")
+                .html()};
     }
     const auto index = cellNear(position);
     if (!index)

@@ -39,7 +39,7 @@ QString colouringToolTip(Colouring colouring)
             tip.note(withCapital(phaseLabel(phase)) + ": " + phaseMeaning(phase));
         return tip.html();
     }
-    return tip.note("A straggler ran far longer than its peers.")
+    return tip.note("A straggler ran far longer than a typical task.")
         .note("A task that spilled wrote to disk what did not fit in memory.")
         .note("A speculative task is a second copy, which Spark races against a slow one. It kills the loser.")
         .html();

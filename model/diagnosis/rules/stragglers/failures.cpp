@@ -267,7 +267,7 @@ FlowStep failureStepOf(const FindingContext& context, const Failures& failures, 
     FlowStep step{.question = question::failures, .rows = failures.rows};
     const QString reason = asSentence(failureText(failures, context.application.text));
     if (failures.lead.rows.empty()) {
-        step.answer = "No, but the job did";
+        step.answer = "No, but the job failed";
         step.evidence = reason;
         return step;
     }

@@ -201,7 +201,7 @@ std::vector<Fix> failureFixes(const FindingContext& context, const Failures& fai
                 .title = "Fix what makes the tasks fail",
                 .advice = "Start with the first failure" + title
                     + ": later ones often follow from it. A failure that always hits the same partition points to its "
-                      "data. A failure that moves points to a machine or a service."};
+                      "data. A failure that hits different partitions points to a machine or a service."};
     const bool needsStage =
         isShortage(failures.sign) && failures.sign != FailureSign::Driver && failures.sign != FailureSign::Gpu;
     switch (needsStage && !context.stage ? FailureSign::None : failures.sign) {

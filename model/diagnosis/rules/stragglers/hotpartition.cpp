@@ -32,6 +32,19 @@ std::optional<double> shareOfPartitions(const StageCase& stageCase, const Stragg
     return std::nullopt;
 }
 
+/// At most this many distinct keys: an aggregate's groups, or the rows of a join's other side.
+std::optional<std::int64_t> mostKeys(const StageCase& stageCase, const HotShuffle& hot)
+{
+    if (hot.shuffleOperator == ShuffleOperator::Aggregate)
+        return stageCase.plan->metric(hot.consumer, "number of output rows", stageCase.stage.accumulables);
+    for (const int exchange : stageCase.facts.plan.readExchanges) {
+        if (const auto output =
+                hot.joinType && exchange != hot.exchange ? stageCase.mapOutputOf(exchange) : std::nullopt)
+            return output->volume.records;
+    }
+    return std::nullopt;
+}
+
 /// Merged ranges are consecutive and the other partitions about equally full, so the records in the tasks before and
 /// after the hot one tell where it lies.
 std::optional<HotPartition> estimateMerged(const StageCase& stageCase, const Straggling& straggling,
@@ -77,9 +90,17 @@ std::optional<HotPartition> estimateMerged(const StageCase& stageCase, const Str
             return std::nullopt;
         estimate += (before == 0 ? 1 : -1) * std::max(0.0, *share * partitionCount - 1);
     }
-    const int first =
-        std::clamp(static_cast<int>(std::lround(estimate - (width - 1) / 2.0)), 0, partitionCount - width);
-    return HotPartition{{first, first + width - 1}, estimate, true};
+    const auto around = [&](int count) {
+        const int first =
+            std::clamp(static_cast<int>(std::lround(estimate - (count - 1) / 2.0)), 0, partitionCount - count);
+        return PartitionRange{first, first + count - 1};
+    };
+    // Which keys lie before the hot one is a matter of chance. This allows for 2.5 standard deviations each way.
+    const std::int64_t keyCount = mostKeys(stageCase, hot).value_or(0);
+    const double share = std::clamp(ratioOf(before, before + after), 0.05, 0.95);
+    const double spread = keyCount > 0 ? 5 * std::sqrt(share * (1 - share) / static_cast<double>(keyCount)) : 0;
+    const int widest = std::max(width, static_cast<int>(std::min(1.0, spread) * partitionCount));
+    return HotPartition{around(width), estimate, true, around(widest)};
 }
 
 } // namespace

@@ -152,8 +152,13 @@ KeyGuess guessKey(const StageCase& stageCase, const Straggling& straggling, cons
         key.excludesNull |= excludesNull(reader, hot.exchange, column)
             || (dropsNulls && isAttribute(nullOnlyWith(reader, hot.exchange, column)));
     }
+    KeyGuess wider = key;
     trySuspects(key);
-    return key;
+    if (key.hasLikelySuspect() || key.partition->widest.width() == key.partition->range.width())
+        return key;
+    wider.partition->range = key.partition->widest;
+    trySuspects(wider);
+    return wider;
 }
 
 } // namespace skewscope

@@ -51,6 +51,8 @@ struct HotPartition {
     PartitionRange range;
     double centre = 0;
     bool isEstimate = false; ///< AQE merged partitions
+    /// Wider than the range where there are so few keys that they fill the partitions unevenly.
+    PartitionRange widest = range;
 };
 
 struct KeyGuess {
@@ -106,7 +108,7 @@ HotShuffle findHotShuffle(const StageCase& stageCase, const Straggling& straggli
 std::optional<HotPartition> locateHotPartition(const StageCase& stageCase, const Straggling& straggling,
                                                const HotShuffle& hot, int partitionCount);
 
-/// The key's columns, the partition that holds the hot key, and the usual suspects that hash to it.
+/// The key's columns, the partition that holds the hot key, and the common placeholders that hash to it.
 KeyGuess guessKey(const StageCase& stageCase, const Straggling& straggling, const HotShuffle& hot);
 
 /// Where one literal for each column lands. It stands for its own type where the plan hides the column's.

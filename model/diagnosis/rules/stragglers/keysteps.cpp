@@ -50,13 +50,13 @@ QString obstacle(const FindingContext& context, const KeySkew& skew, AqeReason r
         return aqe.isOn ? QString(aqe.skewSwitch) + " is false" : "the query ran without AQE";
     case AqeReason::Applied:
         return aqe.indivisible
-            ? "AQE split the partition, but one map task wrote this piece, and its block cannot be cut"
-            : "AQE split the join's largest partitions, but left this task " + formatBytes(skew.shuffle.hotBytes);
+            ? "AQE split the partition, but one map task wrote this piece, and AQE cannot split one map task's output"
+            : "AQE split the join's largest partitions, but this task still got " + formatBytes(skew.shuffle.hotBytes);
     case AqeReason::SideNotSplittable:
         if (skew.shuffle.joinType == JoinType::FullOuter || isOfSubquery(*skew.shuffle.joinType))
             return "AQE can split neither side of " + aJoin(*skew.shuffle.joinType);
         return "the hot key is on the " + QString(skew.shuffle.side == JoinSide::Left ? "left" : "right")
-            + ", which AQE cannot split in " + aJoin(*skew.shuffle.joinType);
+            + " side, which AQE cannot split in " + aJoin(*skew.shuffle.joinType);
     case AqeReason::PlanShape:
         return aqe.fix == KeyFix::Rebalance
             ? "your repartition feeds the join, and AQE splits only shuffles that Spark chose itself"
@@ -71,7 +71,7 @@ QString obstacle(const FindingContext& context, const KeySkew& skew, AqeReason r
         return "splitting would add a shuffle for " + context.operatorName(aqe.relyingNode) + " that follows the join";
     default:
         if (aqe.indivisible)
-            return "one map task wrote most of the partition, and AQE cannot cut its block";
+            return "one map task wrote most of the partition, and AQE cannot split one map task's output";
         return isKnown(skew.shuffle.exchange) ? "the plan does not show why AQE left this partition whole"
                                               : "the source lacks the stage's plan, so it does not show what AQE did";
     }
@@ -83,11 +83,11 @@ QString aqeAnswer(const AqeOutlook& aqe)
     case AqeReason::Unavailable:
         return "Not in Spark 2";
     case AqeReason::NotAJoin:
-        return aqe.isOn ? "Yes, but this is no join" : "No, and it would not help";
+        return aqe.isOn ? "Yes, but this is not a join" : "No, and it would not help";
     case AqeReason::Off:
-        return aqe.isOn ? "Not for skew" : (aqe.isCached ? "Not in the cache" : "No");
+        return aqe.isOn ? "Yes, but not its skew handling" : (aqe.isCached ? "Not for the cached plan" : "No");
     case AqeReason::Applied:
-        return "Yes, and it split";
+        return "Yes, but it split too little";
     case AqeReason::Unknown:
         return aqe.isOn ? "Yes" : "Cannot tell";
     case AqeReason::SideNotSplittable:
@@ -109,10 +109,10 @@ FlowStep aqeStep(const FindingContext& context, const KeySkew& skew)
     for (std::size_t i = 1; i < aqe.reasons.size() && !aqe.isStreaming; ++i)
         parts += "Also, " + obstacle(context, skew, aqe.reasons[i]) + '.';
     if (aqe.indivisible && aqe.reasons.front() != AqeReason::Applied && aqe.reasons.front() != AqeReason::Unknown)
-        parts += "One map task wrote most of the partition, and AQE cannot cut its block.";
+        parts += "One map task wrote most of the partition, and AQE cannot split one map task's output.";
     if (aqe.movesStraggler)
         parts += "Fixing the join would only move the straggler, since " + context.operatorName(aqe.relyingNode)
-            + " needs the same key whole.";
+            + " also needs all rows of that key in one task.";
     return {.question = question::aqe, .answer = aqeAnswer(aqe), .evidence = sentences(parts)};
 }
 
@@ -128,7 +128,7 @@ FlowStep broadcastStep(const FindingContext& context, const KeySkew& skew)
     const QString side = inputName(context, skew.shuffle, broadcast.side);
     const QString size = "In memory, " + side + " is " + formatBytes(broadcast.sizeBytes);
     const QString memory = isKnown(broadcast.executorMemoryBytes)
-        ? "; an executor has " + formatBytes(broadcast.executorMemoryBytes)
+        ? ", and an executor's heap is " + formatBytes(broadcast.executorMemoryBytes)
         : QString();
     switch (broadcast.answer) {
     case Answer::NotAllowed:
@@ -143,8 +143,8 @@ FlowStep broadcastStep(const FindingContext& context, const KeySkew& skew)
         step.evidence = "Spark did not measure the size of " + side + " here.";
         break;
     case Answer::TooLarge:
-        step.evidence =
-            size + memory + ". Up to " + formatBytes(broadcast.limitBytes) + " would be safe for it and the driver.";
+        step.evidence = size + memory + ". A broadcast of up to " + formatBytes(broadcast.limitBytes)
+            + " would be safe for the executors and the driver.";
         break;
     case Answer::Fits:
         step.answer = "Yes";
@@ -167,40 +167,41 @@ QString whyNoPartition(const FindingContext& context, const Straggling& straggli
 {
     if (skew.shuffle.shuffleOperator == ShuffleOperator::Rdd) {
         return partitionOf(*context.stage->stage, straggling.lead) == 0
-            ? "The hot partition is 0, which gets an RDD's null keys, and the key 0. countByKey() would tell."
-            : "An RDD's null keys go to partition 0, which this is not. countByKey() finds the key.";
+            ? "The hot key is in partition 0, where an RDD puts null keys and the key 0. Run countByKey() to find the "
+              "key."
+            : "An RDD puts null keys in partition 0, and the slow task read another partition. Run countByKey() to "
+              "find the key.";
     }
     if (skew.key.terms.isEmpty())
         return "The source does not show what the rows were shuffled by.";
-    return "The key is " + keyText(skew.key)
+    return "The rows were shuffled by " + keyText(skew.key)
         + ". The log does not show which hash partition the task read, so count the keys to find the hot one.";
 }
 
 /// The answer, and the evidence that follows the place of the hot partition.
 std::pair<QString, QString> suspectsAnswer(const KeyGuess& key)
 {
-    const QString filtered = key.excludesNull ? " The plan filters NULL out." : "";
+    const QString filtered = key.excludesNull ? "The plan filters NULL out." : "";
     if (key.suspects.isEmpty() && key.triedCount > 1)
         return {"Probably not",
-                '.' + filtered + " None of the " + formatCount(key.triedCount)
-                    + " common placeholders that were tried lands there."};
+                sentences({filtered,
+                           "Skewscope hashed " + formatCount(key.triedCount)
+                               + " common placeholder values, and none of them lands there."})};
     if (key.suspects.isEmpty() && key.triedCount == 1)
-        return {"Probably not NULL", ". NULL does not land there."};
+        return {"Probably not NULL", "NULL does not land there."};
     if (key.suspects.isEmpty())
-        return {key.excludesNull ? "Not NULL" : "Cannot tell", '.' + filtered};
-    const QString lands = ", where " + key.suspects.front() + " lands. ";
+        return {key.excludesNull ? "Not NULL" : "Cannot tell", filtered};
+    const QString& value = key.suspects.front();
+    const QString lands = (value == u"NULL" ? value : "The value " + value) + " lands there";
     if (key.isProbablyNull())
         return {"Probably NULL",
-                lands + "Any other key has a " + oneIn(ratioOf(key.partition->range.width(), key.partitionCount))
+                lands + ". Any other key has a " + oneIn(ratioOf(key.partition->range.width(), key.partitionCount))
                     + " chance of landing there."};
-    const QString odds = "With " + formatCounted(key.triedCount, "value") + " tried, the odds of "
-        + (key.partition->isEstimate ? "so near a match by chance" : "a chance match") + " are "
-        + oneIn(key.chanceOdds);
     if (key.hasLikelySuspect())
-        return {"Perhaps " + key.suspects.front(), lands + odds + '.'};
-    return {"Cannot tell",
-            '.' + filtered + " The value " + key.suspects.front() + " lands there, but that may be chance. " + odds
-                + ", so count the keys."};
+        return {"Perhaps " + value,
+                lands + ". Skewscope hashed " + formatCounted(key.triedCount, "common placeholder value")
+                    + ", so there is a " + oneIn(key.chanceOdds) + " chance that this match is a coincidence."};
+    return {"Cannot tell", sentences({filtered, lands + ", but that may be chance. Count the keys to be sure."})};
 }
 
 FlowStep keyStep(const FindingContext& context, const Straggling& straggling, const KeySkew& skew)
@@ -214,11 +215,18 @@ FlowStep keyStep(const FindingContext& context, const Straggling& straggling, co
         step.evidence = whyNoPartition(context, straggling, skew);
         return step;
     }
-    std::tie(step.answer, step.evidence) = suspectsAnswer(key);
-    step.evidence.prepend(
-        "The key is " + keyText(key)
-        + (key.partition->isEstimate ? ". AQE merged partitions; the hot one is about " : ", and the hot partition is ")
-        + partitionText(key.partition->range) + " of " + formatCount(key.partitionCount));
+    const auto [answer, evidence] = suspectsAnswer(key);
+    const char* place = key.partition->isEstimate
+        ? (key.partition->range.width() == 1 ? "AQE merged partitions, and the hot key is probably in partition "
+                                             : "AQE merged partitions, and the hot key is probably in partitions ")
+        : "The hot key is in partition ";
+    step.answer = answer;
+    step.evidence = sentences(
+        {"The rows were shuffled by " + keyText(key) + '.',
+         place + partitionText(key.partition->range) + " of " + formatCount(key.partitionCount) + '.', evidence,
+         key.partition->isEstimate && key.suspects.isEmpty()
+             ? "That range is an estimate, which takes the other keys to be spread evenly. Count the keys to be sure."
+             : ""});
     return step;
 }
 
@@ -226,7 +234,7 @@ FlowStep saltStep(const KeySkew& skew)
 {
     const char* why = skew.shuffle.shuffleOperator
         ? "Nothing simpler spreads this key's rows."
-        : "This works for any operator. The plan, which this source lacks, may allow something simpler.";
+        : "Salting works for any operator. A simpler fix may exist, but this source lacks the plan that would show it.";
     return {.question = question::salt, .answer = "Yes", .evidence = why};
 }
 
@@ -264,7 +272,7 @@ KeyTrial tryValue(const KeyGuess& key, const QString& value)
     if (!landing && std::ranges::count(key.types, KeyType::Kind::Collated, &KeyType::kind) > 0)
         return {.sentence = "The key has a collation, so only the partition of NULL can be worked out."};
     if (!landing)
-        return {.sentence = "That does not fit the type of " + listInWords(key.terms) + '.'};
+        return {.sentence = "That value does not fit the type of " + listInWords(key.terms) + '.'};
     const QString start = value.trimmed() + " lands in partition " + QString::number(*landing);
     if (!key.partition->range.contains(*landing))
         return {KeyTrial::Result::Misses, start + ", not in " + partitionText(key.partition->range) + '.'};

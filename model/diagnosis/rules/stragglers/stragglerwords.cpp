@@ -37,6 +37,9 @@ Cause causeOf(StragglerKind kind)
 /// Whether a hot key is NULL is a guess, which can go either way for the same key.
 constexpr Cause nullKeyCause{"null-key", "NULL key", Cause::Scale::Straggler, "hot-key"};
 
+/// Spark does not count Python's CPU time, so nothing shows that the rows were to blame.
+constexpr Cause slowPythonCause{"expensive-rows", "slow in Python", Cause::Scale::Straggler};
+
 QString neighboursSentence(const Straggling& straggling)
 {
     const bool wereNormal = !straggling.rowsBeside.empty() && straggling.slowdown < threshold::slowForSizeRatio;
@@ -63,8 +66,9 @@ QString splittingAdvice(const StageCase& stageCase)
     if (source.contains(u"parquet") || source.contains(u"orc"))
         return "Spark cannot split a row group or a stripe, so write the table with smaller ones, or as smaller files.";
     if (source.contains(u"csv") || source.contains(u"json") || source.contains(u"text"))
-        return "Store it as smaller files, or in a form that Spark can split: not gzip, and not multi-line text.";
-    return "Store it as smaller pieces, or in a form that Spark can split.";
+        return "Store the input as smaller files, or in a form that Spark can split: not gzip, and not multi-line "
+               "text.";
+    return "Store the input as smaller pieces, or in a form that Spark can split.";
 }
 
 struct StragglerEvidence : Evidence {
@@ -124,7 +128,7 @@ struct StragglerEvidence : Evidence {
         return failureStepOf(context, *failures,
                              withCapital(taskName(context.tasks(), straggling.lead)) + " died "
                                  + (straggling.deaths == 1 ? "once" : formatCount(straggling.deaths) + " times")
-                                 + " while its peers succeeded.");
+                                 + " while the other tasks succeeded.");
     }
 
     std::optional<FlowStep> stragglerStep(const FindingContext& context) const override
@@ -142,7 +146,7 @@ struct StragglerEvidence : Evidence {
             : "Yes, " + formatRatio(ratioOf(straggling.leadMs, typicalMs)) + " as long";
         step.evidence =
             sentences({withCapital(attemptName(tasks, straggling.lead)) + verb + formatDuration(straggling.leadMs)
-                           + ", against " + formatDuration(typicalMs) + " for its peers.",
+                           + ", against " + formatDuration(typicalMs) + " for a typical task.",
                        status == TaskStatus::Success && ratioOf(wall.max, wall.median) > threshold::stragglerRatio
                            ? ratioSentence(context.stage->summary)
                            : QString(),
@@ -182,7 +186,7 @@ private:
         }
         return tasks + " in " + context.stageName() + (isRunning ? (isOne ? " has run " : " have run ") : " ran ")
             + (isOne ? "for " : "for up to ") + formatDuration(straggling.leadMs) + ", against "
-            + formatDuration(straggling.typical[Metric::WallTime]) + " for most tasks.";
+            + formatDuration(straggling.typical[Metric::WallTime]) + " for a typical task.";
     }
 
     QString keySentence() const
@@ -210,17 +214,18 @@ private:
                 + (straggling.readsCache ? " as much of a cache as the others." : " as much input as the others.");
         case StragglerKind::RowExplosion:
             return (isKnown(straggling.explodingNode) ? withCapital(context.operatorName(straggling.explodingNode))
-                                                      : "Something")
+                                                      : "An operator or function")
                 + " multiplied " + its + " rows.";
         case StragglerKind::GcPressure:
-            return it + " spent the time collecting garbage.";
+            return it + " spent the extra time in garbage collection.";
         case StragglerKind::SlowFetch:
-            return it + " spent the time waiting for shuffle blocks.";
+            return it + " spent the extra time waiting for shuffle blocks.";
         case StragglerKind::ExpensiveRows:
             if (!straggling.computed)
                 return it
-                    + " read no more than the others, and probably spent the time in Python, computing or waiting.";
-            return it + " read no more than the others, but some of " + its + " rows cost far more.";
+                    + " read no more than the others, and ran Python. The log does not show whether Python was "
+                      "computing or waiting.";
+            return it + " read no more than the others, but some of " + its + " rows took far more CPU time.";
         case StragglerKind::ColdStart:
         case StragglerKind::SlowExecutor:
         case StragglerKind::Unexplained:
@@ -237,7 +242,7 @@ private:
         if (failures || finding.isOpenEnded)
             return {};
         if (straggling.heldMs < threshold::mentionMs)
-            return finding.isWorthMentioning() ? "" : "The stage hardly waited for it.";
+            return finding.isWorthMentioning() ? "" : "Other tasks ran almost as late, so the stage lost little time.";
         if (finding.count == 1 && isKnown(finding.recoverableMs) && finding.recoverableMs < straggling.heldMs / 8)
             return "But the run was waiting for other stages as well.";
         return {};
@@ -252,7 +257,7 @@ private:
                 + formatPercent(other.share) + " of the extra time)";
         return others.isEmpty() ? QString()
                                 : "Other tasks were slow for other reasons: " + listInWords(others)
-                + ". The win is that of curing them all.";
+                + ". The time to win assumes that you fix these too.";
     }
 
     QString sideSentence(const FindingContext& context) const
@@ -284,15 +289,15 @@ private:
                 + (byBytes ? " the bytes" : (straggling.countsBatches ? " the batches" : " the rows"));
         }
         if (straggling.kind == StragglerKind::RowExplosion)
-            step.answer = "Not the amount of input";
+            step.answer = "Not in the input";
         const auto text = [&](Volume volume) {
             return volumeText({volume.bytes, straggling.countsBatches ? 0 : volume.records});
         };
         const char* source = reading.fromShuffle ? " from the shuffle" : (straggling.readsCache ? " from a cache" : "");
         const QString own = reading.isEstimate
-            ? "Judging by what the other tasks left unread, its partition has about " + text(reading.own)
-            : "It read " + text(reading.own) + source;
-        step.evidence = sentences({own + ", against " + text(reading.typical) + " for its peers.",
+            ? "Judging by what the other tasks left unread, the slow task's partition has about " + text(reading.own)
+            : "The task read " + text(reading.own) + source;
+        step.evidence = sentences({own + ", against " + text(reading.typical) + " for a typical task.",
                                    sideSentence(context), isData ? neighboursSentence(straggling) : QString()});
         return step;
     }
@@ -306,7 +311,7 @@ private:
                 return formatDuration(isKnown(value) ? value / perMs : unknown);
             };
             return text(tasks.value(metric, straggling.lead)) + ", against " + text(straggling.typical[metric])
-                + " for its peers.";
+                + " for a typical task.";
         };
         const auto step = [&](const QString& answer, const QString& evidence) {
             return FlowStep{.question = "Then what slowed the task?",
@@ -317,48 +322,52 @@ private:
         const QString neighbours = neighboursSentence(straggling);
         switch (straggling.kind) {
         case StragglerKind::RowExplosion:
-            return step(
-                "Its rows multiplied",
-                (isKnown(straggling.explodingNode) ? withCapital(context.operatorName(straggling.explodingNode)) : "It")
-                    + " put out " + formatShortCount(straggling.rowsOut) + " rows, against "
-                    + formatShortCount(straggling.typicalRowsOut) + " for its peers.");
+            return step("Its rows multiplied",
+                        (isKnown(straggling.explodingNode) ? withCapital(context.operatorName(straggling.explodingNode))
+                                                           : "The task")
+                            + " put out " + formatShortCount(straggling.rowsOut) + " rows, against "
+                            + formatShortCount(straggling.typicalRowsOut) + " for a typical task.");
         case StragglerKind::ColdStart:
-            return step("Warming up",
-                        "It was among the first on its executor, where classes load, code compiles and Python starts. "
-                        "Deserialising took "
-                            + time(Metric::DeserializeTime));
+            return step(
+                "Warming up",
+                "The task was among the first on its executor, where classes load, code compiles and Python starts. "
+                "Deserialising took "
+                    + time(Metric::DeserializeTime));
         case StragglerKind::SlowExecutor: {
             FlowStep slow = step("Its executor",
                                  "The tasks on " + context.executorNames(straggling.slowExecutors) + " took "
                                      + formatRatio(straggling.slowdown)
-                                     + " as long as others of their size. Its CPU time was " + time(Metric::CpuTime));
+                                     + " as long as other tasks with as much data. The straggler's CPU time was "
+                                     + time(Metric::CpuTime));
             slow.rows = straggling.rowsBeside;
             return slow;
         }
         case StragglerKind::GcPressure:
-            return step("Garbage collection", "Its GC time was " + time(Metric::GcTime));
+            return step("Garbage collection", "The task's GC time was " + time(Metric::GcTime));
         case StragglerKind::SlowFetch:
-            return step("Waiting for blocks", "Its fetch wait was " + time(Metric::FetchWaitTime));
+            return step("Waiting for blocks", "The task's fetch wait time was " + time(Metric::FetchWaitTime));
         case StragglerKind::ExpensiveRows:
             if (straggling.computed)
-                return step("Computing", sentences({"Its CPU time was " + time(Metric::CpuTime), neighbours}));
-            return step("Probably Python",
-                        sentences({"The JVM's CPU time was " + time(Metric::CpuTime),
-                                   "Spark does not count Python's, so a costly row and a slow service look the same.",
-                                   neighbours}));
+                return step("Computing", sentences({"The task's CPU time was " + time(Metric::CpuTime), neighbours}));
+            return step(
+                "Python, computing or waiting",
+                sentences(
+                    {"The JVM's CPU time was " + time(Metric::CpuTime),
+                     "Spark does not count Python's CPU time, so a costly row and a wait for a service look the same.",
+                     neighbours}));
         case StragglerKind::HotKey:
         case StragglerKind::InputSkew:
         case StragglerKind::Unexplained:
             break;
         }
         if (!isKnown(tasks.value(Metric::CpuTime, straggling.lead)))
-            return step("Cannot tell", sentences({"Spark has no CPU time for it.", neighbours}));
+            return step("Cannot tell", sentences({"Spark reported no CPU time for the task.", neighbours}));
         if (straggling.computed)
-            return step(
-                "Cannot tell",
-                "It was computing. Without its SQL metrics, rows that multiplied look the same as costly ones.");
+            return step("Cannot tell",
+                        "The task was computing. The source lacks its SQL metrics, which would show whether a join "
+                        "multiplied its rows.");
         return step("Cannot tell",
-                    sentences({"It was neither computing, collecting garbage nor fetching: its CPU time was "
+                    sentences({"The extra time was not CPU time, GC time or fetch wait time. The task's CPU time was "
                                    + time(Metric::CpuTime),
                                neighbours}));
     }
@@ -426,8 +435,8 @@ private:
                    "executors.";
             break;
         case StragglerKind::Unexplained:
-            note = "It may have waited for a database, an object store or a lock. A thread dump of its executor, taken "
-                   "while it runs, shows which: attach the window to the driver, and click “What is it doing?”.";
+            note = "The task may have waited for a database, an object store or a lock. A thread dump shows which. To "
+                   "take one while the task runs, attach Skewscope to the Spark UI and click “What is it doing?”.";
             break;
         }
         explanation.notes += note;
@@ -446,8 +455,8 @@ private:
         if (straggling.readsCache || readsCachedRdd(stageCase)) {
             fix.title = "Even out the cache";
             fix.advice = "One cached partition" + task
-                + " is far larger than the others. A cache keeps the partitions that it was made with, a hot key's "
-                  "among them, so repartition without columns before you cache.";
+                + " is far larger than the others. A cache keeps the partitions that it was made with, also a skewed "
+                  "one. Call repartition(N), without columns, before you cache.";
         }
         return withResize(fix, table, "repartition", 2 * stageCase.capacity.count);
     }
@@ -473,9 +482,9 @@ private:
                 + " become far more rows than the rest. Look for very long arrays; cut them short, or repartition "
                   "after the explode, which spreads the work that follows it.";
         else if (!straggling.computed)
-            fix.advice = "Time your function on these " + rows
-                + ". If it is slow again, a few of them are costly; if not, it waited for something, such as a "
-                  "service, and needs a timeout.";
+            fix.advice = "Time your Python function on these " + rows
+                + ". If the function is slow again, a few of the rows are costly. If it is quick, it had waited for "
+                  "something, such as a service, and needs a timeout.";
         if (const std::int64_t partition = partitionOf(stageCase.stage, straggling.lead); isKnown(partition)) {
             Snippet snippet("slow_rows");
             const Relation input = snippet.addParameter(tableReadBy(stageCase), "df");
@@ -496,8 +505,9 @@ private:
         return withSettings(
             {.name = "speculate",
              .title = "Turn on speculation",
-             .advice = "Spark then starts a copy of a slow task on another host, and takes the first to finish. Tasks "
-                       "with side effects must be safe to run twice. Also check the disks and the other load of "
+             .advice =
+                 "Spark then starts a copy of a slow task on another host, and uses the one that finishes first. Tasks "
+                 "with side effects must be safe to run twice. Also check the disks and the other load of "
                  + machine + '.'},
             {{"spark.speculation", "true"}});
     }
@@ -515,8 +525,10 @@ Finding stragglerFinding(const StageCase& stageCase, Straggling straggling, std:
     evidence->explodesInJoin =
         isKnown(straggling.explodingNode) && stageCase.plan->kind(straggling.explodingNode) != OperatorKind::Generate;
     const bool isRunning = stageCase.tasks.status(straggling.lead) == TaskStatus::Running;
+    const bool isNullKey = evidence->keySkew && evidence->keySkew->key.isProbablyNull();
+    const bool isPython = kind == StragglerKind::ExpensiveRows && !straggling.computed;
     Finding finding = stageCase.place(
-        {.cause = evidence->keySkew && evidence->keySkew->key.isProbablyNull() ? nullKeyCause : causeOf(kind),
+        {.cause = isNullKey ? nullKeyCause : (isPython ? slowPythonCause : causeOf(kind)),
          .node = evidence->keySkew ? evidence->keySkew->shuffle.consumer : straggling.explodingNode,
          .affectedMs = std::max(straggling.heldMs, straggling.leadMs - straggling.typical[Metric::WallTime]),
          .futureMs =

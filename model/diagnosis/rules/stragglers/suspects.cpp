@@ -1,6 +1,9 @@
 #include "model/diagnosis/rules/stragglers/suspects.h"
 
+#include "model/core/applicationbuilder.h"
+
 #include <map>
+#include <set>
 
 namespace skewscope {
 namespace {
@@ -53,6 +56,74 @@ bool mayHaveStraggler(const StageCase& stageCase)
         && ratioOf(longestMs, baseMs) > threshold::fewWavesStragglerRatio;
 }
 
+/// For each branch of the stage's union, one past its last partition. At most one for a stage without a union.
+std::vector<std::int64_t> branchEnds(const Stage& stage, const TextPool& text)
+{
+    const auto isUnion = [&](const RddInfo& rdd) { return text.view(rdd.name) == "UnionRDD"; };
+    if (std::ranges::none_of(stage.rdds, isUnion))
+        return {};
+    std::map<int, const RddInfo*> all;
+    for (const RddInfo& rdd : stage.rdds)
+        all[rdd.id] = &rdd;
+    std::set<int> visited;
+    std::vector<std::int64_t> ends;
+    for (std::vector waiting{all.rbegin()->second}; !waiting.empty();) {
+        const RddInfo& rdd = *waiting.back();
+        waiting.pop_back();
+        std::vector<const RddInfo*> parents;
+        std::int64_t partitions = 0;
+        for (const int id : rdd.parentIds) {
+            if (const auto parent = all.find(id); parent != all.end()) {
+                parents.push_back(parent->second);
+                partitions += parent->second->numPartitions;
+            }
+        }
+        const bool passesOn = parents.size() == 1 || (!parents.empty() && isUnion(rdd));
+        if (passesOn && partitions == rdd.numPartitions && visited.insert(rdd.id).second)
+            waiting.insert(waiting.end(), parents.rbegin(), parents.rend());
+        else
+            ends.push_back((ends.empty() ? 0 : ends.back()) + std::max(0, rdd.numPartitions));
+    }
+    return ends;
+}
+
+/// Spark drops events when it falls behind, and a task whose end it dropped seems to run for ever. Such a task is
+/// taken out once other tasks have filled all the slots of its executor. O(n log n) in the tasks.
+void eraseEnded(std::vector<Row>& rows, const StageCase& stageCase)
+{
+    const TaskTable& tasks = stageCase.tasks;
+    struct Load {
+        std::vector<std::pair<TimeMs, int>> steps;
+        TimeMs lastFullMs = unknown;
+    };
+    std::map<std::int64_t, Load> loads;
+    for (const Row row : rows) {
+        if (tasks.status(row) == TaskStatus::Running)
+            loads[tasks.executor[row]];
+    }
+    for (Row row = 0; row < tasks.size() && !loads.empty(); ++row) {
+        // The driver stamps a finish after the next launch, so only the executor's own timing is sure.
+        const std::int64_t runMs = std::min(tasks.value(Metric::RunTime, row), tasks.value(Metric::WallTime, row));
+        if (const auto load = loads.find(tasks.executor[row]); load != loads.end() && runMs > 0) {
+            load->second.steps.emplace_back(tasks.launchMs[row], 1);
+            load->second.steps.emplace_back(tasks.launchMs[row] + runMs, -1);
+        }
+    }
+    for (auto& [executor, load] : loads) {
+        const int slotCount = stageCase.application.executors[executor].cores / stageCase.capacity.coresPerTask;
+        std::ranges::sort(load.steps);
+        int busy = 0;
+        for (const auto& [timeMs, step] : load.steps) {
+            busy += step;
+            if (slotCount > 0 && busy >= slotCount)
+                load.lastFullMs = timeMs;
+        }
+    }
+    std::erase_if(rows, [&](Row row) {
+        return tasks.status(row) == TaskStatus::Running && loads[tasks.executor[row]].lastFullMs > tasks.launchMs[row];
+    });
+}
+
 } // namespace
 
 double Reading::ratio() const
@@ -70,6 +141,7 @@ Suspects::Suspects(const StageCase& stageCase, const std::optional<Failures>& fa
         return;
     choosePeers();
     std::vector<Row> rows = slowRows();
+    eraseEnded(rows, stageCase);
     if (const std::optional<Row> dying = failures ? dyingRow() : std::nullopt)
         rows.insert(std::ranges::lower_bound(rows, *dying), *dying);
     if (rows.empty())
@@ -114,6 +186,42 @@ void Suspects::admit(const std::vector<Row>& rows)
         m_suspects.clear();
 }
 
+/// A union's branches do different work, so a branch of three tasks or more is its own yardstick. A few large files
+/// beside many small ones are uneven input all the same.
+void Suspects::separateBranches()
+{
+    constexpr std::int64_t fewestTasks = 3;
+    const TaskTable& tasks = m_case.tasks;
+    const std::vector<std::int64_t> ends = branchEnds(m_case.stage, m_case.application.text);
+    if (ends.size() < 2)
+        return;
+    struct Branch {
+        std::vector<Row> rows;
+        std::int64_t inputBytes = 0;
+    };
+    std::vector<Branch> branches(ends.size());
+    for (Row row = 0; row < tasks.size(); ++row) {
+        const std::int64_t partition = partitionOf(m_case.stage, row);
+        if (!isKnown(partition) || partition >= ends.back())
+            continue;
+        Branch& branch = branches[std::ranges::upper_bound(ends, partition) - ends.begin()];
+        branch.rows.push_back(row);
+        branch.inputBytes = std::min(branch.inputBytes + m_case.inputRead(row).bytes, totalLimit);
+    }
+    const auto isFinished = [&](Row row) { return tasks.status(row) == TaskStatus::Success && m_case.hadData(row); };
+    const std::int64_t usualBytes = m_case.facts.summary.metrics[Metric::InputBytes].median;
+    m_branchOfRow.resize(tasks.size());
+    for (const auto& [rows, inputBytes] : branches) {
+        if (std::ranges::count_if(rows, isFinished) < fewestTasks
+            || (std::ssize(rows) < m_case.capacity.count && usualBytes > 0
+                && ratioOf(inputBytes / std::ssize(rows), usualBytes) >= threshold::moreDataRatio))
+            continue;
+        for (const Row row : rows)
+            m_branchOfRow[row] = m_peers.size();
+        m_peers.emplace_back();
+    }
+}
+
 void Suspects::choosePeers()
 {
     const TaskTable& tasks = m_case.tasks;
@@ -122,20 +230,26 @@ void Suspects::choosePeers()
     m_isUnion = totals[Metric::ShuffleReadBytes] > 0 && totals[Metric::InputRecords] > 0
         && percentiles[Metric::ShuffleReadBytes].min == 0 && percentiles[Metric::InputRecords].min == 0;
 
+    m_peers.resize(2);
+    separateBranches();
+
     std::vector<Row> emptyRows;
-    std::array<std::optional<Row>, 2> slowest;
+    std::vector<std::optional<Row>> slowest(m_peers.size());
+    const auto join = [&](std::size_t group, Row row) {
+        if (!slowest[group] || m_case.elapsedMs(row) > m_case.elapsedMs(*slowest[group]))
+            slowest[group] = row;
+        if (tasks.status(row) == TaskStatus::Success)
+            m_peers[group].rows.push_back(row);
+    };
     m_peers[0].rows.reserve(tasks.size());
     for (Row row = 0; row < tasks.size(); ++row) {
-        const bool succeeded = tasks.status(row) == TaskStatus::Success;
-        if (succeeded && !m_case.hadData(row)) {
+        if (tasks.status(row) == TaskStatus::Success && !m_case.hadData(row)) {
             emptyRows.push_back(row);
             continue;
         }
-        const std::size_t kind = &peersOf(row) - m_peers.data();
-        if (!slowest[kind] || m_case.elapsedMs(row) > m_case.elapsedMs(*slowest[kind]))
-            slowest[kind] = row;
-        if (succeeded)
-            m_peers[kind].rows.push_back(row);
+        join(poolOf(row), row);
+        if (groupOf(row) != poolOf(row))
+            join(groupOf(row), row);
     }
     std::vector<std::int64_t> scratch;
     for (std::size_t kind = 0; kind < m_peers.size(); ++kind) {
@@ -199,6 +313,10 @@ std::optional<Row> Suspects::dyingRow() const
         std::int64_t lostMs = 0;
         Row longest = 0;
     };
+    // So many failures are no story of one partition, and reading their texts takes seconds.
+    constexpr std::size_t mostFailures = 10'000;
+    if (m_case.stage.failures.size() > mostFailures)
+        return std::nullopt;
     std::map<std::int64_t, Deaths> deathsByIndex;
     const TaskTable& tasks = m_case.tasks;
     for (const TaskFailure& failure : m_case.stage.failures) {

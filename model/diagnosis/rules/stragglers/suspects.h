@@ -37,7 +37,13 @@ private:
         MetricValues typical = unknownMetrics;
     };
 
-    const Peers& peersOf(Row row) const { return m_peers[m_isUnion && m_case.shuffleRead(row).bytes > 0 ? 1 : 0]; }
+    std::size_t poolOf(Row row) const { return m_isUnion && m_case.shuffleRead(row).bytes > 0 ? 1 : 0; }
+    std::size_t groupOf(Row row) const
+    {
+        return m_branchOfRow.empty() || m_branchOfRow[row] == 0 ? poolOf(row) : m_branchOfRow[row];
+    }
+    const Peers& peersOf(Row row) const { return m_peers[groupOf(row)]; }
+    void separateBranches();
     void admit(const std::vector<Row>& rows);
     void choosePeers();
     void dropOversized(std::vector<Row>& peers) const;
@@ -47,7 +53,9 @@ private:
 
     const StageCase& m_case;
     bool m_isUnion = false; ///< some tasks scan and others read a shuffle, and only like compares with like
-    std::array<Peers, 2> m_peers;
+    /// Two pools, of which the second holds the shuffle reads of such a union; then a union's own branches.
+    std::vector<Peers> m_peers;
+    std::vector<std::size_t> m_branchOfRow; ///< positions in m_peers, or 0 for the pool; empty without a union
     std::vector<Suspect> m_suspects;
 };
 

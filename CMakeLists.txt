@@ -15,8 +15,9 @@ endif()
 
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent Network Widgets Svg PrintSupport)
 find_package(simdjson REQUIRED)
+find_package(Snappy REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libzstd liblz4 snappy liblzf libxxhash libarchive)
+pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libzstd liblz4 liblzf libxxhash libarchive)
 
 set(SKEWSCOPE_QCUSTOMPLOT_DIR "" CACHE PATH "A folder with qcustomplot.h and qcustomplot.cpp, in place of the library")
 if(SKEWSCOPE_QCUSTOMPLOT_DIR)

@@ -1,6 +1,7 @@
 #include "model/text/format.h"
 
 #include <QDateTime>
+#include <QTimeZone>
 
 #include <cmath>
 
@@ -165,7 +166,7 @@ QString formatTimestamp(std::int64_t timeMs)
 {
     if (timeMs < 0)
         return unknownText;
-    return QDateTime::fromMSecsSinceEpoch(timeMs, Qt::UTC).toString(u"yyyy-MM-dd HH:mm:ss") + " UTC";
+    return QDateTime::fromMSecsSinceEpoch(timeMs, QTimeZone::utc()).toString(u"yyyy-MM-dd HH:mm:ss") + " UTC";
 }
 
 } // namespace skewscope

@@ -72,7 +72,7 @@ class DiagnosisTest : public QObject {
         writeFindings(json, profile);
         QList<QJsonObject> alarms;
         for (const auto& finding : QJsonDocument::fromJson(json.finish()).array()) {
-            if (withInfo || finding[u"severity"] != u"info"_qs)
+            if (withInfo || finding[u"severity"] != QLatin1String("info"))
                 alarms += finding.toObject();
         }
         return alarms;

@@ -9,6 +9,7 @@
 #include <QDate>
 #include <QDebug>
 #include <QRegularExpression>
+#include <QTimeZone>
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -91,7 +92,7 @@ QByteArray logOfDay(const QString& fixture, int day, const QString& name)
     QString log = fixtureLines(fixture).join();
     const qint64 startMs =
         QRegularExpression(R"(ApplicationStart.*?"Timestamp":(\d+))").match(log).captured(1).toLongLong();
-    const qint64 shiftMs = QDate(2027, 1, 1).addDays(day).startOfDay(Qt::UTC).toMSecsSinceEpoch() - startMs;
+    const qint64 shiftMs = QDate(2027, 1, 1).addDays(day).startOfDay(QTimeZone::utc()).toMSecsSinceEpoch() - startMs;
     QString shifted;
     qsizetype copied = 0;
     for (const auto& time : QRegularExpression(R"((?<=":)1\d{12}(?=[,}]))").globalMatch(log)) {

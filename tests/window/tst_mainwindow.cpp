@@ -79,7 +79,8 @@ private Q_SLOTS:
         WindowRig rig;
         QMimeData data;
         data.setUrls({QUrl::fromLocalFile(samplePath())});
-        QDragEnterEvent enter({50, 50}, Qt::MoveAction | Qt::CopyAction, &data, Qt::LeftButton, Qt::ShiftModifier);
+        QDragEnterEvent enter(QPoint(50, 50), Qt::MoveAction | Qt::CopyAction, &data, Qt::LeftButton,
+                              Qt::ShiftModifier);
         QApplication::sendEvent(&rig.window(), &enter);
         QVERIFY(enter.isAccepted());
         QDropEvent drop({50, 50}, Qt::MoveAction | Qt::CopyAction, &data, Qt::LeftButton, Qt::ShiftModifier);

@@ -33,6 +33,9 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Werror -Wno-missing-field-initializers)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>) # in a unity build, g++ takes sources for headers
+if(Qt6_VERSION VERSION_GREATER_EQUAL 6.5) # what a newer Qt deprecates often has no replacement in 6.4
+    add_compile_definitions(QT_WARN_DEPRECATED_UP_TO=0x060400)
+endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 # Adds every source below a folder to a target. A unity build compiles each folder as one file, which takes a third

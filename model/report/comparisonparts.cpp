@@ -213,13 +213,18 @@ doc::Table settingChanges(const Comparison& comparison)
     return table;
 }
 
+QString FindingChange::winText() const
+{
+    return recoverableMs > 0 ? formatWin(recoverableMs, isUpperBound) : "–";
+}
+
 std::vector<FindingChange> findingChanges(const Comparison& comparison)
 {
     std::vector<FindingChange> changes;
     const auto add = [&](const std::vector<const Finding*>& findings, const Profile& profile, const doc::Text& status) {
         for (const Finding* finding : std::span(findings).first(std::min(findingsListed, findings.size())))
-            changes.push_back(
-                {status, headlineOf(profile, *finding), finding->recoverableMs, profile.findStage(finding->stage)});
+            changes.push_back({status, headlineOf(profile, *finding), finding->recoverableMs,
+                               profile.findStage(finding->stage), finding->isUpperBound});
     };
     add(comparison.introduced, *comparison.after, {"new", Mood::Hot});
     for (const TaskSpike& spike :

@@ -23,6 +23,10 @@ struct FindingChange {
     QString headline;
     std::int64_t recoverableMs = unknown;
     const StageProfile* stage = nullptr; ///< of either run; null outside any stage
+    bool isUpperBound = false;
+
+    /// A dash where the finding wins nothing, or what it wins is unknown.
+    QString winText() const;
 };
 /// New ones first, and of each kind only the first few.
 std::vector<FindingChange> findingChanges(const Comparison& comparison);

@@ -16,7 +16,7 @@ void addFindings(doc::Document& document, const Comparison& comparison)
 {
     doc::Table table{{{"Status"}, {"Finding"}, {"Time to win", doc::Table::Kind::Number}}};
     for (const FindingChange& change : findingChanges(comparison))
-        table.rows.push_back({change.status, {change.headline}, {formatWin(change.recoverableMs)}});
+        table.rows.push_back({change.status, {change.headline}, {change.winText()}});
     if (table.rows.empty())
         return;
     document.add(doc::Heading{"Findings"});

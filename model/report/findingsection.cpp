@@ -1,5 +1,6 @@
 #include "model/report/findingsection.h"
 
+#include "model/analysis/volume.h"
 #include "model/diagnosis/profile.h"
 #include "model/diagnosis/summarytable.h"
 #include "model/text/format.h"
@@ -46,6 +47,13 @@ void addFindingList(doc::Document& document, const QString& label, const Profile
         document.add(std::move(list));
 }
 
+static QString percentileFootnote(const StageProfile& stage)
+{
+    return summaryMissesStraggler(stage)
+        ? "These figures count successful tasks only, and a straggler is not among them."
+        : "";
+}
+
 doc::Table percentileTable(const Profile& profile, const StageProfile& stage)
 {
     constexpr std::size_t metricsShown = 8;
@@ -61,8 +69,29 @@ doc::Table percentileTable(const Profile& profile, const StageProfile& stage)
         for (const QString& cell : line.cells)
             row.push_back({cell, row.size() >= summaryMaxColumn ? mood : doc::Mood::Neutral});
     }
-    if (summaryMissesStraggler(stage))
-        table.footnote = "These figures count successful tasks only, and a straggler is not among them.";
+    table.footnote = percentileFootnote(stage);
+    return table;
+}
+
+doc::Table briefPercentileTable(const StageProfile& stage)
+{
+    constexpr std::array shown{Metric::WallTime,     Metric::GcTime,           Metric::InputBytes,
+                               Metric::InputRecords, Metric::ShuffleReadBytes, Metric::ShuffleReadRecords,
+                               Metric::DiskSpilled};
+    doc::Table table{
+        {{"Stage " + formatStageKey(stage.stage->key) + ", " + formatCounted(stage.summary.successfulTasks, "task")}}};
+    for (const char* title : {"Min", "25%", "Median", "75%", "Max", "÷ median"})
+        table.columns.push_back({title, doc::Table::Kind::Number});
+    for (const Metric metric : shown) {
+        const Percentiles& values = stage.summary.metrics[metric];
+        if (values.max <= 0)
+            continue;
+        auto& row = table.rows.emplace_back(1, doc::Text{metricInfo(metric).label});
+        for (const std::int64_t value : {values.min, values.p25, values.median, values.p75, values.max})
+            row.push_back({formatValue(value, metricInfo(metric).unit)});
+        row.push_back({values.median > 0 ? formatRatio(ratioOf(values.max, values.median)) : "–"});
+    }
+    table.footnote = percentileFootnote(stage);
     return table;
 }
 

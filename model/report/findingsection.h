@@ -14,5 +14,7 @@ void addFindingList(doc::Document& document, const QString& label, const Profile
 
 /// Spark's summary metrics, the most telling few.
 doc::Table percentileTable(const Profile& profile, const StageProfile& stage);
+/// Few enough rows and columns to paste into a chat.
+doc::Table briefPercentileTable(const StageProfile& stage);
 
 } // namespace skewscope

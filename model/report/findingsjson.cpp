@@ -30,9 +30,10 @@ void writeFixObject(JsonWriter& json, const Fix& fix)
 void writeFindingFields(JsonWriter& json, const Finding& finding, const Explanation& explanation)
 {
     writeStageKey(json, finding.stage);
+    json.key("queryId").known(finding.queryId);
     json.key("severity").text(severityName(finding.severity)).key("cause").text(finding.cause.name);
     json.key("fix").text(explanation.fixes.empty() ? nullptr : explanation.fixes.front().name);
-    json.key("recoverableMs").known(finding.recoverableMs);
+    json.key("recoverableMs").known(finding.recoverableMs).key("isUpperBound").boolean(finding.isUpperBound);
     json.key("twiceCoresMs").known(finding.twiceCoresMs);
     json.key("summary").text(explanation.headline);
 
@@ -60,6 +61,8 @@ void writeFindingFields(JsonWriter& json, const Finding& finding, const Explanat
 void writeFinding(JsonWriter& json, const Profile& profile, const Finding& finding)
 {
     writeFindingFields(json.beginObject(), finding, explainFinding(profile, finding));
+    if (const Application& application = *profile.application; isKnown(finding.executor))
+        json.key("executorId").text(application.text[application.executors[finding.executor].id]);
     json.endObject();
 }
 

@@ -43,11 +43,6 @@ QString stageTitle(const StageProfile& stage)
     return formatStageKey(stage.stage->key) + " · " + stage.label.title;
 }
 
-QString formatWin(std::int64_t recoverableMs)
-{
-    return recoverableMs == 0 ? "–" : formatDuration(recoverableMs);
-}
-
 QString findingName(const Finding& finding)
 {
     return finding.cause.label + (finding.hasStage() ? " in stage " + formatStageKey(finding.stage) : QString());

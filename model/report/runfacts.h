@@ -22,8 +22,6 @@ QString applicationName(const Application& application);
 QString applicationOrigin(const Application& application);
 /// "4 · Left join on user_id"
 QString stageTitle(const StageProfile& stage);
-/// "–" where there is none.
-QString formatWin(std::int64_t recoverableMs);
 /// "hot key in stage 4"
 QString findingName(const Finding& finding);
 

@@ -1,6 +1,5 @@
 #include "model/report/textreport.h"
 
-#include "model/analysis/volume.h"
 #include "model/core/names.h"
 #include "model/diagnosis/profile.h"
 #include "model/report/findingsection.h"
@@ -13,8 +12,6 @@
 
 namespace skewscope {
 namespace {
-
-using Kind = doc::Table::Kind;
 
 QStringList contextLines(const Profile& profile, const StageProfile* stage)
 {
@@ -35,27 +32,6 @@ QStringList contextLines(const Profile& profile, const StageProfile* stage)
     if (!application.warnings.isEmpty())
         lines += "The source is incomplete; see the end.";
     return lines;
-}
-
-doc::Table briefPercentiles(const StageProfile& stage)
-{
-    constexpr std::array shown{Metric::WallTime,     Metric::GcTime,           Metric::InputBytes,
-                               Metric::InputRecords, Metric::ShuffleReadBytes, Metric::ShuffleReadRecords,
-                               Metric::DiskSpilled};
-    doc::Table table{
-        {{"Stage " + formatStageKey(stage.stage->key) + ", " + formatCounted(stage.summary.successfulTasks, "task")}}};
-    for (const char* title : {"Min", "25%", "Median", "75%", "Max", "÷ median"})
-        table.columns.push_back({title, Kind::Number});
-    for (const Metric metric : shown) {
-        const Percentiles& values = stage.summary.metrics[metric];
-        if (values.max <= 0)
-            continue;
-        auto& row = table.rows.emplace_back(1, doc::Text{metricInfo(metric).label});
-        for (const std::int64_t value : {values.min, values.p25, values.median, values.p75, values.max})
-            row.push_back({formatValue(value, metricInfo(metric).unit)});
-        row.push_back({values.median > 0 ? formatRatio(ratioOf(values.max, values.median)) : "–"});
-    }
-    return table;
 }
 
 } // namespace
@@ -91,7 +67,7 @@ QString textReport(const Profile& profile, int askedCores)
     if (!profile.stages.empty())
         document.add(sizeAndMemory(profile, askedCores));
     if (stage && !stage->stragglers.empty() && stage->summary.successfulTasks > 1)
-        document.add(briefPercentiles(*stage));
+        document.add(briefPercentileTable(*stage));
     if (!profile.application->warnings.isEmpty())
         document.add(doc::Bullets{profile.application->warnings, "Damage"});
     return toPlainText(document);

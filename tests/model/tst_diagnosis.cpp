@@ -379,6 +379,20 @@ private Q_SLOTS:
         QVERIFY(explanation.fixes.front().advice.startsWith("Raise the count in your repartition()"));
     }
 
+    void aFindingPointsAtItsQueryAndExecutor()
+    {
+        const auto sample = makeProfile(loadLog(samplePath()));
+        const qint64 queryId = sample->findStage(sample->findings.front().stage)->stage->queryId;
+        QVERIFY(isKnown(queryId));
+        QCOMPARE(alarmsOf(*sample).at(0)[u"queryId"].toInteger(-1), queryId);
+
+        const auto killed = makeProfile(loadLog(fixturePath("planted/executor-killed.zstd")));
+        const Application& application = *killed->application;
+        const auto lost = std::ranges::find_if(application.executors,
+                                               [](const Executor& executor) { return isKnown(executor.removedMs); });
+        QCOMPARE(alarmsOf(*killed, true).at(0)[u"executorId"].toString(), application.text[lost->id]);
+    }
+
     void findsALongInList()
     {
         const auto findingsWith = [](int length) {

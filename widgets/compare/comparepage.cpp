@@ -246,7 +246,7 @@ void ComparePage::fillTables()
         lines.push_back({lines.size(),
                          {{change.status.text, {}, inkOf(change.status.mood)},
                           {change.headline},
-                          Cell::ofValue(change.recoverableMs, Unit::Milliseconds)}});
+                          {.text = change.winText(), .number = change.recoverableMs, .unit = Unit::Milliseconds}}});
         m_findingStages.push_back(change.stage);
     }
     m_findings->setLines(std::move(lines));

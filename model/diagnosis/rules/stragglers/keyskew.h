@@ -123,6 +123,9 @@ AqeOutlook judgeAqe(const StageCase& stageCase, const Straggling& straggling, co
 KeySkew examineKeySkew(const StageCase& stageCase, const Straggling& straggling);
 /// Those that would work, in order of effort.
 std::vector<Fix> fixesFor(const FindingContext& context, const Straggling& straggling, const KeySkew& skew);
+/// The fixes and notes for a straggler of any kind. Only a hot key has a KeySkew.
+void addStragglerFixes(const FindingContext& context, const Straggling& straggling,
+                       const std::optional<KeySkew>& keySkew, Explanation& explanation);
 
 // In words.
 std::vector<FlowStep> keySteps(const FindingContext& context, const Straggling& straggling, const KeySkew& skew,

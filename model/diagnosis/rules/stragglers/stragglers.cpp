@@ -93,6 +93,8 @@ public:
 
         if (const auto explosion = m_explosions.find(lead); explosion && kind == StragglerKind::RowExplosion) {
             straggling.explodingNode = explosion->node;
+            straggling.explodesInJoin =
+                isKnown(explosion->node) && m_case.plan->kind(explosion->node) != OperatorKind::Generate;
             straggling.rowsOut = explosion->rowsOut;
             straggling.typicalRowsOut = explosion->typicalRowsOut;
         }

@@ -41,6 +41,7 @@ struct Straggling {
     Reading reading;
 
     int explodingNode = unknown;
+    bool explodesInJoin = false;
     std::int64_t rowsOut = unknown;
     std::int64_t typicalRowsOut = unknown;
 
@@ -69,7 +70,7 @@ struct Straggling {
     }
 };
 
-/// Words the finding. `failures` are those that the straggler's data led to.
+/// Makes the finding, with its cause, claims and evidence. `failures` are those that the straggler's data led to.
 Finding stragglerFinding(const StageCase& stageCase, Straggling straggling, std::optional<Failures> failures,
                          Change change);
 

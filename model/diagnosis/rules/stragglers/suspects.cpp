@@ -186,8 +186,8 @@ void Suspects::admit(const std::vector<Row>& rows)
         m_suspects.clear();
 }
 
-/// A union's branches do different work, so a branch of three tasks or more is its own yardstick. A few large files
-/// beside many small ones are uneven input all the same.
+/// A union's branches do different work, so the tasks of a branch of three or more are compared only with each other. A
+/// few large files beside many small ones are uneven input all the same.
 void Suspects::separateBranches()
 {
     constexpr std::int64_t fewestTasks = 3;
@@ -313,7 +313,7 @@ std::optional<Row> Suspects::dyingRow() const
         std::int64_t lostMs = 0;
         Row longest = 0;
     };
-    // So many failures are no story of one partition, and reading their texts takes seconds.
+    // One partition does not cause so many failures, and reading all their texts would take seconds.
     constexpr std::size_t mostFailures = 10'000;
     if (m_case.stage.failures.size() > mostFailures)
         return std::nullopt;

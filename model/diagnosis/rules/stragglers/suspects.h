@@ -19,7 +19,7 @@ struct Suspect {
 /// Step 2 of the flow: which tasks stand out, and from what.
 class Suspects {
 public:
-    /// O(tasks). A dying task counts only in the attempt that has the story of the failures.
+    /// O(tasks). A task that died is a suspect only in the stage attempt that reports the failures.
     Suspects(const StageCase& stageCase, const std::optional<Failures>& failures);
 
     const std::vector<Suspect>& all() const { return m_suspects; } ///< sorted by row

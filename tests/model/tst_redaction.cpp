@@ -65,6 +65,11 @@ struct TextFields {
             visit(std::ranges::range_value_t<T>(), owner, name);
             for (const auto& element : value)
                 visit(element, owner, name);
+        } else if constexpr (std::is_same_v<T, Plan>) {
+            visit(WholePlan{value.nodes.items(), value.metrics.items()}, owner, name);
+        } else {
+            static_assert(std::is_scalar_v<T> || std::is_same_v<T, IntColumn> || std::is_same_v<T, TaskState>,
+                          "This type may hold text, and the walk does not enter it");
         }
     }
 

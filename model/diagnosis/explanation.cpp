@@ -9,6 +9,12 @@
 namespace skewscope {
 namespace {
 
+/// "3 stages". A finding that spans several stages by itself, such as a loop, recurs in places.
+QString repeatsInWords(const Finding& finding)
+{
+    return formatCounted(std::ssize(finding.repeats) + 1, finding.alsoStages.empty() ? "stage" : "place");
+}
+
 QString winText(const Finding& finding, bool hasFix)
 {
     if (finding.cause.isHarmless || !isKnown(std::max(finding.recoverableMs, finding.affectedMs)))
@@ -33,7 +39,7 @@ QString winText(const Finding& finding, bool hasFix)
     else if (finding.recoverableMs < threshold::mentionMs)
         win = "Wins less than a second";
     const bool isSummed = !finding.repeats.empty() && isKnown(finding.recoverableMs);
-    win += isSummed ? " over " + formatCounted(std::ssize(finding.repeats) + 1, "stage") + '.' : ".";
+    win += isSummed ? " over " + repeatsInWords(finding) + '.' : ".";
     if (!isKnown(finding.twiceCoresMs))
         return win;
     const QString gain =
@@ -85,7 +91,8 @@ QString totalOfRepeats(const Finding& finding)
     if (finding.repeats.empty() || finding.cause.isHarmless)
         return {};
     const QString cost = ", and cost " + formatWin(finding.recoverableMs, finding.isUpperBound) + " in all";
-    return "This happened in " + formatCounted(std::ssize(finding.repeats) + 1, "stage")
+    const QString stages = repeatsInWords(finding);
+    return (finding.isPooled ? "The same cause slowed " + stages + " of different kinds" : "This happened in " + stages)
         + (finding.recoverableMs < threshold::mentionMs ? "" : cost) + '.';
 }
 
@@ -123,8 +130,12 @@ Explanation explainFinding(const Profile& profile, const Finding& finding)
                             .taskTime = context.stage
                                 ? taskTimeOf(context.application, *context.stage->stage, context.stage->plan)
                                 : profile.analysis->taskTime};
-    if (!finding.repeats.empty())
+    if (finding.isPooled && !finding.repeats.empty()) {
+        explanation.notes += "The same cause is in " + stageNames(finding.repeats)
+            + ". The page of each stage has the figures and the fix for that stage.";
+    } else if (!finding.repeats.empty()) {
         explanation.notes += "The same happened in " + stageNames(finding.repeats) + '.';
+    }
     finding.evidence->explain(context, explanation);
     const bool isScalaJob = context.stage && isCalledFromScala(context.application, *context.stage->stage);
     for (Fix& fix : explanation.fixes)

@@ -31,8 +31,9 @@ struct Cause {
     Scale scale = Scale::Waste;
     const char* family = name; ///< shared by causes that the same fault can be taken for
     bool isFailure = false;
-    bool isHarmless = false; ///< it explains slow tasks, but there is nothing to fix
-    bool addsTasks = false;  ///< it can explain why a stage has more tasks than in an earlier run
+    bool isHarmless = false;   ///< it explains slow tasks, but there is nothing to fix
+    bool addsTasks = false;    ///< it can explain why a stage has more tasks than in an earlier run
+    bool isLastResort = false; ///< it gives way in any stage that an earlier rule's fix would shorten
 
     bool operator==(const Cause& other) const { return std::string_view(name) == other.name; }
 };
@@ -95,6 +96,7 @@ struct Finding {
     int precedence = 0;            ///< its rule's place in rules.def
     int count = 1;                 ///< how often it occurred
     std::vector<StageKey> repeats; ///< the other stages in which it did, sorted
+    bool isPooled = false;         ///< those stages have the same cause, but do other work
 
     std::shared_ptr<const Evidence> evidence;
 

@@ -32,7 +32,8 @@ void settleClaims(std::vector<Finding>& candidates)
 {
     constexpr int claimShareOneIn = 3;
     std::ranges::stable_sort(candidates, {}, &Finding::precedence);
-    std::map<StageKey, std::int64_t> claimedMs; // the largest win among the findings that claim a stage
+    std::map<StageKey, std::int64_t> claimedMs;   // the largest win among the findings that claim a stage
+    std::map<StageKey, std::int64_t> explainedMs; // the same among the wastes that concern it
     std::vector<Finding> kept;
     std::size_t nextToClaim = 0;
     for (Finding& finding : candidates) {
@@ -40,10 +41,17 @@ void settleClaims(std::vector<Finding>& candidates)
             const Finding& earlier = kept[nextToClaim];
             for (const StageKey key : earlier.claims)
                 claimedMs[key] = std::max(claimedMs[key], rankingMs(earlier));
+            if (earlier.cause.scale == Cause::Scale::Waste && earlier.change) {
+                for (const auto& entry : earlier.change->stages())
+                    explainedMs[entry.first] = std::max(explainedMs[entry.first], rankingMs(earlier));
+            }
         }
+        const auto isIn = [&](const std::map<StageKey, std::int64_t>& winsMs, StageKey key) {
+            const auto win = winsMs.find(key);
+            return win != winsMs.end() && win->second >= rankingMs(finding) / claimShareOneIn;
+        };
         const auto isClaimed = [&](StageKey key) {
-            const auto claim = claimedMs.find(key);
-            return claim != claimedMs.end() && claim->second >= rankingMs(finding) / claimShareOneIn;
+            return isIn(claimedMs, key) || (finding.cause.isLastResort && isIn(explainedMs, key));
         };
         const auto claimedCount =
             std::ranges::count_if(finding.alsoStages, isClaimed) + (isClaimed(finding.stage) ? 1 : 0);
@@ -177,6 +185,7 @@ Finding mergedFinding(const Group& group)
         if (member != group.worst) {
             merged.count += member->count;
             merged.isUpperBound |= member->isUpperBound;
+            merged.isPooled |= member->repeatKey != merged.repeatKey;
             merged.alsoStages.insert(merged.alsoStages.end(), member->alsoStages.begin(), member->alsoStages.end());
             merged.alsoQueries.insert(merged.alsoQueries.end(), member->alsoQueries.begin(), member->alsoQueries.end());
             if (member->hasStage() && member->stage != merged.stage)

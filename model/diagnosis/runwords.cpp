@@ -170,6 +170,7 @@ FlowStep ruledOutStep(const Profile& profile)
         profile.findings, [](const Finding& finding) { return finding.hasFailures && finding.hasStage(); });
     const bool lacksEvents = profile.longestStage->unseenTaskCount() > 0
         || std::ranges::count(profile.analysis->schedule.gaps, GapKind::Unknown, &Gap::kind) > 0;
+    const std::vector<RddInfo>& rdds = profile.longestStage->stage->rdds;
     return {.question = "Did one known cause cost a tenth of the run?",
             .answer = lacksEvents ? "Cannot tell" : "No",
             .evidence = sentences(
@@ -179,6 +180,10 @@ FlowStep ruledOutStep(const Profile& profile)
                      ? QString()
                      : "Tasks failed in stage " + formatStageKey(failure->stage) + ", but that cost little of the run.",
                  lacksEvents ? "The source lacks some of the tasks." : "",
+                 !rdds.empty() && rdds.front().name == TextId::None
+                     ? "The REST API does not describe RDDs, so only the event log can show a cache that overflows or "
+                       "a costly join of RDDs."
+                     : "",
                  profile.analysis->simulator.isReliable()
                      ? ""
                      : "Skewscope cannot replay this run closely enough to predict anything."})};

@@ -12,7 +12,8 @@ namespace {
 Expressions withoutNullTests(Expressions conditions)
 {
     std::erase_if(conditions, [](std::string_view condition) {
-        return condition.starts_with("isnotnull(") && !contains(enclosedBy(condition, "("), "(");
+        return (condition.starts_with("isnotnull(") || condition.starts_with("gpuisnotnull("))
+            && !contains(enclosedBy(condition, "("), "(");
     });
     return conditions;
 }
@@ -90,6 +91,11 @@ std::string_view locationOf(const PlanReader& reader, int node)
     return start == std::string_view::npos ? "" : description.substr(start, description.find(", P", start) - start);
 }
 
+bool isIcebergScan(const PlanReader& reader, int node)
+{
+    return contains(reader.description(node), "[filters=") || contains(reader.description(node), "IcebergScan(");
+}
+
 std::string_view firstPathOf(std::string_view location)
 {
     const std::string_view paths = enclosedBy(location, "[");
@@ -99,9 +105,12 @@ std::string_view firstPathOf(std::string_view location)
 Expressions partitionFiltersOf(const PlanReader& reader, int node)
 {
     const TextId whole = reader[node].partitionFilters;
-    return withoutNullTests(splitList(whole == TextId::None
-                                          ? enclosedBy(reader.description(node), "PartitionFilters: [")
-                                          : enclosedBy(reader.text().view(whole), "[")));
+    const std::string_view list = whole == TextId::None ? enclosedBy(reader.description(node), "PartitionFilters: [")
+                                                        : enclosedBy(reader.text().view(whole), "[");
+    Expressions conditions;
+    for (const std::string_view filter : splitList(list))
+        std::ranges::copy(conjunctsOf(filter), std::back_inserter(conditions));
+    return withoutNullTests(std::move(conditions));
 }
 
 Expressions writtenConditionsOf(const PlanReader& reader, int node)

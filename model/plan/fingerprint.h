@@ -30,6 +30,7 @@ Fingerprint scanFingerprint(const PlanReader& reader, int node);
 
 /// A scan's "InMemoryFileIndex(1 paths)[file:/data/orders]". Empty for a scan that reads no files.
 std::string_view locationOf(const PlanReader& reader, int node);
+bool isIcebergScan(const PlanReader& reader, int node);
 /// As far as Spark printed it.
 std::string_view firstPathOf(std::string_view location);
 /// The conditions by which a scan picks its folders.

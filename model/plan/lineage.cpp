@@ -29,6 +29,12 @@ std::string_view scannedTable(const PlanReader& reader, int node)
     if (!lastWord.empty() && words == (name.starts_with("BatchScan") ? 2 : 3))
         return contains(lastWord, "/") ? folderName(lastWord) : unqualified(lastWord);
 
+    // Before Spark 3.4, Iceberg's table is only in the description: "BatchScan[id#1] lake.orders [filters=]".
+    if (const std::string_view text = reader.description(node); name == "BatchScan" && contains(text, " [filters=")) {
+        const std::string_view rest = text.substr(std::min(text.size(), text.find(']') + 2));
+        return unqualified(rest.substr(0, rest.find(' ')));
+    }
+
     std::string_view location = reader.text().view(reader[node].location);
     if (location.empty())
         location = enclosedBy(reader.description(node), "paths)[");

@@ -40,7 +40,7 @@ std::int64_t firstMetricOf(const Operator& op, std::initializer_list<std::string
 
 void readFigures(Operator& op)
 {
-    op.rowsOut = firstMetricOf(op, {"number of output rows", "output rows"});
+    op.rowsOut = firstMetricOf(op, {"number of output rows", "output rows", "Number of rows produced"});
     if (!isKnown(op.rowsOut) && op.kind == Kind::Shuffle)
         op.rowsOut = firstMetricOf(op, {"shuffle records written", "records read"});
     op.countsRows = isKnown(op.rowsOut);
@@ -48,8 +48,11 @@ void readFigures(Operator& op)
         firstMetricOf(op, {"size of files read", "written output", "data size", "num uncompressed bytes written"});
     op.spillBytes = firstMetricOf(op, {"spill size", "num bytes spilled to disk due to memory pressure"});
 
-    // Photon, RAPIDS and Comet time each operator as a whole.
-    op.ownTimeMs = firstMetricOf(op, {"exclusive time", "op time", "total time (in ms) spent in this operator"});
+    // Photon, RAPIDS, Comet and Gluten time each operator as a whole.
+    op.ownTimeMs = firstMetricOf(op,
+                                 {"exclusive time", "op time", "total time (in ms) spent in this operator",
+                                  "Total time for joining", "time of scan and filter", "time of batch scan",
+                                  "time of filter", "time of project", "time of aggregation"});
     if (isKnown(op.ownTimeMs))
         return;
     // "time to collect" is left out, since it is the wait for the stages below.

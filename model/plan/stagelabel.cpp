@@ -288,6 +288,17 @@ bool runsPython(const Application& application, const Stage& stage, const StageP
         const std::string_view name = application.text.view(id);
         return contains(name, "Python") || contains(name, "InPandas") || contains(name, "InArrow");
     };
+    // The REST API does not name RDDs. There the stack shows an action of PySpark, and the plan an RDD of any language.
+    if (!stage.rdds.empty() && stage.rdds.front().name == TextId::None) {
+        const auto readsRdd = [&](int node) {
+            return contains(application.text.view(plan.plan->nodes[node].name), "ExistingRDD");
+        };
+        const std::string_view stack = application.text.view(stage.details);
+        if ((contains(stack, "py4j") || contains(stack, "api.python")
+             || contains(application.text.view(stage.name), ".py:"))
+            && (!plan.plan || std::ranges::any_of(plan.nodes, readsRdd)))
+            return true;
+    }
     return std::ranges::any_of(stage.rdds,
                                [&](const RddInfo& rdd) { return isPython(rdd.name) || isPython(rdd.scope); })
         || std::ranges::any_of(plan.nodes, [&](int node) { return isPython(plan.plan->nodes[node].name); });

@@ -3,6 +3,7 @@
 #include "model/plan/condition.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/logfiles.h"
+#include "tests/support/sketchedrun.h"
 #include "tests/support/suite.h"
 
 #include <QRandomGenerator>
@@ -80,6 +81,8 @@ private slots:
         row("cartesian-product", "nested-loop-join", "CartesianProduct", "equi-join",
             "15,000 rows of buyers with 12,000 rows of members");
         row("repeated-keys", "row-explosion", "BroadcastHashJoin", "dedupe-keys", "on depot made 191 million rows");
+        row("paired-duplicates", "row-explosion", "SortMergeJoin", "dedupe-keys", "on sku made");
+        row("udf-on-folders", "unpruned-scan", "Filter", "push-filter", "on ship_day then kept 1 in 12");
         row("selective-join-last", "row-explosion", "BroadcastHashJoin", "reorder-join", "a later join kept 1 in");
     }
     void findsTheOperator()
@@ -178,6 +181,30 @@ private slots:
         }
         const QString fix = firstFixOf("or-join", {{original, join}});
         QVERIFY2(fix.contains(words), qPrintable(fix));
+    }
+
+    void allPairsAreNeedlessWhereOnlyTheBestAreKept()
+    {
+        const Edits morePairs{{"\"60000\"", "\"600000\""}};
+        QCOMPARE(firstFixOf("all-pairs", morePairs), "no finding");
+        QCOMPARE(firstFixOf("all-pairs", morePairs + Edits{{"keys=[]", "keys=[email#1]"}}),
+                 "Give the join a key: no code");
+    }
+
+    void aCartesianOfRddsCountsBeforeAFilter()
+    {
+        const auto findsWith = [](const char* next) {
+            SketchedRun run;
+            run.addStage({.taskMs = evenTasks(8, 10'000), .rddNames = {"CartesianRDD", "MapPartitionsRDD"}});
+            run.builder().stage({0}).rdds.front().scope = run.builder().intern("cartesian", TextKind::Label);
+            run.builder().stage({0}).rdds.back().scope = run.builder().intern(next, TextKind::Label);
+            const auto profile = makeProfile(run.finish());
+            const Finding* finding = operatorFinding(*profile);
+            return finding && finding->isUpperBound
+                && explainFinding(*profile, *finding).headline.contains("cartesian()");
+        };
+        QVERIFY(findsWith("filter"));
+        QVERIFY(!findsWith("map"));
     }
 
     void broadcastsOnlyWhatSparkCan()

@@ -153,9 +153,6 @@ private Q_SLOTS:
             allowed += "unexplained";
         if (label["cause"] == "null-key")
             allowed += "hot-key";
-        // This job ran on an overloaded machine, and its tasks really were off the CPU for 96% of their time.
-        if (label["log"] == "existence-join")
-            allowed += "blocked-tasks";
         const QByteArrayList lines = fixtureLines(fixtureOf(label["log"].toString()));
         const LogFolder folder;
         for (const qsizetype count : {lines.size() / 2, lines.size() * 9 / 10, lines.size() - 6}) {

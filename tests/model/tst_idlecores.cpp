@@ -66,8 +66,83 @@ private Q_SLOTS:
     {
         const Warning half = warningOf({.taskMs = evenTasks(2, 60'000)});
         QCOMPARE(half.cause, "low-parallelism");
-        QCOMPARE(half.recoverableMs, 30'000);
+        QCOMPARE(half.recoverableMs, 28'750); // 2.5 s of each task are reading, which stays in two tasks
         QCOMPARE(warningOf({.taskMs = evenTasks(7, 60'000), .slotCount = 8}, 8).cause, "none");
+    }
+
+    void aSecondWaveOfFewTasksLeavesSlotsIdle()
+    {
+        const Warning nine = warningOf({.taskMs = evenTasks(9, 64'000), .slotCount = 8}, 8);
+        QCOMPARE(nine.cause, "low-parallelism");
+        QCOMPARE(nine.recoverableMs, 2 * 64'000 - 9 * 64'000 / 8);
+        QVERIFY2(nine.explanation.headline.contains("second wave"), qPrintable(nine.explanation.headline));
+        QCOMPARE(warningOf({.taskMs = evenTasks(8, 64'000), .slotCount = 8}, 8).cause, "none");
+        QCOMPARE(warningOf({.taskMs = evenTasks(14, 64'000), .slotCount = 8}, 8).cause, "none");
+        QCOMPARE(warningOf({.taskMs = {64'000, 64'000, 64'000, 64'000, 9000}}).cause, "none");
+    }
+
+    void aRepartitionDoesNotSpreadTheReadBeforeIt()
+    {
+        const auto winWith = [](std::int64_t bytes) {
+            return warningOf({.taskMs = {60'000},
+                              .rddNames = {"FileScanRDD"},
+                              .adjust =
+                                  [bytes](MetricValues& task) {
+                                      task[Metric::InputRecords] = 1000;
+                                      task[Metric::InputBytes] = bytes;
+                                  }})
+                .recoverableMs;
+        };
+        QCOMPARE(winWith(1000) / 100, 450);
+        QCOMPARE(winWith(1'000'000'000) / 100, 300); // the read takes 20 s
+    }
+
+    void slowRowsAreWorthSpreading()
+    {
+        const auto causeWith = [](std::int64_t rows) {
+            return warningOf({.taskMs = {60'000},
+                              .adjust =
+                                  [rows](MetricValues& task) {
+                                      task[Metric::InputRecords] = task[Metric::InputBytes] = rows;
+                                  }})
+                .cause;
+        };
+        QCOMPARE(causeWith(300), "low-parallelism");
+        QCOMPARE(causeWith(3), "none");
+    }
+
+    void oneConnectionThatWaitsIsTooFew()
+    {
+        const auto waitsForRows = [](MetricValues& task) { task[Metric::CpuTime] /= 10; };
+        QCOMPARE(warningOf({.taskMs = {15'000}, .rddNames = {"JDBCRDD"}, .adjust = waitsForRows}).fix().name,
+                 "partition-jdbc");
+    }
+
+    void unlikeStagesAreNotCalledRepeats()
+    {
+        const auto headlineOf = [](bool areAlike) {
+            SketchedRun run;
+            TimeMs nowMs = run.addStage({.taskMs = evenTasks(4, 100'000)});
+            for (int id = 1; id <= 8; ++id) {
+                nowMs = run.addStage({.submittedMs = nowMs, .taskMs = {8000}});
+                if (areAlike)
+                    run.builder().stage({id}).name = run.builder().stage({1}).name;
+            }
+            return warningOf(run.finish()).explanation.headline;
+        };
+        QVERIFY2(headlineOf(true).contains("This happened in 8 stages"), qPrintable(headlineOf(true)));
+        QVERIFY2(headlineOf(false).contains("8 stages of different kinds"), qPrintable(headlineOf(false)));
+    }
+
+    void fewerTinyTasksSaveTheirLaunches()
+    {
+        const auto launches = [](MetricValues& task) {
+            task[Metric::RunTime] = 10;
+            task[Metric::InputRecords] = task[Metric::InputBytes] = 1;
+        };
+        const Warning warning = warningOf({.taskMs = evenTasks(4000, 30), .adjust = launches});
+        QCOMPARE(warning.cause, "tiny-tasks");
+        QCOMPARE(warning.recoverableMs, 30'000); // 20 ms to launch each, and 10 ms to set it up
     }
 
     void stagesSideBySideCountTogether()
@@ -83,7 +158,7 @@ private Q_SLOTS:
             return sumMs;
         };
         QCOMPARE(winOn(4), 0);
-        QCOMPARE(winOn(8), 30'000);
+        QCOMPARE(winOn(8) / 100, 287);
     }
 
     void dynamicAllocationCouldGetItsMaximum()
@@ -239,6 +314,38 @@ private Q_SLOTS:
         QCOMPARE(causeOf({.taskMs = evenTasks(4, 9000), .adjust = waits}), "none");
     }
 
+    void pythonDoesNotLookBlockedOverRest()
+    {
+        const auto causeAt = [](const char* callSite) {
+            SketchedRun run;
+            run.addStage({.taskMs = evenTasks(64, 4000), .adjust = waits});
+            run.builder().stage({0}).name = run.builder().intern(callSite, TextKind::Name);
+            run.builder().stage({0}).rdds = {{.id = 0}, {.id = 1}};
+            return warningOf(run.finish()).cause;
+        };
+        QCOMPARE(causeAt("count at report.py:3"), "none");
+        QCOMPARE(causeAt("count at Report.scala:3"), "blocked-tasks");
+    }
+
+    void slowPythonMayComputeOrWait()
+    {
+        const auto findingsWith = [](std::int64_t rows) {
+            SketchedRun run;
+            run.addStage(
+                {.taskMs = evenTasks(8, 10'000), .rddNames = {"PythonRDD"}, .adjust = [rows](MetricValues& task) {
+                     waits(task);
+                     task[Metric::InputRecords] = rows;
+                 }});
+            QStringList found;
+            const auto profile = makeProfile(run.finish());
+            for (const Finding& finding : profile->findings)
+                found += QString(severityName(finding.severity)) + ' ' + finding.cause.name;
+            return found;
+        };
+        QCOMPARE(findingsWith(500), QStringList{"info python-time"});
+        QCOMPARE(findingsWith(5'000'000), QStringList());
+    }
+
     void aWholeStageCanWaitForBlocks()
     {
         const Warning warning = warningOf({.taskMs = evenTasks(16, 10'000), .adjust = mostly(Metric::FetchWaitTime)});
@@ -310,6 +417,22 @@ private Q_SLOTS:
         const Warning commit = warningAround(0, {"Execute InsertIntoHiveTable `shop`.`orders`, false"}, 122'000);
         QCOMPARE(commit.explanation.headline,
                  "The driver spent 1 min 40 s committing output to orders, with no task running.");
+    }
+
+    void aPlanIsTooLongOnlyIfItGrows()
+    {
+        const auto fixWith = [](std::size_t growth) {
+            SketchedRun run;
+            TimeMs nowMs = 0;
+            for (int id = 0; id < 16; ++id) {
+                const TimeMs startMs = nowMs + 1800;
+                nowMs = run.addStage({.submittedMs = startMs, .taskMs = evenTasks(4, 1000), .queryId = id});
+                run.addQuery(id, {startMs, nowMs}, std::vector<std::string>(120 + growth * id, "Filter (a#1 > 0)"));
+            }
+            return QString(warningOf(run.finish()).fix().name);
+        };
+        QCOMPARE(fixWith(5), "shorten-plan");
+        QCOMPARE(fixWith(0), "");
     }
 
     void noExecutorIsAskedForThatWasAskedForAlready()

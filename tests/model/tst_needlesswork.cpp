@@ -32,6 +32,7 @@ public:
         std::int64_t batchId = unknown;
         std::int64_t writtenBytes = 0;
         std::int64_t listingMs = 0; ///< of a job before the query
+        std::size_t taskCount = 8;
     };
 
     /// The last operator is the scan.
@@ -43,8 +44,15 @@ public:
             builder.job(m_count++).description = builder.intern("Listing leaf files and directories", TextKind::Name);
         }
         const TimeMs startMs = m_nowMs + 20;
-        m_nowMs =
-            m_run.addStage({.submittedMs = startMs + 100, .taskMs = evenTasks(8, options.taskMs), .queryId = m_count});
+        const auto writes = [&](MetricValues& task) {
+            // Each of many tasks has only a few rows.
+            if (options.taskCount > 8)
+                task[Metric::InputRecords] = task[Metric::InputBytes] = task[Metric::OutputRecords] = 100;
+        };
+        m_nowMs = m_run.addStage({.submittedMs = startMs + 100,
+                                  .taskMs = evenTasks(options.taskCount, options.taskMs),
+                                  .queryId = m_count,
+                                  .adjust = writes});
         Plan& plan = m_run.addQuery(m_count, {startMs, m_nowMs}, operators).plan;
         const std::string& scan = operators.back();
         plan.nodes.edit().back().name = builder.intern(scan.substr(0, scan.find('[')), TextKind::Plan);
@@ -61,6 +69,7 @@ public:
     }
     QueryRun& add(const Operators& operators) { return add(operators, {}); }
 
+    ApplicationBuilder& builder() { return m_run.builder(); }
     std::shared_ptr<const Profile> profile() { return makeProfile(m_run.finish()); }
 
 private:
@@ -285,6 +294,97 @@ private Q_SLOTS:
                  QStringList());
     }
 
+    void sparksOwnHelpersAreNoSharedWork()
+    {
+        const Operators write{"Project [label#1, empty2null(depot#2) AS depot#3]", parcels};
+        QCOMPARE(causesOf(*QueryRun().add(write).add(write).profile()), QStringList());
+    }
+
+    void aCacheOnDiskWinsLess()
+    {
+        const auto winWith = [](std::int64_t capacityBytes) {
+            QueryRun run;
+            run.builder().executor("1").jvm.onHeapUnifiedBytes = capacityBytes;
+            return findingOf(*run.add({digest, parcels}).add({digest, parcels}).profile(), "repeated-work")
+                .recoverableMs;
+        };
+        // All of 800 MB is written once and read once, by four tasks at a time.
+        QCOMPARE((winWith(8 * gibibyte) - winWith(1) + 50) / 100, 30);
+    }
+
+    void aJoinOfRddsIsGroupedAgainByEachReader()
+    {
+        const auto causesOver = [](const std::string& shuffled) {
+            SketchedRun run;
+            const auto readsShuffle = [](MetricValues& task) {
+                task[Metric::ShuffleReadRecords] = std::exchange(task[Metric::InputRecords], 0);
+                task[Metric::ShuffleReadBytes] = std::exchange(task[Metric::InputBytes], 0);
+            };
+            for (int id = 0; id < 2; ++id) {
+                run.addStage({.submittedMs = id * 20'000,
+                              .taskMs = evenTasks(8, 10'000),
+                              .rddNames = {shuffled, "MapPartitionsRDD"},
+                              .adjust = readsShuffle});
+                run.builder().stage({id}).rdds.front().id = 0;
+                run.builder().stage({id}).rdds.front().storageLevel = StorageLevel::None;
+            }
+            return causesOf(*makeProfile(run.finish()));
+        };
+        QCOMPARE(causesOver("CoGroupedRDD"), QStringList{"repeated-work"});
+        QCOMPARE(causesOver("ShuffledRDD"), QStringList());
+    }
+
+    void aLoopOfRddJobsMayEndInAnyActionIfItFilters()
+    {
+        const auto loopsWith = [](const char* call) {
+            SketchedRun run;
+            TimeMs nowMs = 0;
+            for (int id = 0; id < 40; ++id) {
+                nowMs = run.addStage({.submittedMs = nowMs + 20,
+                                      .taskMs = evenTasks(4, 500),
+                                      .rddNames = {"HadoopRDD", "MapPartitionsRDD"}});
+                Stage& stage = run.builder().stage({id});
+                stage.name = run.builder().intern("reduce at Totals.scala:9", TextKind::Name);
+                stage.rdds.front().id = 0;
+                stage.rdds.back().scope = run.builder().intern(call, TextKind::Label);
+            }
+            return causesOf(*makeProfile(run.finish())).contains("query-loop");
+        };
+        QVERIFY(loopsWith("filter"));
+        QVERIFY(!loopsWith("map"));
+    }
+
+    void deltaAndIcebergDoNotCountTheirFiles()
+    {
+        const auto headlineUnder = [](const std::string& top) {
+            const QueryRun::Options write{.taskMs = 400, .writtenBytes = 4'000'000, .taskCount = 400};
+            const auto profile = QueryRun().add({top, parcels}, write).profile();
+            return causesOf(*profile).isEmpty() ? QString()
+                                                : headlineOf(*profile, findingOf(*profile, "small-files-written"));
+        };
+        QVERIFY(headlineUnder("ColumnarToRow").contains("wrote at least 400 small files"));
+        QVERIFY(headlineUnder("AppendData IcebergWrite(table=lake.orders, format=PARQUET)").contains("at least 400"));
+        QCOMPARE(headlineUnder("AppendData CassandraBulkWrite"), QString());
+    }
+
+    void spark2CountsAFolderForEachTask()
+    {
+        QByteArray log = fixtureLines(fixtureOf("tiny-files-written")).join();
+        log.replace("\"Spark Version\":\"4.1.2\"", "\"Spark Version\":\"2.4.6\"");
+        QCOMPARE(log.count(",24]"), 1);
+        const auto profile = makeProfile(*LogFolder().load(log.replace(",24]", ",480]")));
+        const QString words = wordsOf(explainFinding(*profile, findingOf(*profile, "small-files-written")));
+        QVERIFY2(words.contains("20 tasks each wrote into about 24 folders"), qPrintable(words));
+    }
+
+    void icebergCompactsItsOwnFiles()
+    {
+        const std::string scan = "BatchScan[label#1] lake.parcels [filters=]";
+        const auto profile = QueryRun().add({scan}, {.fileBytes = 5'000'000, .fileCount = 5000}).profile();
+        const QString words = wordsOf(explainFinding(*profile, findingOf(*profile, "small-files")));
+        QVERIFY2(words.contains("files of parcels") && words.contains("rewrite_data_files"), qPrintable(words));
+    }
+
     void aLoopCountsItsListings()
     {
         QueryRun run;
@@ -295,13 +395,12 @@ private Q_SLOTS:
         QCOMPARE(findingOf(*profile, "query-loop").recoverableMs, 29 * (20 + 1000 + 20 + 100 + 100));
     }
 
-    void deltaReadsItsOwnLogAsItLikes()
+    void deltasOwnScansAreNotTheUsersToChange()
     {
-        const auto causesIn = [](const QString& run) {
-            return causesOf(*editedProfileOf(run, "InMemoryFileIndex", "DeltaLogFileIndex"));
-        };
-        QCOMPARE(causesIn("tiny-files"), QStringList());
-        QCOMPARE(causesIn("four-reports"), QStringList());
+        for (const char* index : {"DeltaLogFileIndex", "TahoeBatchFileIndex"}) {
+            for (const char* run : {"tiny-files", "four-reports"})
+                QCOMPARE(causesOf(*editedProfileOf(run, "InMemoryFileIndex", index)), QStringList());
+        }
     }
 
     void aColdInferenceLeavesItsWarmUpBehind()
@@ -356,10 +455,17 @@ private Q_SLOTS:
         QTest::newRow("a value") << "Filter (depot#2 = %1);" + scan << "rising" << 50 << "value of depot";
         QTest::newRow("a partition") << byDay << "rising" << 50 << "value of day";
         QTest::newRow("a range") << "Filter (depot#2 < %1);" + scan << "rising" << 50 << "value of depot";
+        QTest::newRow("a database") << "Scan JDBCRelation(parcels) [label#1] PushedFilters: [*EqualTo(depot,%1)]"
+                                    << "rising" << 50 << "value of depot";
         QTest::newRow("a path") << QString::fromStdString(scanOf("csv", {}, "day%1")) << "rising" << 50 << "path";
         QTest::newRow("tables with other columns")
             << QString::fromStdString(scanOf("csv", {}, "table%1")).replace("label#", "label%1#") << "rising" << 50
             << "";
+        QTest::newRow("a multiple of 0.1")
+            << "Filter (depot#2 < %1.30000000000000004);" + scan << "rising" << 50 << "value of depot";
+        const QString byLimit = "HashAggregate(keys=[], functions=[partial_sum(CASE WHEN (depot#2 > %1) THEN 1 END)]);";
+        QTest::newRow("a sweep") << byLimit + scan << "rising" << 50 << "value in an expression";
+        QTest::newRow("a search") << byLimit + scan << "zigzag" << 50 << "";
         QTest::newRow("a bisection") << "Filter (depot#2 < %1);" + scan << "zigzag" << 50 << "";
         QTest::newRow("a descent by batches")
             << "Project [(label#1 * 0.12345678%1) AS y#5];Filter (depot#2 = %1);" + scan << "rising" << 50 << "";
@@ -390,6 +496,21 @@ private Q_SLOTS:
             QCOMPARE(causesOf(*profile).size(), 1);
             QVERIFY(headlineOf(*profile, findingOf(*profile, "query-loop")).endsWith("one for each " + varies + '.'));
         }
+    }
+
+    void nestedLoopsNameBothColumns()
+    {
+        QueryRun run;
+        for (int pass = 0; pass < 60; ++pass) {
+            run.add({"HashAggregate(keys=[], functions=[count(1)])",
+                     "HashAggregate(keys=[], functions=[partial_count(1)])",
+                     "Filter (depot#2 = " + std::to_string(pass % 10) + ')',
+                     scanOf("parquet", "(day#4 = " + std::to_string(pass / 10) + ')')},
+                    {.taskMs = 50, .scanMs = 100});
+        }
+        const auto profile = run.profile();
+        const QString words = wordsOf(explainFinding(*profile, findingOf(*profile, "query-loop")));
+        QVERIFY2(words.contains("value of depot and day") && words.contains("GROUP BY depot, day"), qPrintable(words));
     }
 
     void judgesFilesByTheirSize()

@@ -193,7 +193,7 @@ CASES = [
          "hot-key", ["salt", "split-nulls"], "window", "unavailable", Key("floor", "int", -1, "-1"),
          tables={"badges": facts("floor", "-1", cold="int(id % 7919)")}, settings={PARTITIONS: 40}),
     Case("existence-join", "4.1", "IN under an OR, which Spark plans as an ExistenceJoin",
-         query("SELECT amount FROM trips WHERE amount = 0 OR driver_id IN (SELECT driver_id FROM drivers)", kib=2),
+         query("SELECT amount FROM trips WHERE amount = 0 OR driver_id IN (SELECT driver_id FROM drivers)", kib=6),
          "hot-key", ["broadcast"], "join", "side-not-splittable", BUSY_DRIVER, tables=TRIPS,
          settings={**NO_MERGING, PARTITIONS: 40}),
 ]

@@ -6,7 +6,7 @@ Writes FOLDER/NAME.zstd. test_costly_operators.py runs the slow jobs with their 
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,6 +33,7 @@ TABLES = {
             f"int(id div {DAY_ROWS}) AS ship_day",
         ],
     ),
+    "tickets": (16_000_000, 16, ["id AS serial", "concat(1000 + id div 100000, '-', id % 1000) AS code"]),
     "articles": (100_000, 1, ["id AS sku", "md5(string(id)) AS title"]),
     "tariffs": (2000, 1, ["double(id) AS low", "IF(id = 1999, 1e12, double(id + 1 + id % 2)) AS high", "id AS price"]),
     "depots": (9000, 1, ["int(id % 150) AS depot", "int(id % 150 % 7) AS region", "id AS dock"]),
@@ -75,11 +76,47 @@ SLOW = {
     "repeated-keys": Job(
         "SELECT region, depot, max(weight) FROM parcels JOIN depots USING (depot) GROUP BY ALL", inputs=days(8)
     ),
+    "paired-duplicates": Job(
+        "SELECT DISTINCT sku, a.ship_day AS early, b.ship_day AS late FROM parcels a JOIN parcels b USING (sku)",
+        NO_BROADCAST,
+        days(5),
+    ),
+    "udf-on-folders": Job("SELECT sku FROM parcels WHERE is_day_off(ship_day)", inputs=days(12)),
     "selective-join-last": Job(
         "SELECT sku, dock, title FROM parcels JOIN depots USING (depot) JOIN articles USING (sku)",
         inputs={**days(10), "articles": "title < '008'"},
     ),
 }
+# The same faults in other forms. They are there for their fixes, and their logs are no fixtures.
+SOME_BUYERS = {"buyers": "pmod(hash(email, phone), 2) = 0 OR email IS NULL OR phone IS NULL"}
+NO_NULLS = {"buyers": "email IS NOT NULL", "members": "email IS NOT NULL"}
+FEWER_ARTICLES = {**days(10), "articles": "sku % 2 = 0"}
+VARIANTS = {
+    "prefix": Job("SELECT * FROM tickets WHERE substring(code, 1, 4) = '1077'"),
+    "number-as-text": Job("SELECT * FROM tickets WHERE string(serial) = '7700001'"),
+    "not-in": Job(
+        "SELECT phone FROM buyers WHERE email NOT IN (SELECT email FROM members)",
+        {"spark.sql.optimizeNullAwareAntiJoin": "false"},
+        NO_NULLS,
+    ),
+    "shuffled-right": Job(
+        "SELECT weight, label, title FROM articles RIGHT JOIN parcels USING (sku)", NO_BROADCAST, FEWER_ARTICLES
+    ),
+}
+for kind in ("SEMI", "ANTI"):
+    VARIANTS[f"shuffled-{kind.lower()}"] = Job(
+        f"SELECT weight, label FROM parcels {kind} JOIN articles USING (sku)", NO_BROADCAST, FEWER_ARTICLES
+    )
+    VARIANTS[f"or-{kind.lower()}"] = Job(f"SELECT email, phone FROM buyers b {kind} JOIN members m ON {EITHER_KEY}")
+for kind in ("RIGHT", "FULL"):
+    VARIANTS[f"or-{kind.lower()}"] = Job(
+        f"SELECT member FROM buyers b {kind} JOIN members m ON {EITHER_KEY}", inputs=SOME_BUYERS
+    )
+for kind in ("INNER", "SEMI", "ANTI"):
+    VARIANTS[f"range-{kind.lower()}"] = Job(
+        f"SELECT sku, weight FROM parcels {kind} JOIN tariffs ON {IN_RANGE}",
+        inputs={**days(2), "tariffs": "price % 9 > 0"},
+    )
 SOUND = {
     "pushed-filter": Job("SELECT md5(label) FROM parcels WHERE depot = 7 AND year(shipped_at) >= 2026"),
     "hash-sample": Job("SELECT * FROM parcels WHERE md5(label) < '04'"),
@@ -108,11 +145,12 @@ def tidy_each(labels: pd.Series) -> pd.Series:
     return labels.map(tidy)
 
 
-def write_tables(lab: Lab) -> dict[str, str]:
+def write_tables(lab: Lab, names: Iterable[str] = TABLES) -> dict[str, str]:
     """Returns each table's schema, so that a job need not run another to find it."""
     schemas = {}
     with lab.application("prepare") as spark:
-        for name, (rows, files, columns) in TABLES.items():
+        for name in names:
+            rows, files, columns = TABLES[name]
             table = spark.range(0, rows, 1, files).selectExpr(*columns)
             table.write.parquet(lab.path(name), partitionBy="ship_day" if name == "parcels" else None)
             schemas[name] = ", ".join(f"{column} {kind}" for column, kind in table.dtypes)
@@ -126,6 +164,7 @@ def register(spark: SparkSession, lab: Lab, schemas: Mapping[str, str], job: Job
             table.where(job.inputs.get(name, "true")).createOrReplaceTempView(name)
     spark.udf.register("tidy", udf(tidy))
     spark.udf.register("shorten", udf(shorten))
+    spark.udf.register("is_day_off", udf(lambda day: day == 7, "boolean"))
     spark.udf.register("tidy_each", pandas_udf(tidy_each, "string"))
 
 
@@ -137,7 +176,7 @@ def pair_rdds(spark: SparkSession) -> tuple[RDD, RDD]:
 
 def main(folder: Path, names: list[str]) -> None:
     with open_lab() as lab:
-        schemas = write_tables(lab)
+        schemas = write_tables(lab, TABLES.keys() - {"tickets"})
         for name, job in {**SLOW, **SOUND}.items():
             if not names or name in names:
                 with lab.application(name, {**SETTINGS, **job.settings}, folder / f"{name}.zstd") as spark:

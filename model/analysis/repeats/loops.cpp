@@ -7,6 +7,7 @@
 
 #include <QHash>
 
+#include <cmath>
 #include <map>
 #include <unordered_map>
 
@@ -87,15 +88,36 @@ std::vector<int> operatorsIn(const PlanReader& plan)
     return nodes;
 }
 
-/// The weights and centres of an iterative algorithm show in its plans as numbers of many decimals.
+/// The weights and centres of an iterative algorithm show in its plans as numbers of many decimals. A value such as
+/// 0.30000000000000004 is only a round number that was multiplied.
 bool holdsComputedNumber(std::string_view text)
 {
     constexpr std::size_t fewestDecimals = 7;
     for (std::size_t point = text.find('.'); point != std::string_view::npos; point = text.find('.', point + 1)) {
-        if (ascii::countWhile(text.substr(point + 1), ascii::isDigit) >= fewestDecimals)
+        const std::string_view decimals =
+            text.substr(point + 1, ascii::countWhile(text.substr(point + 1), ascii::isDigit));
+        if (decimals.size() >= fewestDecimals && !contains(decimals, "0000000") && !contains(decimals, "9999999"))
             return true;
     }
     return false;
+}
+
+/// By how much the first number in which two expressions differ has changed. 0 where they first differ in a word.
+double stepBetween(std::string_view before, std::string_view after)
+{
+    const QString first = readable(before);
+    const QString second = readable(after);
+    const auto isOfNumber = [](QChar character) {
+        return character.isDigit() || character == u'.' || character == u'-';
+    };
+    qsizetype start = std::ranges::mismatch(first, second).in1 - first.begin();
+    while (start > 0 && isOfNumber(first[start - 1]))
+        --start;
+    const auto numberIn = [&](const QString& text) {
+        const QStringView rest = QStringView(text).mid(start);
+        return rest.first(std::ranges::find_if_not(rest, isOfNumber) - rest.begin()).toDouble();
+    };
+    return numberIn(second) - numberIn(first);
 }
 
 Fingerprint columnsFingerprint(std::string_view expression)
@@ -110,14 +132,17 @@ Fingerprint columnsFingerprint(std::string_view expression)
 struct Variation {
     std::optional<Varying> varying;
     int node = unknown;
-    std::string_view condition;
+    Expressions conditions;
     int direction = 0;            ///< in which the bound of a range moved
+    double step = 0;              ///< by which a literal moved
     bool cannotBeBatched = false; ///< it may need the earlier result, or it reads a table with other columns
 
-    void note(Varying kind, int where, std::string_view text = {})
+    void note(Varying kind, int where)
     {
-        if (!varying || kind < *varying)
-            *this = {kind, where, text, direction, cannotBeBatched};
+        if (!varying || kind < *varying) {
+            varying = kind;
+            node = where;
+        }
     }
 
     void compare(const Expressions& before, const Expressions& after, int where)
@@ -130,7 +155,8 @@ struct Variation {
                 note(Varying::Column, where);
                 continue;
             }
-            note(Varying::Value, where, text);
+            note(Varying::Value, where);
+            conditions.push_back(text);
             const Predicate old = splitPredicate(before[position]);
             const Predicate now = splitPredicate(text);
             if (now.isInequality())
@@ -184,14 +210,25 @@ Variation variationOf(const Application& application, const Query& first, const 
             const bool isInsert = scanCount == 1 && after.kind(nodes.front()) == OperatorKind::Write;
             variation.note(isFromDriver ? Varying::Rows : Varying::Value, node);
             variation.cannotBeBatched |= isFromDriver && !isInsert;
+            // A database gets its filters as "*EqualTo(depot,7)".
+            const Expressions oldFilters = splitList(enclosedBy(before.description(old), "PushedFilters: ["));
+            for (const std::string_view filter : splitList(enclosedBy(text, "PushedFilters: ["))) {
+                if (std::ranges::count(oldFilters, filter) == 0)
+                    variation.conditions.push_back(filter);
+            }
         } else if (kind == OperatorKind::Filter || kind == OperatorKind::Project || kind == OperatorKind::Aggregate) {
             if (fingerprintOf(before.description(old)) == fingerprintOf(text))
                 continue;
             variation.cannotBeBatched |= holdsComputedNumber(text);
             if (kind == OperatorKind::Filter)
                 variation.compare(writtenConditionsOf(before, old), writtenConditionsOf(after, node), node);
-            if (columnsFingerprint(before.description(old)) != columnsFingerprint(text) && !contains(text, " AS "))
+            const bool hasSameColumns = columnsFingerprint(before.description(old)) == columnsFingerprint(text);
+            if (!hasSameColumns && !contains(text, " AS "))
                 variation.note(Varying::Column, node);
+            if (hasSameColumns && kind != OperatorKind::Filter && !variation.varying) {
+                variation.note(Varying::Literal, node);
+                variation.step = stepBetween(before.description(old), text);
+            }
         }
     }
     return variation;
@@ -202,6 +239,7 @@ bool examineQueries(const Application& application, Loop& loop)
 {
     std::size_t variedCount = 0;
     int direction = 0;
+    double step = 0;
     const std::size_t count = std::min(examinedActions, loop.actions.size());
     for (std::size_t position = 1; position < count; ++position) {
         const Variation variation =
@@ -210,11 +248,22 @@ bool examineQueries(const Application& application, Loop& loop)
         if (variation.cannotBeBatched || variation.direction * direction < 0)
             return false;
         direction = variation.direction == 0 ? direction : variation.direction;
+        // Numbers that do not move in even steps may be results of the query before, or seeds.
+        const bool isUneven = position > 1 && std::abs(variation.step - step) > std::abs(step) / 1000;
+        if (variation.varying == Varying::Literal && isUneven)
+            return false;
+        step = variation.step;
         if (variation.varying && variedCount++ == 0)
             loop.varying = *variation.varying;
-        if (position == 1) {
+        if (position == 1)
             loop.node = variation.node;
-            loop.condition = variation.condition;
+    }
+    // The value of an outer loop changes only now and then.
+    for (const std::size_t position : {std::size_t{0}, loop.actions.size() / 2, loop.actions.size() - 1}) {
+        for (const std::string_view condition :
+             variationOf(application, *loop.actions[position].query, *loop.actions[1].query).conditions) {
+            if (std::ranges::count(loop.conditions, condition) == 0)
+                loop.conditions.push_back(condition);
         }
     }
     const auto holdsCache = [](const StageAnalysis* stage) {
@@ -224,7 +273,8 @@ bool examineQueries(const Application& application, Loop& loop)
         && (loop.varying != Varying::Rows || std::ranges::none_of(loop.actions[1].stages, holdsCache));
 }
 
-/// A closure shows no values. So only the actions that look something up count, and not those that sum up a gradient.
+/// A closure shows no values. So only the jobs that filter or look something up count, and not those that sum up a
+/// gradient.
 bool examineJobs(const Application& application, const Loop& loop)
 {
     constexpr std::int64_t longestJobMs = 3000;
@@ -237,8 +287,12 @@ bool examineJobs(const Application& application, const Loop& loop)
                             [&](const char* start) { return name.starts_with(start); });
     const bool isNewEachTime =
         lastRddOf(stage) != lastRddOf(*loop.actions.front().stages.back()->stage) || name.starts_with("lookup");
-    return looksUp && isNewEachTime && action.stages.size() == 1 && action.span.durationMs() <= longestJobMs
-        && !isOfAlgorithmLibrary(application, stage);
+    const int firstJobsLastRdd = lastRddOf(*loop.actions.front().stages.back()->stage);
+    const bool filtersAnew = std::ranges::any_of(action.stages.front()->stage->rdds, [&](const RddInfo& rdd) {
+        return rdd.id > firstJobsLastRdd && application.text.view(rdd.scope) == "filter";
+    });
+    return (filtersAnew || (looksUp && isNewEachTime && action.stages.size() == 1))
+        && action.span.durationMs() <= longestJobMs && !isOfAlgorithmLibrary(application, stage);
 }
 
 /// From a sample of the actions, each beside the one before it.
@@ -310,8 +364,8 @@ std::vector<Loop> loopsOf(const Analysis& analysis, std::size_t fewestActions)
         if (action.query) {
             for (const int node : operatorsIn(PlanReader(action.query->plan, text)))
                 key = combined(key, static_cast<Fingerprint>(action.query->plan.nodes[node].name));
-        } else if (const RddInfo* first = firstRddOf(stage)) {
-            key = combined(combined(key, static_cast<Fingerprint>(first->id)), stage.rdds.size());
+        } else if (const Stage& reader = *action.stages.front()->stage; !reader.rdds.empty()) {
+            key = combined(combined(key, static_cast<Fingerprint>(firstRddOf(reader)->id)), reader.rdds.size());
         }
         const auto [entry, isNew] = positions.try_emplace(combined(key, action.query != nullptr), loops.size());
         (isNew ? loops.emplace_back() : loops[entry->second]).actions.push_back(std::move(action));

@@ -55,7 +55,9 @@ double usualNsOfCall(std::string_view name)
             "posexplode, promote_precision, rank, row_number, some, specifiedwindowframe, stddev, stddev_pop, "
             "stddev_samp, struct, structfield, structtype, sum, toprettystring, unscaledvalue, var_pop, var_samp, "
             "variance, "
-            "windowspecdefinition");
+            "windowspecdefinition, checkoverflowinsum, checkoverflowintableinsert, covar_pop, covar_samp, cume_dist, "
+            "dynamicpruningexpression, empty2null, explode_outer, knownnotcontainsnull, knownnullable, nth_value, "
+            "percent_rank, precisetimestampconversion, promoteprecision, spark_partition_id, try_cast");
         add(usualNs::simple,
             "abs, add_months, array, array_contains, atleastnnonnulls, atleastnnulls, ceil, concat, concat_ws, "
             "contains, cos, date_add, "
@@ -65,15 +67,18 @@ double usualNsOfCall(std::string_view name)
             "pow, power, "
             "quarter, rand, randn, rpad, rtrim, shiftleft, shiftright, sin, size, sqrt, startswith, substr, substring, "
             "trim, upper, "
-            "weekofyear, xxhash64, year");
+            "weekofyear, xxhash64, year, acos, array_max, array_min, ascii, asin, atan, atan2, cbrt, degrees, hex, "
+            "hypot, input_file_name, last_day, locate, log10, log1p, log2, make_date, map, map_keys, map_values, "
+            "next_day, radians, second, sign, signum, slice, substring_index, tan, timestamp_micros, timestamp_millis, "
+            "timestamp_seconds, unix_date, weekday");
         add(usualNs::parsing,
             "approx_count_distinct, bround, date_format, date_trunc, format_string, from_unixtime, from_utc_timestamp, "
             "gettimestamp, "
             "initcap, months_between, repeat, replace, reverse, round, split, to_date, to_timestamp, translate, trunc, "
-            "unix_timestamp");
+            "unix_timestamp, format_number, make_timestamp, to_unix_timestamp, to_utc_timestamp, uuid");
         return byName;
     }();
-    for (const std::string_view phase : {"partial_", "finalmerge_", "merge_"}) {
+    for (const std::string_view phase : {"partial_", "finalmerge_", "merge_", "gpu"}) {
         if (name.starts_with(phase))
             name.remove_prefix(phase.size());
     }
@@ -148,7 +153,7 @@ public:
             }
             for (; !m_sideInputs.empty() && m_sideInputs.back() < m_reader[m_node].subtreeEnd; m_sideInputs.pop_back())
                 addSideInput(m_sideInputs.back());
-            const std::int64_t counted = metric({"number of output rows"});
+            const std::int64_t counted = metric({"number of output rows", "output rows"});
             m_rowsOut = isKnown(counted) ? scaled(counted, m_metricScale * share) : m_rows;
             if (kind == Kind::Scan || (kind == Kind::CacheScan && isLeaf))
                 addScan(kind, counted);

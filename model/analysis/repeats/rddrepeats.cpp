@@ -14,6 +14,7 @@ constexpr int fewestIterations = 3;
 /// The most that it plausibly takes to read input and do nothing with it.
 constexpr double slowestReadNsPerRecord = 2000;
 constexpr double slowestReadNsPerByte = 40;
+constexpr double slowestGroupNsPerRecord = 5000;
 
 /// The RDDs that a stage computed, which are those above the cache that it read.
 struct Chain {
@@ -37,7 +38,8 @@ bool readTheSameInput(const Chain& first, const Chain& second)
 {
     constexpr double tolerance = 1e-4;
     return first.total(Metric::InputRecords) == second.total(Metric::InputRecords)
-        && std::abs(ratioOf(first.total(Metric::InputBytes), second.total(Metric::InputBytes)) - 1) <= tolerance;
+        && std::abs(first.total(Metric::InputBytes) - second.total(Metric::InputBytes))
+        <= scaled(first.total(Metric::InputBytes), tolerance);
 }
 
 class RddRepeatFinder {
@@ -103,8 +105,11 @@ private:
     bool isBareSource(const Chain& chain, const RddInfo& rdd) const
     {
         const RddInfo& root = *chain.rdds.front();
-        if (chain.readsCache || rdd.name == TextId::None)
+        if (chain.readsCache)
             return false;
+        // The REST API names no RDD, but a reader of files makes two.
+        if (rdd.name == TextId::None)
+            return &rdd == &root || (chain.readsInput() && &rdd == chain.rdds[1]);
         return &rdd == &root
             || (rdd.scope != TextId::None && (rdd.scope == root.scope || contains(text(rdd.callSite), "PythonRDD.")));
     }
@@ -139,7 +144,12 @@ private:
             return std::nullopt;
 
         Repeat repeat = repeatOf(Repeat::Sign::SameRdd, chain, *uses.first, uses.cheapest->ms);
-        if (isBareSource(chain, rdd)) {
+        if (text(chain.rdds.front()->name) == "CoGroupedRDD" && isBareSource(chain, rdd)) {
+            // Each reader of a join's shuffles deserialises and groups both sides anew.
+            const double groupNs =
+                slowestGroupNsPerRecord * static_cast<double>(chain.total(Metric::ShuffleReadRecords));
+            repeat.overlap.ms = std::min(repeat.overlap.ms, groupNs / nsPerMs);
+        } else if (isBareSource(chain, rdd)) {
             const double readNs = slowestReadNsPerRecord * static_cast<double>(chain.total(Metric::InputRecords))
                 + slowestReadNsPerByte * static_cast<double>(chain.total(Metric::InputBytes));
             repeat.overlap.readMs = repeat.overlap.ms = std::min(repeat.overlap.ms, readNs / nsPerMs);
@@ -160,8 +170,9 @@ private:
     const Chain* fusedTwinOf(const Chain& chain, const RddInfo& shared)
     {
         const auto runsOwnPython = [&](const Chain& each) {
-            return std::ranges::any_of(
-                each.rdds, [&](const RddInfo* rdd) { return rdd->id > shared.id && text(rdd->name) == "PythonRDD"; });
+            return each.facts->runsPython && std::ranges::any_of(each.rdds, [&](const RddInfo* rdd) {
+                       return rdd->id > shared.id && (rdd->name == TextId::None || text(rdd->name) == "PythonRDD");
+                   });
         };
         // A loop over a list from the driver is usually a simulation, or a sweep over parameters.
         const bool isSweep = chain.total(Metric::InputRecords) == 0 && isIterative(chain);

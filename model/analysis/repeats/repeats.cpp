@@ -30,16 +30,17 @@ std::vector<bool> candidatesOf(const Analysis& analysis, const std::vector<Stage
         const double actionMs = facts->plan.plan ? msByQuery[stage.queryId] : taskMsOf(analysis, *facts);
         isCandidate.push_back(actionMs >= leastActionMs && !std::ranges::binary_search(ignored, stage.key)
                               && isWholeBatchStage(*analysis.application, *facts)
-                              && !readsDeltaLog(*analysis.application, *facts));
+                              && !isDeltasOwnWork(*analysis.application, *facts));
     }
     return isCandidate;
 }
 
 /// For each stage, the positions of the earlier ones whose shuffles it reads. Under AQE a parent is a skipped twin of
-/// the stage that ran, with the same last RDD.
+/// the stage that ran, with the same last RDD. The REST API names no parents, so there the plan has to tell.
 std::vector<std::vector<std::size_t>> feedersOf(const Analysis& analysis, const std::vector<bool>& isCandidate)
 {
     std::unordered_map<int, std::size_t> writers;
+    std::map<std::pair<const Plan*, int>, std::size_t> writersOfExchanges;
     std::vector<std::vector<std::size_t>> feeders(analysis.stages.size());
     for (std::size_t position = 0; position < analysis.stages.size(); ++position) {
         const Stage& stage = *analysis.stages[position]->stage;
@@ -48,8 +49,18 @@ std::vector<std::vector<std::size_t>> feedersOf(const Analysis& analysis, const 
             if (const auto writer = parent ? writers.find(lastRddOf(*parent)) : writers.end(); writer != writers.end())
                 feeders[position].push_back(writer->second);
         }
-        if (isCandidate[position] && !stage.rdds.empty())
-            writers[lastRddOf(stage)] = position;
+        if (!isCandidate[position] || stage.rdds.empty())
+            continue;
+        writers[lastRddOf(stage)] = position;
+        if (stage.rdds.front().name != TextId::None || !stage.parentIds.empty())
+            continue;
+        const StagePlan& plan = analysis.stages[position]->plan;
+        for (const int exchange : plan.readExchanges) {
+            if (const auto writer = writersOfExchanges.find({plan.plan, exchange}); writer != writersOfExchanges.end())
+                feeders[position].push_back(writer->second);
+        }
+        if (isKnown(plan.writtenExchange))
+            writersOfExchanges[{plan.plan, plan.writtenExchange}] = position;
     }
     return feeders;
 }
@@ -104,7 +115,9 @@ private:
         const StageAnalysis& stage = *m_analysis.stages[position];
         std::vector<Pass> passes = passesOf(m_analysis, stage, m_cacheReads[position]);
         // Which branch of a union reads which shuffle, the stages do not tell.
-        const bool knowsShuffles = passes.size() == 1 && m_feeders[position].size() == stage.stage->parentIds.size()
+        const std::size_t shuffleCount =
+            stage.stage->parentIds.empty() ? stage.plan.readExchanges.size() : stage.stage->parentIds.size();
+        const bool knowsShuffles = passes.size() == 1 && m_feeders[position].size() == shuffleCount
             && std::ranges::all_of(m_feeders[position], [&](std::size_t feeder) { return m_written.contains(feeder); });
         for (const std::size_t feeder : m_feeders[position]) {
             m_feedersMs[position] += m_feedersMs[feeder] + steadyMsOf(m_analysis, *m_analysis.stages[feeder]);

@@ -71,15 +71,18 @@ bool isOfAlgorithmLibrary(const Application& application, const Stage& stage)
     return contains(stack, "org.apache.spark.ml") || contains(stack, "org.apache.spark.graphx");
 }
 
-bool readsDeltaLog(const Application& application, const StageAnalysis& stage)
+bool isDeltasOwnWork(const Application& application, const StageAnalysis& stage)
 {
-    const auto isOfLog = [&](TextId id) {
+    const Job* job = application.findJob(stage.stage->jobId);
+    const bool isStream = job && isKnown(job->streamingBatchId); // which gets its files by the same index
+    const auto isDeltas = [&](TextId id) {
         const std::string_view text = application.text.view(id);
-        return text.starts_with("Delta Table State") || text.starts_with("DeltaLogFileIndex");
+        return text.starts_with("Delta Table State") || text.starts_with("DeltaLogFileIndex")
+            || (!isStream && text.starts_with("TahoeBatchFileIndex"));
     };
-    return std::ranges::any_of(stage.stage->rdds, isOfLog, &RddInfo::name)
+    return std::ranges::any_of(stage.stage->rdds, isDeltas, &RddInfo::name)
         || std::ranges::any_of(stage.plan.nodes,
-                               [&](int node) { return isOfLog(stage.plan.plan->nodes[node].location); });
+                               [&](int node) { return isDeltas(stage.plan.plan->nodes[node].location); });
 }
 
 const RddInfo* firstRddOf(const Stage& stage)

@@ -22,8 +22,9 @@ std::int64_t nodeMetricOf(const Application& application, const StageAnalysis& s
 /// Whether MLlib or GraphX asked for the stage, and so made its RDDs.
 bool isOfAlgorithmLibrary(const Application& application, const Stage& stage);
 
-/// Whether Delta Lake ran the stage to read a table's log, which is no code that the user could change.
-bool readsDeltaLog(const Application& application, const StageAnalysis& stage);
+/// Whether Delta Lake ran the stage to read a table's log, or the files that a MERGE, UPDATE or OPTIMIZE rewrites. The
+/// user cannot change that code.
+bool isDeltasOwnWork(const Application& application, const StageAnalysis& stage);
 
 /// The RDD that a stage starts from, or null.
 const RddInfo* firstRddOf(const Stage& stage);

@@ -7,7 +7,7 @@
 namespace skewscope {
 namespace {
 
-constexpr Cause blockedTasksCause{"blocked-tasks", "blocked tasks"};
+constexpr Cause blockedTasksCause{.name = "blocked-tasks", .label = "blocked tasks", .isLastResort = true};
 constexpr double mostCpuShare = 0.2;
 constexpr double leastWaitingShare = 0.6;
 constexpr std::int64_t shortestBlockedTaskMs = 200;
@@ -67,8 +67,8 @@ Fix overlapWaitsFix(const StageCase& stageCase, int slotCount)
     Fix fix{.name = "overlap-waits",
             .title = "Run " + formatCount(slotCount) + " tasks at once",
             .advice = "The tasks hardly use their cores, so several can share one. Each then gets less memory, and "
-                      "whatever they wait for gets more calls. If it takes batches, ask once for many rows, in "
-                      "mapPartitions()."};
+                      "the service that they wait for gets more calls at once. If that service takes batches, call it "
+                      "once for many rows, in mapPartitions()."};
     if (stageCase.stage.numTasks < slotCount)
         fix.advice += " The stage also needs at least " + formatCount(slotCount) + " partitions.";
     const Application& application = stageCase.application;

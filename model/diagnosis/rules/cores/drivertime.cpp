@@ -11,6 +11,7 @@ constexpr std::int64_t shortestDriverGapMs = 2000;
 constexpr std::int64_t shortestStallMs = 30'000;
 constexpr double idleShareOfRun = 0.2;
 constexpr int largePlanSize = 100; ///< in operators or columns
+constexpr int hugePlanSize = 300;
 constexpr std::int64_t largeResultBytes = 4 * mebibyte;
 
 /// Why the driver was busy, as far as that decides the fix.
@@ -55,12 +56,12 @@ public:
     {
     }
 
-    std::optional<DriverWork> workIn(const Gap& gap)
+    std::optional<DriverWork> workIn(const Gap& gap) const
     {
         const bool isLong = gap.span.durationMs() >= shortestDriverGapMs;
         if (gap.kind == GapKind::Unknown || gap.kind == GapKind::WaitingForExecutors || (m_isStream && !gap.isInQuery))
             return std::nullopt;
-        if (gap.kind == GapKind::Planning && isLargePlan(gap.queryId, isLong))
+        if (gap.kind == GapKind::Planning && isLargePlan(gap))
             return DriverWork::LargePlan;
         if (gap.kind == GapKind::Collect && subjectOf(m_application, gap).bytes >= largeResultBytes) {
             // What a library such as MLlib collects is part of its method, and not the user's to change.
@@ -87,19 +88,37 @@ public:
     bool isBatch() const { return m_isBatch; }
 
 private:
-    /// A second or so is the usual planning of a report with a few hundred operators.
-    bool isLargePlan(std::int64_t queryId, bool tookLong)
+    int sizeOf(std::int64_t queryId) const
     {
-        if (std::exchange(m_measuredQueryId, queryId) != queryId)
-            m_planSize = planSizeOf(m_application, queryId);
-        return m_planSize.columns >= largePlanSize || m_planSize.operators >= (tookLong ? 1 : 4) * largePlanSize;
+        const PlanSize plan = planSizeOf(m_application, queryId);
+        return std::max(plan.operators, plan.columns);
+    }
+
+    /// As when each pass of a loop builds on the one before. A pass may run two queries.
+    bool isGrowing(std::int64_t queryId) const
+    {
+        constexpr int passes = 3;
+        int laterSize = sizeOf(queryId);
+        for (int pass = 0; pass < passes; ++pass) {
+            queryId -= 2;
+            const int size = sizeOf(queryId);
+            if (size == 0 || size >= std::exchange(laterSize, size))
+                return false;
+        }
+        return true;
+    }
+
+    /// A report with a few hundred operators or columns takes some seconds to plan, and there is nothing to shorten.
+    bool isLargePlan(const Gap& gap) const
+    {
+        const int size = sizeOf(gap.queryId);
+        return size >= hugePlanSize
+            || (size >= largePlanSize && (gap.span.durationMs() >= threshold::warningMs || isGrowing(gap.queryId)));
     }
 
     const Application& m_application;
     bool m_isStream;
     bool m_isBatch;
-    std::int64_t m_measuredQueryId = unknown;
-    PlanSize m_planSize;
 };
 
 Fix shortenPlanFix(const PlanSize& plan)
@@ -111,9 +130,10 @@ Fix shortenPlanFix(const PlanSize& plan)
                     + formatCount(plan.columns) + " columns in a list, and pass it to one select() or withColumns()."};
     }
     Fix fix{.name = "shorten-plan",
-            .title = "Cut the plan short",
-            .advice = "Spark analyses the whole plan again at each step, and cache() does not shorten it. Call this "
-                      "every few passes of a loop. Where executors may be lost, use checkpoint(), or write the rows "
+            .title = "Shorten the plan with a checkpoint",
+            .advice = "Spark analyses the whole plan again at each step, and cache() does not shorten it. In a loop, "
+                      "call this function "
+                      "every few passes. Where executors may be lost, use checkpoint(), or write the rows "
                       "and read them back. Replace a union for each file or value by one read or join."};
     Snippet snippet("cut_plan");
     snippet.finish({snippet.addParameter({}, "df"), {{"localCheckpoint", {}}}, {}}, fix);
@@ -250,7 +270,7 @@ void findDriverTime(const Analysis& analysis, std::vector<Finding>& candidates)
 {
     if (analysis.stages.empty())
         return;
-    GapJudge judge(*analysis.application);
+    const GapJudge judge(*analysis.application);
     std::map<DriverWork, std::shared_ptr<DriverTimeEvidence>> groups;
     for (const Gap& gap : unclaimedGaps(analysis, candidates)) {
         if (const std::optional<DriverWork> work = judge.workIn(gap)) {

@@ -54,10 +54,11 @@ FlowStep GapGroup::whereStep(const FindingContext& context, const QString& answe
         places +=
             (gap.kind == GapKind::WaitingForExecutors ? "in " : "before ") + stageReference(context.profile, gap.after);
     const QString whichGap = gaps.size() == 1 ? "The gap" : "The longest of " + formatCounted(std::ssize(gaps), "gap");
+    const std::int64_t sinceStartMs = gap.span.startMs - context.application.span().startMs;
+    const QString start = sinceStartMs > 0 ? formatDuration(sinceStartMs) + " into the run" : "with the run";
     return {.question = "Where did the wall time go?",
             .answer = answer,
-            .evidence = whichGap + " began " + formatDuration(gap.span.startMs - context.application.span().startMs)
-                + " into the run and lasted " + formatDuration(gap.span.durationMs())
+            .evidence = whichGap + " began " + start + " and lasted " + formatDuration(gap.span.durationMs())
                 + (places.isEmpty() ? "" : ", " + listInWords(places)) + '.'};
 }
 

@@ -39,6 +39,25 @@ WorkingTasks workingTasks(const StageCase& stageCase)
     return working;
 }
 
+/// How long a few tasks more than there are slots keep a stage: the last waits for a slot of the first wave. Unknown
+/// for any other number of tasks.
+std::int64_t secondWaveEndMs(const StageCase& stageCase, const WorkingTasks& working, int slotCount)
+{
+    if (stageCase.stage.isRunning() || slotCount != stageCase.capacity.count || working.count <= slotCount
+        || 2 * working.count >= 3 * std::int64_t{slotCount})
+        return unknown;
+    std::vector<Row> rows = working.rows;
+    std::ranges::stable_sort(rows, {}, [&](Row row) { return stageCase.tasks.launchMs[row]; });
+    std::vector<std::int64_t> endsMs;
+    std::ranges::transform(rows, std::back_inserter(endsMs),
+                           [&](Row row) { return stageCase.tasks.value(Metric::RunTime, row); });
+    std::sort(endsMs.begin(), endsMs.begin() + slotCount);
+    for (std::size_t late = slotCount; late < endsMs.size(); ++late)
+        endsMs[late] += endsMs[late - slotCount];
+    const std::int64_t endMs = *std::max_element(endsMs.begin() + slotCount, endsMs.end());
+    return endMs > working.longestMs ? endMs : unknown;
+}
+
 /// A few seconds without computing are the latency of opening a file, which each further task would pay too.
 bool onlyOpenedFiles(const StageCase& stageCase, const WorkingTasks& working)
 {
@@ -57,12 +76,18 @@ bool onlyWarmedUp(const StageCase& stageCase, const std::vector<Row>& rows)
     });
 }
 
-/// A task that reads a few rows and runs long is calling something, and more partitions would be empty.
-bool readsRows(const StageCase& stageCase)
+/// A task that has a handful of rows and runs long is calling something, and more partitions would be empty.
+bool hasRowsToSpread(const StageCase& stageCase, int slotCount)
 {
+    constexpr std::int64_t slowRowsPerSlot = 10;
     const MetricValues& totals = stageCase.stage.totals;
-    const Volume read{totals[Metric::ShuffleReadBytes] + totals[Metric::InputBytes],
-                      totals[Metric::ShuffleReadRecords] + totals[Metric::InputRecords]};
+    Volume read{totals[Metric::ShuffleReadBytes] + totals[Metric::InputBytes],
+                totals[Metric::ShuffleReadRecords] + totals[Metric::InputRecords]};
+    // Spark does not count rows from the driver, until they are written.
+    if (read.records <= 0 && read.bytes <= 0)
+        read = {0, totals[Metric::ShuffleWriteRecords] + totals[Metric::OutputRecords]};
+    if (read.records >= slowRowsPerSlot * slotCount && totalMs(stageCase.facts.activity) > threshold::warmUpMs)
+        return true;
     const Volume expected = stageCase.stage.isRunning() ? stageCase.shuffledVolume().value_or(read) : read;
     return expected.records >= worthSpreading.records
         || (expected.records > stageCase.stage.numTasks && expected.bytes >= worthSpreading.bytes);
@@ -101,13 +126,38 @@ bool buildsModelFromFewRows(const StageCase& stageCase)
         && isOfAlgorithmLibrary(stageCase.application, stageCase.stage);
 }
 
+/// The task time that stays in the few tasks. A repartition() spreads neither the reading before it, nor a write that
+/// needs few files, and its shuffle is further work.
+double unspreadMs(const StageCase& stageCase, TaskLimit limit)
+{
+    constexpr double rowNs = 500;
+    constexpr double byteNs = 20;
+    const auto costOf = [&](Metric rows, Metric bytes) {
+        const auto total = [&](Metric metric) {
+            return static_cast<double>(std::max<std::int64_t>(0, stageCase.stage.totals[metric]));
+        };
+        return (rowNs * total(rows) + byteNs * total(bytes)) / nsPerMs;
+    };
+    if (limit == TaskLimit::Coalesce)
+        return costOf(Metric::OutputRecords, Metric::OutputBytes);
+    return limit == TaskLimit::FewSplits || limit == TaskLimit::Input ? costOf(Metric::InputRecords, Metric::InputBytes)
+                                                                      : 0;
+}
+
 struct LowParallelismEvidence : Evidence {
     std::vector<Row> rows; ///< the tasks that had data
     int slotCount = 0;
     TaskLimit limit = TaskLimit::Input;
 
+    int wantedTaskCount() const { return (std::ssize(rows) > slotCount ? 4 : 2) * slotCount; }
+
     QString headline(const FindingContext& context) const override
     {
+        if (std::ssize(rows) > slotCount) {
+            return withCapital(context.stageName()) + " ran " + formatCounted(std::ssize(rows), "task") + " on "
+                + formatCounted(slotCount, "slot") + " for " + formatDuration(totalMs(context.stage->activity))
+                + ", so most slots were idle during its second wave.";
+        }
         return withCapital(context.stageName()) + " did its work in "
             + (rows.size() == 1 ? "a single task" : formatCounted(std::ssize(rows), "task")) + " for "
             + formatDuration(totalMs(context.stage->activity)) + ", though " + formatCount(slotCount)
@@ -120,7 +170,7 @@ struct LowParallelismEvidence : Evidence {
         explanation.steps = evenStageSteps(
             context.profile, *context.stage, &context.finding,
             {.answer = "Into too few tasks", .evidence = taskLimitSentence(stageCase, limit), .rows = rows});
-        explanation.fixes = moreTasksFixes(stageCase, limit, 2 * slotCount);
+        explanation.fixes = moreTasksFixes(stageCase, limit, wantedTaskCount());
         if (slotCount > stageCase.capacity.count) {
             explanation.notes += "Dynamic allocation held only the executors that these tasks needed. The win assumes "
                                  "that more tasks would get "
@@ -142,34 +192,51 @@ void findLowParallelism(const StageCase& stageCase, StageDiagnosis& found)
     };
     if (!isKnown(stageCase.capacity.cores) || !found.stragglers.empty() || stage.key.attempt > 0
         || stage.status == StageStatus::Failed || totalMs(stageCase.facts.activity) < threshold::mentionMs
-        || !(stage.numTasks < slotCount || mostAreEmpty()) || !readsRows(stageCase))
+        || !(stage.numTasks < 2 * slotCount || mostAreEmpty()) || !hasRowsToSpread(stageCase, slotCount))
         return;
-    if (takesFirstRows(stageCase) || readsDeltaLog(stageCase.application, stageCase.facts)
+    if (takesFirstRows(stageCase) || isDeltasOwnWork(stageCase.application, stageCase.facts)
         || commitsLongerThanItRuns(stageCase) || buildsModelFromFewRows(stageCase))
         return;
 
     WorkingTasks working = workingTasks(stageCase);
     // Tasks yet to launch may be as long as the longest.
     const std::int64_t workMs = working.totalMs + (working.count - std::ssize(working.rows)) * working.longestMs;
-    if (working.longestMs < threshold::mentionMs || working.count >= slotCount
-        || ratioOf(workMs, slotCount * working.longestMs) > 1 - leastIdleShare || onlyWarmedUp(stageCase, working.rows)
-        || onlyOpenedFiles(stageCase, working))
+    const std::int64_t heldMs =
+        working.count < slotCount ? working.longestMs : secondWaveEndMs(stageCase, working, slotCount);
+    if (working.longestMs < threshold::mentionMs || !isKnown(heldMs)
+        || ratioOf(workMs, slotCount * heldMs) > 1 - leastIdleShare || onlyWarmedUp(stageCase, working.rows))
+        return;
+    const double slotsBeside = stageCase.graph.coresUsedBeside(stage, stage.span(stageCase.application.nowMs))
+        / stageCase.capacity.coresPerTask;
+    if (working.count > slotCount && slotsBeside > leastIdleShare * slotCount / 2)
+        return; // other stages took the slots that its second wave left
+    auto evidence = std::make_shared<LowParallelismEvidence>();
+    evidence->limit = taskLimitOf(stageCase, working.count);
+    if (evidence->limit != TaskLimit::Jdbc && onlyOpenedFiles(stageCase, working))
         return;
 
     const Row longest = *std::ranges::max_element(working.rows, {}, [&](Row row) { return stageCase.elapsedMs(row); });
-    found.idleTail = stageCase.idleTail(working.rows, stageCase.elapsedMs(longest));
-    auto evidence = std::make_shared<LowParallelismEvidence>();
-    evidence->limit = taskLimitOf(stageCase, working.count);
+    if (working.count < slotCount)
+        found.idleTail = stageCase.idleTail(working.rows, stageCase.elapsedMs(longest));
     evidence->rows = std::move(working.rows);
     evidence->slotCount = slotCount;
-    const auto pieces = static_cast<int>(std::min<std::int64_t>(2 * slotCount, working.totalMs / shortestPieceMs));
+    const auto pieces =
+        static_cast<int>(std::min<std::int64_t>(evidence->wantedTaskCount(), working.totalMs / shortestPieceMs));
+    // Work that stays in the few tasks holds the stage as long as that much work on every slot would.
+    const double unspreadShare =
+        std::min(1.0, unspreadMs(stageCase, evidence->limit) / static_cast<double>(working.totalMs));
+    const double ownSlots = std::min<double>(
+        pieces, slotCount * static_cast<double>(working.count) / (static_cast<double>(working.count) + slotsBeside));
+    const double factor = 1 + unspreadShare * std::max(0.0, ownSlots / static_cast<double>(working.count) - 1);
+    const bool needsOtherLogic = evidence->limit == TaskLimit::FewKeys || evidence->limit == TaskLimit::OneResult
+        || evidence->limit == TaskLimit::Window;
     // Too few tasks, each with too much data, spill and collect garbage for that reason. Hence the claim.
-    found.candidates.push_back(stageCase.place(
-        {.cause = lowParallelismCause,
-         .change = Change().spreadOver(stage.key, pieces),
-         .isUpperBound = evidence->limit == TaskLimit::FewKeys || evidence->limit == TaskLimit::OneResult,
-         .claims = {stage.key},
-         .evidence = evidence}));
+    found.candidates.push_back(
+        stageCase.place({.cause = lowParallelismCause,
+                         .change = Change().scaleTasks(stage.key, factor).spreadOver(stage.key, pieces),
+                         .isUpperBound = needsOtherLogic,
+                         .claims = {stage.key},
+                         .evidence = evidence}));
 }
 
 } // namespace skewscope

@@ -184,7 +184,8 @@ QString taskLimitSentence(const StageCase& stageCase, TaskLimit limit)
     case TaskLimit::Repartition:
         return "Your repartition() asks for only " + partitions + '.';
     case TaskLimit::AqeMerged:
-        return "AQE merged the shuffle into " + partitions + " because it has few bytes, though its rows cost much.";
+        return "AQE merged the shuffle into " + partitions
+            + ", because it goes by bytes. It does not know how much work each row takes.";
     case TaskLimit::Shuffle:
     case TaskLimit::RddShuffle:
         return "The shuffle that the stage reads has only " + partitions + '.';
@@ -193,7 +194,8 @@ QString taskLimitSentence(const StageCase& stageCase, TaskLimit limit)
     case TaskLimit::RowGroups:
         return "The other tasks found no rows: the row groups of " + input + " are probably larger than a split.";
     case TaskLimit::FewSplits:
-        return "The files of " + input + " are small enough for " + partitions + ", though their rows cost much.";
+        return "Spark cut the files of " + input + " into " + partitions
+            + ", because it goes by bytes. It does not know how much work each row takes.";
     case TaskLimit::Input:
         break;
     }

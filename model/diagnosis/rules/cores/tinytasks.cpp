@@ -1,7 +1,10 @@
 #include "model/diagnosis/fixes/snippet.h"
 #include "model/diagnosis/rule.h"
 #include "model/diagnosis/rules/stagefixes.h"
+#include "model/diagnosis/rules/waste/needlesswork.h"
 #include "model/plan/stagelabel.h"
+
+#include <cmath>
 
 namespace skewscope {
 namespace {
@@ -53,7 +56,8 @@ struct TinyTasksEvidence : Evidence {
         const Fix fewer{
             .name = "fewer-partitions",
             .title = "Use " + formatCounted(partitionCount, "partition"),
-            .advice = "Starting these tasks is a large part of their cost. Fewer, larger ones do the same sooner."};
+            .advice =
+                "Starting these tasks is a large part of their cost. Fewer, larger tasks do the same work sooner."};
         const SettingList settings = partitionSettings(stageCase, partitionCount);
         explanation.fixes = {newCheckpointFix(stageCase, fewer, partitionCount)
                                  .value_or(settings.isEmpty()
@@ -88,9 +92,19 @@ void findTinyTasks(const StageCase& stageCase, StageDiagnosis& found)
     auto evidence = std::make_shared<TinyTasksEvidence>();
     const std::int64_t fullTasks = movedBytes / std::max(mebibyte, stageCase.settings.advisoryBytes());
     evidence->partitionCount = static_cast<int>(std::clamp<std::int64_t>(fullTasks, slotCount, taskCount));
+
+    // Fewer tasks pay for fewer launches, and set up their operators less often.
+    constexpr std::int64_t longestSetUpMs = 40;
+    const Percentiles runMs = summary.metrics[Metric::RunTime];
+    const std::int64_t rowsMs = std::llround(rowHandlingMs(stageCase.stage)) / taskCount;
+    const std::int64_t eachMs =
+        summary.times().median - runMs.median + std::clamp<std::int64_t>(runMs.p25 - rowsMs, 0, longestSetUpMs);
+    const std::int64_t savedMs = eachMs - scaled(eachMs, ratioOf(evidence->partitionCount, taskCount));
     const std::int64_t tinyMs = scaled(summary.times().p75, ratioOf(taskCount, slotCount));
     found.candidates.push_back(
         stageCase.place({.cause = tinyTasksCause,
+                         .change = stageCase.withTaskTimes(
+                             [&](Row row) { return std::max<std::int64_t>(0, stageCase.elapsedMs(row) - savedMs); }),
                          .affectedMs = std::min(tinyMs, stageCase.durationWithoutMs(found.stragglers)),
                          .evidence = evidence}));
 }

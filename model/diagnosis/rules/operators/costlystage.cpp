@@ -64,13 +64,16 @@ SteadyWork::SteadyWork(const Analysis& analysis, const StageAnalysis& facts)
     for (const Row row : later)
         rates.push_back(ratioOf(measured(tasks, Metric::RunTime, row), sizeOf(row)));
     std::ranges::nth_element(rates, rates.begin() + std::ssize(rates) / 2);
+    // A few late tasks have the machine to themselves, so they are quicker also where nothing had to warm up.
+    constexpr std::int64_t shortWarmUpMs = 4000;
+    const std::int64_t longestWarmUpMs = later.size() < firstWave ? shortWarmUpMs : threshold::warmUpMs;
     for (std::size_t i = 0; i < rows.size(); ++i) {
         constexpr std::int64_t usualWarmUpMs = 2500;
         const std::int64_t runMs = measured(tasks, Metric::RunTime, rows[i]);
         std::int64_t steadyMs = runMs - std::min(runMs / 4, usualWarmUpMs);
         if (!rates.empty()) {
             const std::int64_t typicalMs = scaled(sizeOf(rows[i]), rates[rates.size() / 2]);
-            const std::int64_t warmMs = i < firstWave ? std::max(typicalMs, runMs - threshold::warmUpMs) : runMs;
+            const std::int64_t warmMs = i < firstWave ? std::max(typicalMs, runMs - longestWarmUpMs) : runMs;
             steadyMs = std::min({runMs, warmMs, scaled(typicalMs, threshold::stragglerRatio)});
         }
         m_msByRow[rows[i]] = steadyMs;

@@ -6,7 +6,7 @@
 // What the rules about one costly operator share: which stages to look at, and what their rows cost.
 namespace skewscope {
 
-/// What Spark's ordinary work on a row costs a task, in nanoseconds. docs/diagnosis.md has the runs behind them.
+/// What Spark's ordinary work on a row costs a task, in nanoseconds. docs/time-to-win.md has the runs behind them.
 namespace cost {
 inline constexpr double passRowNs = 200; ///< through a few operators of generated code
 inline constexpr double readShuffledRowNs = 300;

@@ -3,6 +3,7 @@
 #include "model/diagnosis/fixes/operatorinputs.h"
 #include "model/diagnosis/rules/operators/costlystage.h"
 #include "model/diagnosis/rules/stagefixes.h"
+#include "model/diagnosis/rules/waste/needlesswork.h"
 #include "model/plan/stagelabel.h"
 
 #include <map>
@@ -246,8 +247,13 @@ struct MissedBroadcastEvidence : Evidence {
 
     static QString nameOf(const FindingContext& context, const AvoidableShuffle& shuffle, JoinSide side)
     {
-        if (!isKnown(shuffle.join))
-            return sideName(side);
+        if (!isKnown(shuffle.join)) {
+            // PySpark shuffles both sides in one stage, so only a JVM's join tells which input is the large one.
+            const StageAnalysis& writer = *context.profile.analysis->findStage(shuffle.writer);
+            const bool readsOneInput = side != shuffle.smallSide && shuffle.large.records > 0;
+            const QString input = readsOneInput ? inputNameOf(context.application, writer, unknown) : QString();
+            return input.isEmpty() ? sideName(side) : input;
+        }
         const std::vector<int> sides = context.plan->plan().childrenOf(shuffle.join);
         return sourceName(*context.plan, sides[static_cast<std::size_t>(side)], sideName(side));
     }
@@ -284,7 +290,7 @@ struct MissedBroadcastEvidence : Evidence {
             context.settings.bytes(conf::broadcastThreshold, threshold::sparkBroadcastBytes);
         if (!isKnown(first.join)) {
             step.answer = "It is an RDD";
-            step.evidence = "Spark plans only DataFrames and SQL. An RDD join always shuffles.";
+            step.evidence = "Spark broadcasts by itself only in joins of DataFrames and in SQL.";
         } else if (first.isBroadcastLate) {
             step.answer = "It did, too late";
             step.evidence = "AQE changed to a broadcast join once it knew the size. By then both sides were shuffled.";
@@ -295,9 +301,9 @@ struct MissedBroadcastEvidence : Evidence {
             step.answer = "It is over the threshold";
             step.evidence = QString(conf::broadcastThreshold) + " is " + formatBytes(limitBytes) + '.';
         } else {
-            step.answer = "An estimate or a hint";
+            step.answer = "Because of an estimate or a hint";
             step.evidence = "The side is under " + QString(conf::broadcastThreshold)
-                + ". Either the planner took it for larger, or a hint asked for this kind of join.";
+                + ". Either the planner estimated a larger size, or a hint asked for this kind of join.";
         }
         return step;
     }

@@ -1,3 +1,4 @@
+#include "model/analysis/repeats/pass.h"
 #include "model/diagnosis/fixes/operatorfixes.h"
 #include "model/diagnosis/rules/operators/costlystage.h"
 #include "model/plan/condition.h"
@@ -82,18 +83,17 @@ struct PythonUdfEvidence : Evidence {
         const QString timed =
             isKnown(workerMs) ? "Spark timed its Python workers at " + formatDuration(workerMs) + '.' : QString();
         constexpr std::array transfers{"Row by row", "Row by row, over Arrow", "In batches"};
-        explanation.steps = {
-            stageTimeStep(context),
-            {.question = "Were the tasks waiting for Python?",
-             .answer = "Yes, " + formatPercent(share),
-             .evidence = sentences({"The JVM was off the CPU for that share of the tasks' time, which their warm-up, "
-                                    "scans and shuffles do not explain.",
-                                    timed})},
-            {.question = "How does Python get the rows?",
-             .answer = transfers[static_cast<std::size_t>(kind)],
-             .evidence = "Spark sent " + volumeText({sentBytes, rows}) + (columns.isEmpty() ? "" : " of " + columns)
-                 + " to " + udfText(context) + ". A million rows took " + formatDuration(costMs(1'000'000, rowNs()))
-                 + '.'}};
+        explanation.steps = {stageTimeStep(context),
+                             {.question = "Were the tasks waiting for Python?",
+                              .answer = "Yes, " + formatPercent(share),
+                              .evidence = sentences({"The JVM was off the CPU for that share of the tasks' time. "
+                                                     "Warm-up, scans and shuffles do not explain that.",
+                                                     timed})},
+                             {.question = "How does Python get the rows?",
+                              .answer = transfers[static_cast<std::size_t>(kind)],
+                              .evidence = "Spark sent " + volumeText({sentBytes, rows})
+                                  + (columns.isEmpty() ? "" : " of " + columns) + " to " + udfText(context)
+                                  + ". A million rows took " + formatDuration(costMs(1'000'000, rowNs())) + '.'}};
 
         const QStringList names = udfNames(*context.plan, nodes);
         explanation.fixes = {nativeFunctionFix(names, kind == UdfKind::Vectorised)};
@@ -103,11 +103,22 @@ struct PythonUdfEvidence : Evidence {
         }
         if (isHeavy()) {
             std::ranges::reverse(explanation.fixes);
-            explanation.notes += "At this cost for each row, the function's own work or its waiting takes the time. A "
-                                 "fix wins only where it handles many rows in one call.";
+            explanation.notes += "Each row takes so long that the time goes to the function's own work or waiting, and "
+                                 "not to sending the rows. A fix helps only if it handles many rows in one call.";
         }
     }
 };
+
+/// Whether the rows go through a step that may be slow, such as a digest, on their way to the lowest UDF.
+bool hasCostlyInput(const CostlyStage& costly, int udf)
+{
+    return std::ranges::any_of(passesOf(costly.analysis, costly.facts, {}), [&](const Pass& pass) {
+        return std::ranges::any_of(pass.steps, [&](const PassStep& step) {
+            return step.isCostly && step.node > udf && step.role != PassStep::Role::Read
+                && step.role != PassStep::Role::Output;
+        });
+    });
+}
 
 std::optional<Finding> examinePythonUdfs(const CostlyStage& costly)
 {
@@ -148,13 +159,16 @@ std::optional<Finding> examinePythonUdfs(const CostlyStage& costly)
     if (evidence->share < leastPythonShare
         || (isVectorised && (evidence->rowNs() < vectorisedRowNs || evidence->rowNs() > modelRowNs)))
         return std::nullopt;
+    const bool mayWaitForInput = !countsInput && hasCostlyInput(costly, evidence->nodes.back());
+    if (isVectorised && mayWaitForInput)
+        return std::nullopt;
 
     // It claims nothing, since too few tasks or a needless shuffle in this stage would remain after its fix.
     picklingMs = std::min(picklingMs, (work.totalMs() - evidence->pythonMs) / 2);
     return Finding{.cause = pythonUdfCause,
                    .node = evidence->nodes.back(),
                    .change = work.without(scaled(evidence->pythonMs, 1 - builtInShareOfPython) + picklingMs),
-                   .isUpperBound = isVectorised || evidence->rowNs() > usualRowNs,
+                   .isUpperBound = isVectorised || mayWaitForInput || evidence->rowNs() > usualRowNs,
                    .evidence = evidence};
 }
 

@@ -1,5 +1,8 @@
+#include "model/analysis/repeats/stagework.h"
 #include "model/diagnosis/fixes/operatorfixes.h"
 #include "model/diagnosis/fixes/operatorinputs.h"
+#include "model/diagnosis/fixes/snippet.h"
+#include "model/diagnosis/fixes/sqltext.h"
 #include "model/diagnosis/rules/operators/costlystage.h"
 #include "model/plan/condition.h"
 #include "model/plan/lineage.h"
@@ -37,6 +40,7 @@ struct EvenExplosionEvidence : Evidence {
     int feeder = unknown;  ///< its input that brings them
     int joinsBetween = 0;
     bool passesWindow = false;
+    bool needsPairs = false; ///< the result has columns of both sides, so one row for each key would not do
     std::int64_t rowsKept = 0;
 
     double factor() const { return ratioOf(rowsOut, std::max(sideRows[0], sideRows[1])); }
@@ -126,9 +130,37 @@ struct EvenExplosionEvidence : Evidence {
         return withEarlySemiJoin(fix, plan, dropper, fedSide(), sideNode(side));
     }
 
+    Fix distinctSidesFix(const PlanReader& plan) const
+    {
+        Fix fix{.name = "dedupe-keys",
+                .title = "Remove the duplicate rows before the join",
+                .advice = "Many rows are equal in the columns that the join needs, and the join pairs every copy. "};
+        const QStringList columns = outputColumns(plan, sides[0]);
+        if (!ignoresRepeats(plan.grouping(dropper))) {
+            fix.advice += "Group each side by those columns first, and carry its counts and sums through the join.";
+            return fix;
+        }
+        fix.advice += "Select only those columns on each side, and call distinct() before the join.";
+        const QString table = onlyTableBelow(plan, sides[0]);
+        if (columns.isEmpty() || table.isEmpty())
+            return fix;
+        QStringList names;
+        std::ranges::transform(columns, std::back_inserter(names), sql::name);
+        Snippet snippet("distinct_rows");
+        const Relation rows = snippet.addParameter(table, "df");
+        snippet.finish({rows,
+                        {{"selectExpr", Argument::strings(names)}, {"distinct", {}}},
+                        {"SELECT DISTINCT " + names.join(", "), "FROM " + rows.view}},
+                       fix);
+        fix.advice += " The code does so for the left side.";
+        return fix;
+    }
+
     std::vector<Fix> dedupeFixes(const FindingContext& context) const
     {
         const PlanReader& plan = *context.plan;
+        if (needsPairs)
+            return {distinctSidesFix(plan)};
         FixRequest request{.isSpark2 = context.settings.sparkIsBefore(3, 0), .smallSide = smallerSide()};
         fillJoin(plan, context.finding.node, request);
         request.hotSide = request.smallSide; // whose keys the confirming query counts
@@ -185,6 +217,16 @@ std::vector<StageKey> followRows(const QueryOperators& operators, int join, Even
     return carriers;
 }
 
+/// Whether the aggregate groups by the join's keys too. Then each side could be merged before the join.
+bool groupsByJoinKeys(const PlanReader& plan, int join, const EvenExplosionEvidence& evidence)
+{
+    if (plan.kind(evidence.dropper) != OperatorKind::Aggregate)
+        return false;
+    const JoinInfo info = plan.join(join);
+    const Expressions groupKeys = plan.grouping(evidence.dropper).keys;
+    return keysWithin(info.leftKeys, groupKeys) || keysWithin(info.rightKeys, groupKeys);
+}
+
 /// A table that is joined with itself to count or rank pairs, as for items that are bought together, needs them all.
 bool isForThePairs(const PlanReader& plan, int join, const EvenExplosionEvidence& evidence)
 {
@@ -211,8 +253,8 @@ bool isForThePairs(const PlanReader& plan, int join, const EvenExplosionEvidence
 std::optional<Finding> examineExplosion(const CostlyStage& costly, int join)
 {
     const PlanReader plan = costly.plan();
-    const std::int64_t rowsOut = plan.metric(join, "number of output rows", costly.stage.accumulables)
-                                     .value_or(plan.metric(join, "output rows", costly.stage.accumulables).value_or(0));
+    const std::int64_t rowsOut = nodeMetricOf(*costly.analysis.application, costly.facts, join,
+                                              {"number of output rows", "output rows", "Number of rows produced"});
     if (rowsOut < leastExplodedRows || plan.join(join).leftKeys.empty())
         return std::nullopt;
     const QueryOperators& operators = costly.operators();
@@ -226,11 +268,17 @@ std::optional<Finding> examineExplosion(const CostlyStage& costly, int join)
     if (std::ranges::min(evidence->sideRows) <= 0 || evidence->factor() < leastExplosion)
         return std::nullopt;
     std::vector<StageKey> carriers = followRows(operators, join, *evidence);
-    if (!isKnown(evidence->dropper) || isForThePairs(plan, join, *evidence))
+    if (!isKnown(evidence->dropper))
+        return std::nullopt;
+    evidence->needsPairs = isForThePairs(plan, join, *evidence);
+    if (evidence->needsPairs && !groupsByJoinKeys(plan, join, *evidence))
         return std::nullopt;
 
     const bool areDropped = evidence->areDropped(plan);
-    const double neededShare = areDropped ? ratioOf(evidence->rowsKept, evidence->rowsOut) : 1 / evidence->factor();
+    const double keptShare = ratioOf(evidence->rowsKept, evidence->rowsOut);
+    // Where the pairs are needed, the fix has to go through both sides once more to merge them.
+    const double neededShare =
+        areDropped ? keptShare : (evidence->needsPairs ? keptShare + 2 / evidence->factor() : 1 / evidence->factor());
     const SteadyWork work(costly.analysis, costly.facts);
     Change change = work.without(scaled(work.totalMs() - costly.readingMs(join), 1 - neededShare));
     for (const StageKey key : carriers) {
@@ -246,7 +294,7 @@ std::optional<Finding> examineExplosion(const CostlyStage& costly, int join)
     return Finding{.cause = evenExplosionCause,
                    .node = join,
                    .change = std::move(change),
-                   .isUpperBound = areDropped,
+                   .isUpperBound = areDropped || evidence->needsPairs,
                    .claims = std::move(carriers),
                    .evidence = evidence};
 }

@@ -1,6 +1,8 @@
+#include "model/analysis/repeats/stagework.h"
 #include "model/diagnosis/fixes/operatorfixes.h"
 #include "model/diagnosis/rules/operators/costlystage.h"
 #include "model/plan/condition.h"
+#include "model/plan/fingerprint.h"
 #include "model/plan/lineage.h"
 #include "model/plan/spelling.h"
 
@@ -72,15 +74,15 @@ SourceKind sourceKindOf(const PlanReader& plan, int scan)
     if (contains(text, "JDBC"))
         return SourceKind::Database;
     const QString format = plan.text()[plan[scan].format] + u' ' + toQString(plan.name(scan));
-    const bool isIceberg = contains(text, "[filters=");
-    if (isIceberg || format.contains(u"parquet", Qt::CaseInsensitive) || contains(text, "Format: ORC")
+    if (isIcebergScan(plan, scan) || format.contains(u"parquet", Qt::CaseInsensitive) || contains(text, "Format: ORC")
         || contains(text, "FileScan orc") || contains(text, "ParquetScan") || contains(text, "OrcScan"))
         return SourceKind::Statistics;
     return contains(text, "Location: ") || contains(text, "HiveTableRelation") ? SourceKind::Folders
                                                                                : SourceKind::NoFilters;
 }
 
-/// The partition columns by which the scan skips nothing. A file scan lists them after those of its ReadSchema.
+/// The partition columns whose values no filter lists, so that the scan could skip more. A file scan lists them after
+/// those of its ReadSchema.
 Expressions unfilteredPartitionColumns(const PlanReader& plan, int scan)
 {
     const std::string_view text = plan.description(scan);
@@ -95,7 +97,9 @@ Expressions unfilteredPartitionColumns(const PlanReader& plan, int scan)
         });
         filters = plan.text().view(plan[scan].partitionFilters);
     }
-    std::erase_if(columns, [&](std::string_view column) { return contains(filters, column); });
+    std::erase_if(columns, [&](std::string_view column) {
+        return contains(filters, std::string(column) + " = ") || contains(filters, std::string(column) + " IN");
+    });
     return columns;
 }
 
@@ -204,6 +208,7 @@ struct UnprunedScanEvidence : Evidence {
     std::int64_t bytes = unknown;
     std::int64_t files = unknown;
     bool isScattered = false;
+    bool suitsFolders = false; ///< the rows that pass probably lie in a few partitions of the table
 
     HiddenTests hiddenTests(const PlanReader& plan) const
     {
@@ -246,14 +251,17 @@ struct UnprunedScanEvidence : Evidence {
         Fix fix{.name = "push-filter",
                 .title = columns.isEmpty() ? "Filter by a column expression" : "Filter on the bare column " + columns};
         QStringList advice;
-        if (hidden.reason == HiddenTests::Reason::Function && !partitions.isEmpty() && !isScattered) {
+        if (hidden.reason == HiddenTests::Reason::Function && suitsFolders) {
             fix.title = "Filter on the partition column " + partitions.front();
-            advice += "The folders of " + table + " are by " + listInWords(partitions) + ". If that follows from "
-                + columns + ", test it too, and Spark does not open the other folders.";
+            advice += withCapital(table) + " is partitioned by " + listInWords(partitions) + ". If that follows from "
+                + columns + ", add a filter on " + partitions.front() + ". Spark then does not open the other folders.";
         }
         if (hidden.reason == HiddenTests::Reason::Nondeterministic) {
             fix.title = "Filter straight after the read";
             advice += "Filter " + table + " before you add that column. Its values change with the move.";
+        } else if (hidden.reason == HiddenTests::Reason::Udf) {
+            advice += "Write the UDF's test with built-in functions, or run it on the distinct values of " + columns
+                + " and filter by the list of those that pass. Spark then does not open the other folders.";
         } else if (source == SourceKind::Database) {
             advice += "Compare the bare column with a value, or write the test into the query option. The database "
                       "then sends only the rows that pass.";
@@ -321,10 +329,13 @@ std::optional<Finding> examineScan(const CostlyStage& costly, const FilteredScan
 
     const bool isScattered = source != SourceKind::Database && found.spread == Spread::Everywhere;
     const bool canSkipFolders = !partitions.empty() && !isScattered;
+    // Beside a test that keeps few rows, a single bound such as year(day) >= 2020 probably drops few.
+    const bool isLooseBound =
+        hidden.othersMayBeAll && hidden.tests.size() == 1 && splitPredicate(hidden.tests.front()).isInequality();
     const bool suitsFolders = canSkipFolders
-        && (found.spread == Spread::InFewTasks || testsTime(plan, found.filter, hidden)
+        && (found.spread == Spread::InFewTasks || (testsTime(plan, found.filter, hidden) && !isLooseBound)
             || keysWithin(hidden.columns, partitions));
-    if ((source == SourceKind::Folders && !canSkipFolders) || (hidden.othersMayBeAll && !suitsFolders))
+    if (!suitsFolders && (source == SourceKind::Folders || hidden.othersMayBeAll))
         return std::nullopt;
 
     auto evidence = std::make_shared<UnprunedScanEvidence>();
@@ -334,12 +345,13 @@ std::optional<Finding> examineScan(const CostlyStage& costly, const FilteredScan
     evidence->bytes = scan.bytes;
     evidence->files = scan.metric("number of files read");
     evidence->isScattered = isScattered;
+    evidence->suitsFolders = suitsFolders;
     const SteadyWork work(costly.analysis, costly.facts);
     const std::int64_t savedMs =
         scanAndFilterMs(costly, found, work) - (isScattered ? costly.readingMs(found.filter) : 0);
     return Finding{.cause = unprunedScanCause,
                    .node = found.filter,
-                   .change = work.without(scaled(savedMs, 1 - keptShare), canSkipFolders ? 1 - keptShare : 0),
+                   .change = work.without(scaled(savedMs, 1 - keptShare), suitsFolders ? 1 - keptShare : 0),
                    .isUpperBound = !suitsFolders || hidden.hasOtherTests,
                    .claims = {costly.stage.key},
                    .evidence = evidence};
@@ -349,7 +361,7 @@ std::optional<Finding> examineScans(const CostlyStage& costly)
 {
     for (const int filter : costly.nodesNamed({"Filter"})) {
         FilteredScan found = scanBelow(costly.plan(), filter);
-        if (!isKnown(found.scan))
+        if (!isKnown(found.scan) || isDeltasOwnWork(*costly.analysis.application, costly.facts))
             continue;
         found.spread = spreadOf(costly.plan(), filter, costly.stage);
         if (std::optional<Finding> finding = examineScan(costly, found))

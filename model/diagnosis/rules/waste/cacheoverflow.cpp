@@ -124,7 +124,7 @@ struct CacheOverflowEvidence : Evidence {
         return name(context.application) + " does not fit in memory. " + withCapital(context.stageName()) + " computed "
             + formatCount(std::ssize(worst.misses)) + " of its " + formatCounted(rdd->numPartitions, "partition")
             + " again"
-            + (passCount > 1 ? ", and " + formatCounted(passCount - 1, "more stage") + " did likewise." : ".");
+            + (passCount > 1 ? ", and " + formatCounted(passCount - 1, "other stage") + " did the same." : ".");
     }
 
     void explain(const FindingContext& context, Explanation& explanation) const override

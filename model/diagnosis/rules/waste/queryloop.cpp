@@ -22,12 +22,12 @@ constexpr std::int64_t longestOverheadMs = 3000;
 /// A filtered table under one aggregate, which is the query whose loop a GROUP BY replaces.
 struct SimpleAggregate {
     QString table;
-    QStringList conditions; ///< all but the varying one
+    QStringList conditions; ///< all but the varying ones
     QStringList keys;
     QStringList functions;
 };
 
-std::optional<SimpleAggregate> simpleAggregateOf(const PlanReader& plan, std::string_view varying)
+std::optional<SimpleAggregate> simpleAggregateOf(const PlanReader& plan, const Expressions& varying)
 {
     SimpleAggregate query;
     std::vector<int> aggregates;
@@ -53,7 +53,8 @@ std::optional<SimpleAggregate> simpleAggregateOf(const PlanReader& plan, std::st
         return std::nullopt;
     query.table = plan.kind(node) == OperatorKind::Scan ? tableOf(plan, node) : QString();
     for (const std::string_view condition : conditions) {
-        const std::optional<QString> spelled = condition == varying ? QString() : sql::fromPlan(condition);
+        const std::optional<QString> spelled =
+            std::ranges::count(varying, condition) > 0 ? QString() : sql::fromPlan(condition);
         if (!spelled)
             return std::nullopt;
         if (!spelled->isEmpty())
@@ -78,14 +79,25 @@ std::optional<SimpleAggregate> simpleAggregateOf(const PlanReader& plan, std::st
 
 struct QueryLoopEvidence : Evidence {
     Varying varying = Varying::Hidden;
-    std::string_view condition;
+    Expressions conditions; ///< those that vary
     bool rereadsInput = false;
     std::int64_t actionCount = 0;
     std::int64_t loopMs = 0;
     std::int64_t driverMs = 0; ///< the part of it in which no task ran
 
     QString noun() const { return varying == Varying::Hidden ? "jobs" : "queries"; }
-    QString column() const { return listInWords(columnsOf(attributesOf(condition))); }
+
+    QString column() const
+    {
+        QStringList columns;
+        for (const std::string_view condition : conditions) {
+            const bool isPushed = !contains(condition, "#");
+            columns += isPushed ? QStringList{toQString(enclosedBy(condition, "(")).section(u',', 0, 0)}
+                                : columnsOf(attributesOf(condition));
+        }
+        columns.removeDuplicates();
+        return listInWords(columns);
+    }
 
     QString table(const FindingContext& context) const
     {
@@ -96,8 +108,12 @@ struct QueryLoopEvidence : Evidence {
     /// "value of depot". Empty where the log does not show it.
     QString whatVaries() const
     {
-        const std::array<QString, 5> words{"value of " + (column().isEmpty() ? "a filter" : column()), "column", "path",
-                                           "batch of rows", ""};
+        const std::array<QString, 6> words{"value of " + (column().isEmpty() ? "a filter" : column()),
+                                           "column",
+                                           "path",
+                                           "batch of rows",
+                                           "value in an expression",
+                                           ""};
         return words[static_cast<std::size_t>(varying)];
     }
 
@@ -112,27 +128,34 @@ struct QueryLoopEvidence : Evidence {
     Fix batchFix(const FindingContext& context) const
     {
         const QString key = column().isEmpty() ? "the column that varies" : column();
-        const std::array<QString, 5> advice{
+        const std::array<QString, 6> advice{
             "Drop the loop's filter, and group by " + key
                 + " instead. To write a folder for each value, use partitionBy.",
             "Put the expressions for all columns into one agg or select, so that the table is read once.",
             "Give the reader all paths at once, or their parent folder. input_file_name() tells the rows apart.",
             "Collect the rows on the driver, and write them all at once.",
+            "Put the expressions for all values into one agg or select, so that the table is read once.",
             "Key the RDD by what the loop varies, and get all answers from one countByKey, reduceByKey or join."};
         Fix fix{.name = "batch-queries",
                 .title = varying == Varying::Hidden ? "Run one job in place of the loop"
                                                     : "Run one query in place of the loop",
                 .advice = advice[static_cast<std::size_t>(varying)]};
-        const Predicate predicate = splitPredicate(condition);
-        if (predicate.sign != "=" || !isAttribute(predicate.left))
+        QStringList keys;
+        for (const std::string_view condition : conditions) {
+            const Predicate predicate = splitPredicate(condition);
+            if (predicate.sign != "=" || !isAttribute(predicate.left))
+                return fix;
+            keys += sql::name(readable(predicate.left));
+        }
+        if (keys.isEmpty())
             return fix;
-        const auto query = simpleAggregateOf(PlanReader(context.query->plan, context.application.text), condition);
+        const auto query = simpleAggregateOf(PlanReader(context.query->plan, context.application.text), conditions);
         if (!query)
             return fix;
 
         fix.advice = "This gives the answers for every " + key
             + " at once, so keep the rows for the values that you need. " + "A value without rows gets no row.";
-        const QStringList keys = QStringList{sql::name(readable(predicate.left))} + query->keys;
+        keys += query->keys;
         Snippet snippet("all_at_once");
         Step step{snippet.addParameter(query->table, "df")};
         step.sqlClauses = QStringList{"SELECT " + (keys + query->functions).join(", "), "FROM " + step.source.view};
@@ -154,8 +177,8 @@ struct QueryLoopEvidence : Evidence {
         if (varying == Varying::Hidden)
             difference = "The log does not show an RDD's function. If each job needs the result of the one before, "
                          "keep the loop.";
-        else if (!condition.empty())
-            difference += " One of them filters by " + shortened(readable(condition), 80) + '.';
+        else if (!conditions.empty())
+            difference += " One of them filters by " + shortened(readable(conditions.front()), 80) + '.';
         explanation.steps = {
             {.question = "Did one line run many " + noun() + '?',
              .answer = "Yes, " + formatCount(actionCount),
@@ -214,7 +237,7 @@ std::optional<Finding> findingOfLoop(const Analysis& analysis, const Loop& loop)
         change.spreadOver(first.stage->key, first.capacity.count);
 
     evidence->varying = loop.varying;
-    evidence->condition = loop.condition;
+    evidence->conditions = loop.conditions;
     evidence->rereadsInput = loop.rereadsInput;
     evidence->actionCount = std::ssize(loop.actions);
     const LoopAction& second = loop.actions[1];

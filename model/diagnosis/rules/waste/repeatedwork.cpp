@@ -20,22 +20,62 @@ struct CacheCost {
     double share = 0;
     double columnarShare = 0; ///< of the time that a Parquet or ORC scan took, since a cache is much like such a file
     double nsPerRow = 0;
+    double nsPerDiskByte = 0;
 
-    double msFor(const Repeat& repeat) const
+    double msFor(const Repeat& repeat, std::int64_t diskBytes) const
     {
         // Where a filter has dropped most rows, the cache is that much smaller than the scan.
         const Overlap& overlap = repeat.overlap;
         const double keptShare =
             std::min(1.0, ratioOf(overlap.rows, repeat.stage->stage->totals[Metric::InputRecords]));
         const double scanMs = repeat.sourceKind == SourceKind::Columnar ? overlap.readMs * keptShare : 0;
-        return share * overlap.ms
+        return share * overlap.ms + nsPerDiskByte * static_cast<double>(diskBytes) / nsPerMs
             + std::max(columnarShare * scanMs, nsPerRow * static_cast<double>(overlap.rows) / nsPerMs);
     }
 };
-constexpr CacheCost fillingCost{0.1, 1, 1000};
-constexpr CacheCost readingCost{0.05, 0.5, 200};
+constexpr CacheCost fillingCost{0.1, 1, 1000, 10};
+constexpr CacheCost readingCost{0.05, 0.5, 200, 5};
 /// A self-join reads its table twice, and two reports may well start from one table.
 constexpr std::size_t fewestPassesToMerge = 3;
+
+/// The part of the executors' unified memory that execution cannot take from a cache.
+constexpr double storageShare = 0.5;
+constexpr double javaObjectsFactor = 3;
+
+/// Rough: a cached row takes about what it took in the input.
+std::int64_t serializedBytesOf(const Repeat& repeat)
+{
+    constexpr double leastRowBytes = 24;
+    const MetricValues& totals = repeat.stage->stage->totals;
+    return scaled(repeat.overlap.rows,
+                  std::max({leastRowBytes, ratioOf(totals[Metric::InputBytes], totals[Metric::InputRecords]),
+                            ratioOf(totals[Metric::ShuffleReadBytes], totals[Metric::ShuffleReadRecords])}));
+}
+
+bool wouldCacheRdd(const Application& application, const Repeat& repeat)
+{
+    const Stage& stage = *repeat.stage->stage;
+    const bool mayBeOfDataFrame = repeat.sign == Sign::SameScopes || isOfAlgorithmLibrary(application, stage);
+    return repeat.sign != Sign::SamePlan
+        && (!mayBeOfDataFrame || application.text.view(firstRddOf(stage)->name) != "FileScanRDD");
+}
+
+std::int64_t cachedBytesOf(const Application& application, const Repeat& repeat)
+{
+    return scaled(serializedBytesOf(repeat), wouldCacheRdd(application, repeat) ? javaObjectsFactor : 1);
+}
+
+/// What a cache of the repeated rows would have to keep on disk.
+std::int64_t diskBytesOf(const Application& application, const Repeat& repeat)
+{
+    constexpr std::int64_t alwaysFittingBytes = 32 * mebibyte;
+    const std::int64_t bytes = serializedBytesOf(repeat);
+    const std::int64_t capacity =
+        bytes > alwaysFittingBytes ? cacheCapacityBytes(application, repeat.stage->stage->firstLaunchMs) : unknown;
+    if (!isKnown(capacity))
+        return 0;
+    return scaled(bytes, std::max(0.0, 1 - storageShare * ratioOf(capacity, cachedBytesOf(application, repeat))));
+}
 
 /// The task time that a fix takes off each stage.
 class Saving {
@@ -93,15 +133,17 @@ Saving savingOfCache(const Analysis& analysis, const RepeatGroup& group)
         }
     }
     for (const Repeat& repeat : group.repeats) {
-        if (repeatedMs.contains(repeat.stage) && sharedMsOf(&repeat) > readingCost.msFor(repeat)) {
-            saving.add(repeat.stage, repeat.overlap.ms - readingCost.msFor(repeat));
+        const double readingMs = readingCost.msFor(repeat, diskBytesOf(*analysis.application, repeat));
+        if (repeatedMs.contains(repeat.stage) && sharedMsOf(&repeat) > readingMs) {
+            saving.add(repeat.stage, repeat.overlap.ms - readingMs);
             saving.repeats.push_back(&repeat);
         }
     }
     if (saving.repeats.empty())
         return {};
     const Repeat* largest = *std::ranges::max_element(saving.repeats, {}, sharedMsOf);
-    saving.add(saving.repeats.front()->earlier, -fillingCost.msFor(*largest));
+    saving.add(saving.repeats.front()->earlier,
+               -fillingCost.msFor(*largest, diskBytesOf(*analysis.application, *largest)));
     return saving;
 }
 
@@ -144,13 +186,6 @@ struct RepeatedWorkEvidence : Evidence {
     QString table(const Application& application) const
     {
         return inputNameOf(application, *largest.stage, mergesPasses ? largest.sourceNode : largest.overlap.node);
-    }
-
-    bool isRdd(const Application& application) const
-    {
-        const bool mayBeOfDataFrame = largest.sign == Sign::SameScopes || isOfAlgorithmLibrary(application, stage());
-        return largest.sign != Sign::SamePlan
-            && (!mayBeOfDataFrame || application.text.view(firstRddOf(stage())->name) != "FileScanRDD");
     }
 
     QString input(const Application& application) const
@@ -200,13 +235,13 @@ struct RepeatedWorkEvidence : Evidence {
             actions.back() = "others";
         return {.question = "Was the same work done more than once?",
                 .answer = (largest.sign <= Sign::SameRdd ? "Yes, " : "Probably, ") + howOften(),
-                .evidence = sentences(
-                    {"The repeats took " + QString(isUpperBound ? "up to " : "about ") + formatDuration(repeatedMs)
-                         + " of task time.",
-                     actions.isEmpty() ? "" : "The work was asked for by " + listInWords(actions) + '.',
-                     stages.size() == 1 ? "Each branch of a union computes its input anew." : "",
-                     samplesForSort(largest) ? "A sort computes its input twice, the first time to choose its ranges."
-                                             : ""})};
+                .evidence = sentences({"The repeats took " + QString(isUpperBound ? "up to " : "about ")
+                                           + formatDuration(repeatedMs) + " of task time.",
+                                       actions.isEmpty() ? "" : "The stages come from " + listInWords(actions) + '.',
+                                       stages.size() == 1 ? "Each branch of a union computes its input anew." : "",
+                                       samplesForSort(largest)
+                                           ? "A sort computes its input twice, the first time to choose its ranges."
+                                           : ""})};
     }
 
     FlowStep sharedStep(const Application& application) const
@@ -226,15 +261,15 @@ struct RepeatedWorkEvidence : Evidence {
         } else if (largest.sign == Sign::SameRdd) {
             step.answer = rddName(application);
             step.evidence = largest.overlap.isEstimate
-                ? "Spark does not time an RDD. It takes at most as long as the quickest of these stages."
-                : "One of the stages computes nothing else, which shows how long it takes.";
+                ? "Spark does not time an RDD, but this one cannot take longer than the quickest of these stages."
+                : "One of the stages computes nothing but this RDD, so that stage shows how long the RDD takes.";
         } else {
             const PlanReader plan(*largest.stage->plan.plan, application.text);
             const std::string_view call = largest.overlap.costlyCall;
             const QString column = readable(largest.overlap.costlyColumn);
             step.answer = largest.overlap.goesBeyondReading ? "A part of their plan" : "The scan";
             step.evidence =
-                sentences({"Their plans read the same data, and agree up to the operator \""
+                sentences({"The stages read the same data, and their plans are the same up to the operator \""
                                + operatorTitle(plan, largest.overlap.node) + "\".",
                            call.empty() ? ""
                                         : "That includes the call of " + toQString(call)
@@ -255,17 +290,6 @@ struct RepeatedWorkEvidence : Evidence {
         });
     }
 
-    /// Rough: a cached row takes about what it took in the input, and as Java objects three times that.
-    std::int64_t cachedBytes(const Application& application) const
-    {
-        constexpr double leastRowBytes = 24;
-        const MetricValues& totals = stage().totals;
-        const double rowBytes =
-            std::max({leastRowBytes, ratioOf(totals[Metric::InputBytes], totals[Metric::InputRecords]),
-                      ratioOf(totals[Metric::ShuffleReadBytes], totals[Metric::ShuffleReadRecords])});
-        return scaled(largest.overlap.rows, rowBytes * (isRdd(application) ? 3 : 1));
-    }
-
     FlowStep fitStep(const Application& application) const
     {
         const std::int64_t capacity = cacheCapacityBytes(application, stage().firstLaunchMs);
@@ -274,14 +298,16 @@ struct RepeatedWorkEvidence : Evidence {
             step.evidence = "The log does not count its rows.";
             return step;
         }
-        const std::int64_t bytes = cachedBytes(application);
+        const std::int64_t bytes = cachedBytesOf(application, largest);
         step.evidence = (largest.sign == Sign::SamePlan ? "Its " : "The input's ")
             + formatShortCount(largest.overlap.rows) + " rows would take roughly " + formatBytes(bytes) + '.';
         if (isKnown(capacity)) {
-            step.answer = 2 * bytes <= capacity ? "Probably" : "Probably not";
+            const bool fits = bytes <= scaled(capacity, storageShare);
+            step.answer = fits ? "Probably" : "Probably not";
             step.evidence += " The executors had " + formatBytes(capacity) + " for caches and execution together.";
-            if (2 * bytes > capacity)
-                step.evidence += " What does not fit goes to their disks, so keep only the columns that are needed.";
+            if (!fits)
+                step.evidence += " What does not fit goes to their disks, which the time to win allows for. Keep only "
+                                 "the columns that are needed.";
         }
         return step;
     }
@@ -291,17 +317,17 @@ struct RepeatedWorkEvidence : Evidence {
         if (wasUnpersisted(application)) {
             return {.name = "cache",
                     .title = "Keep the cache until its last use",
-                    .advice = "Move the call of unpersist behind the action of stage " + formatStageKey(stages.back())
+                    .advice = "Move the call of unpersist to after the action of stage " + formatStageKey(stages.back())
                         + atPlaceOf(application, *application.findStage(stages.back())) + '.'};
         }
         const QString name = table(application);
         const bool isOneTable = !name.isEmpty() && !name.contains(u' ') && !name.contains(u'.');
-        QString what = "the DataFrame that these stages share";
+        QString what = "the DataFrame" + (name.isEmpty() ? "" : " from " + name) + " that these stages share";
         if (isOfAlgorithmLibrary(application, stage()))
             what = "the data that is passed to fit or train";
         else if (largest.sign == Sign::SameRdd)
             what = rddName(application);
-        else if (isRdd(application))
+        else if (wouldCacheRdd(application, largest))
             what = "the last RDD that these stages share";
         else if (!largest.overlap.goesBeyondReading && isOneTable)
             what = name + ", with only the columns that are needed,";
@@ -314,9 +340,10 @@ struct RepeatedWorkEvidence : Evidence {
                       .title = "Compute it once, and cache it",
                       .advice = "Persist " + what + " before its first use, in stage " + formatStageKey(first.key)
                           + atPlaceOf(application, first)
-                          + ". Use the result in every action, and unpersist it after the last."};
+                          + ". Use the persisted result in every action, and unpersist it after the last one."};
         const QString parameter = largest.overlap.goesBeyondReading && isOneTable ? name + "_result" : name;
-        return withPersist(fix, isOneTable ? parameter : QString(), isRdd(application), "MEMORY_AND_DISK");
+        return withPersist(fix, isOneTable ? parameter : QString(), wouldCacheRdd(application, largest),
+                           "MEMORY_AND_DISK");
     }
 
     void explain(const FindingContext& context, Explanation& explanation) const override

@@ -63,6 +63,19 @@ TextReading textReadingOf(const Application& application, const StageAnalysis& f
     return {&facts, unknown, first ? inferredFormatIn(application.text.view(first->scope)) : ""};
 }
 
+/// A stage can scan several inputs, as for a union.
+std::optional<TextReading> scanOfSize(const Application& application, const StageAnalysis& facts, std::int64_t bytes)
+{
+    for (const int node : facts.plan.nodes) {
+        const auto format = inferredFormatIn(application.text.view(facts.plan.plan->nodes[node].name));
+        if (!format.empty()
+            && std::abs(ratioOf(nodeMetricOf(application, facts, node, {"size of files read"}), bytes) - 1)
+                <= sameBytesTolerance)
+            return TextReading{&facts, node, format};
+    }
+    return std::nullopt;
+}
+
 /// The stage that reads as many bytes again. Failing that, the first that reads a part of them in the same format.
 std::optional<TextReading> laterReadingOf(const Analysis& analysis, std::size_t position)
 {
@@ -80,6 +93,9 @@ std::optional<TextReading> laterReadingOf(const Analysis& analysis, std::size_t 
             passedOtherInference = true;
             continue;
         }
+        if (const std::optional<TextReading> scan =
+                scanOfSize(application, facts, inference.totals[Metric::InputBytes]))
+            return scan;
         const TextReading reading = textReadingOf(application, facts);
         const bool hasFormat = !reading.format.empty() && (format.empty() || format == reading.format);
         const double share = ratioOf(facts.stage->totals[Metric::InputBytes], inference.totals[Metric::InputBytes]);

@@ -62,7 +62,7 @@ std::optional<FileReading> smallFilesReadBy(const Application& application, cons
         // A read of some columns says nothing of the files' size, but Spark packs no more than 32 small files into a
         // task.
         if (isKnown(bytes) || files >= 16 * std::int64_t{stage.numTasks})
-            consider({&facts, node, locationOf(plan, node), files,
+            consider({&facts, node, isIcebergScan(plan, node) ? plan.name(node) : locationOf(plan, node), files,
                       isKnown(bytes) ? bytes : stage.totals[Metric::InputBytes]});
     }
     // Hadoop's readers, which RDDs and Hive tables use, give each small file a task. wholeTextFiles makes it a record.
@@ -75,7 +75,7 @@ std::optional<FileReading> smallFilesReadBy(const Application& application, cons
             consider({&facts, unknown, name, stage.totals[Metric::InputRecords], stage.totals[Metric::InputBytes]});
         else if ((scope == "textFile" || scope == "sequenceFile" || scope.starts_with("Scan hive"))
                  && tasksLookLikeFiles(facts))
-            consider({&facts, unmeasuredScan, name, first->numPartitions, stage.totals[Metric::InputBytes]});
+            consider({&facts, unmeasuredScan, name, stage.numTasks, stage.totals[Metric::InputBytes]});
     }
     return most;
 }
@@ -112,8 +112,12 @@ struct SmallFilesEvidence : Evidence {
             fix.advice = "This is a Delta table, so run OPTIMIZE on it. Its readers need no change.";
             return fix;
         }
+        if (isKnown(largest.scan) && isIcebergScan(*context.plan, largest.scan)) {
+            fix.advice = "This is an Iceberg table, so call rewrite_data_files on it. Its readers need no change.";
+            return fix;
+        }
         const QString path = onlyPathOf(largest.location);
-        if (path.isEmpty() || table(context.application).isEmpty())
+        if (path.isEmpty() || !isKnown(largest.scan) || table(context.application).isEmpty())
             return fix;
         const QString target = path + "_compact";
         Snippet snippet("compact");
@@ -137,7 +141,7 @@ struct SmallFilesEvidence : Evidence {
              .evidence = sentences(
                  {formatCounted(largest.fileCount, "file") + " hold " + formatBytes(largest.bytes) + ", and "
                       + formatCounted(stage.numTasks, "task") + " read them.",
-                  readingCount > 1 ? "The run read from this place " + formatCount(readingCount) + " times." : ""})},
+                  readingCount > 1 ? "The run read from this location " + formatCount(readingCount) + " times." : ""})},
             {.question = "Where did the time go?",
              .answer = "To opening files",
              .evidence =
@@ -147,6 +151,20 @@ struct SmallFilesEvidence : Evidence {
         explanation.fixes = {compactFix(context)};
     }
 };
+
+/// A reader that infers a schema opens every file too. It has no plan, but reads the same bytes shortly before.
+const StageAnalysis* schemaReaderBefore(const Analysis& analysis, const FileReading& reading)
+{
+    constexpr int mostStagesBack = 8;
+    const Stage& stage = *reading.stage->stage;
+    for (int id = stage.key.id - 1; isKnown(reading.scan) && id >= std::max(0, stage.key.id - mostStagesBack); --id) {
+        const StageAnalysis* earlier = analysis.findStage({id, 0});
+        if (earlier && !earlier->plan.plan && earlier->stage->numTasks == stage.numTasks
+            && earlier->stage->totals[Metric::InputBytes] == stage.totals[Metric::InputBytes])
+            return earlier;
+    }
+    return nullptr;
+}
 
 /// Spark lists many folders in a job of its own, whose description names the first of them.
 std::int64_t shortenListing(const Analysis& analysis, const std::vector<FileReading>& readings,
@@ -195,14 +213,18 @@ void findSmallFiles(const Analysis& analysis, std::vector<Finding>& candidates)
         if (!facts->plan.plan && listers.size() < mostListers && listsFiles(application, stage))
             listers.push_back(facts.get());
         if (stage.totals[Metric::RunTime] < shortestRunMs || stage.totals[Metric::InputBytes] <= 0
-            || !isWholeBatchStage(application, *facts) || readsDeltaLog(application, *facts))
+            || !isWholeBatchStage(application, *facts) || isDeltasOwnWork(application, *facts))
             continue;
         if (const std::optional<FileReading> reading = smallFilesReadBy(application, *facts))
             readingsByPlace[reading->location].push_back(*reading);
     }
-    for (const auto& [location, readings] : readingsByPlace) {
+    for (auto& [location, readings] : readingsByPlace) {
         auto evidence = std::make_shared<SmallFilesEvidence>();
         evidence->largest = *std::ranges::max_element(readings, {}, &FileReading::fileCount);
+        if (const StageAnalysis* reader = schemaReaderBefore(analysis, readings.front())) {
+            readings.push_back(readings.front());
+            readings.back().stage = reader;
+        }
         evidence->readingCount = std::ssize(readings);
         Change change;
         for (const FileReading& reading : readings) {

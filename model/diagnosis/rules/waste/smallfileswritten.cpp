@@ -33,6 +33,11 @@ struct SmallFilesWrittenEvidence : Evidence {
     std::int64_t neededFileCount = 1;
     std::int64_t bytes = 0;
     std::int64_t commitMs = 0;
+    bool countsTasks = false;     ///< the plan does not count the files, so each task that wrote stands for one
+    bool foldersAreLeast = false; ///< the plan tells only how many folders a task wrote to
+
+    QString files(const char* noun) const { return (countsTasks ? "at least " : "") + formatCounted(fileCount, noun); }
+    QString meanSize() const { return (countsTasks ? "at most " : "") + formatBytes(bytes / fileCount); }
 
     static QStringList columns(const FindingContext& context)
     {
@@ -43,9 +48,8 @@ struct SmallFilesWrittenEvidence : Evidence {
     QString headline(const FindingContext& context) const override
     {
         const QString table = isKnown(context.finding.node) ? tableOf(*context.plan, context.finding.node) : QString();
-        return withCapital(context.stageName()) + " wrote " + formatCounted(fileCount, "small file")
-            + (table.isEmpty() ? "" : " to " + table) + ", with " + formatBytes(bytes / fileCount)
-            + " in each on average.";
+        return withCapital(context.stageName()) + " wrote " + files("small file")
+            + (table.isEmpty() ? "" : " to " + table) + ", with " + meanSize() + " in each on average.";
     }
 
     Fix rebalanceFix(const FindingContext& context) const
@@ -61,7 +65,11 @@ struct SmallFilesWrittenEvidence : Evidence {
         }
         if (names.isEmpty()) {
             fix = withResize(fix, {}, "repartition", static_cast<int>(neededFileCount));
-            if (!isKnown(context.finding.node)) {
+            if (countsTasks) {
+                fix.advice += " If the table is partitioned, repartition by its partition columns instead. Delta's "
+                              "option optimizeWrite and Iceberg's write.distribution-mode do that for you.";
+            }
+            if (!context.plan) {
                 fix.scala.replace("sql.DataFrame", "rdd.RDD")
                     .replace("spread(", "spread[T](")
                     .replace(": DataFrame", ": RDD[T]");
@@ -92,21 +100,53 @@ struct SmallFilesWrittenEvidence : Evidence {
         const QStringList names = columns(context);
         explanation.steps = {
             {.question = "Are the files small?",
-             .answer = "Yes, " + formatBytes(bytes / fileCount) + " on average",
-             .evidence = sentences({formatCounted(fileCount, "file") + " hold " + formatBytes(bytes) + '.',
+             .answer = "Yes, " + meanSize() + " on average",
+             .evidence = sentences({withCapital(files("file")) + " hold " + formatBytes(bytes) + '.',
                                     commitMs >= threshold::mentionMs
                                         ? "Committing them took the driver " + formatDuration(commitMs) + '.'
                                         : ""})},
             {.question = "Why are there so many?",
-             .answer = folderCount > 1 ? tasks + " wrote into " + formatCounted(folderCount, "folder")
-                                       : "Each of " + tasks + " wrote one",
+             .answer = folderCount > 1 ? tasks + (foldersAreLeast ? " each wrote into about " : " wrote into ")
+                     + formatCounted(folderCount, "folder")
+                                       : "Each of " + tasks + " wrote its own",
              .evidence = folderCount > 1 ? "Each task writes a file for each value of "
                      + (names.isEmpty() ? "the partition columns" : listInWords(names)) + " that it holds."
                                          : QString()}};
         explanation.fixes = {rebalanceFix(context)};
-        explanation.notes += "Every job that reads these files pays for their number too.";
+        explanation.notes += "Every job that reads these files has to list and open each of them too.";
     }
 };
+
+/// Delta writes from a plan that has no write in it, and Iceberg's write has no metrics. A shuffle by columns before
+/// either is there to give each folder one file.
+bool writesUncountedFiles(const Application& application, const StageAnalysis& facts)
+{
+    if (!facts.plan.plan || isDeltasOwnWork(application, facts))
+        return false;
+    const PlanReader plan(*facts.plan.plan, application.text);
+    const int write = findOperator(plan, facts.plan.nodes, OperatorKind::Write);
+    const auto sortsIntoFolders = [&](int exchange) {
+        const ShuffleInfo shuffle = plan.shuffle(exchange);
+        return shuffle.origin >= ShuffleInfo::Origin::Repartition && !shuffle.keys.empty();
+    };
+    return (!isKnown(write) || plan.name(write) == "WriteFiles" || contains(plan.description(write), "Iceberg"))
+        && std::ranges::none_of(facts.plan.readExchanges, sortsIntoFolders);
+}
+
+/// Before 3.1, Spark counts a folder once for each task that wrote to it. Only a shuffle by the partition columns, or a
+/// folder or two for each task, suggests that no two tasks shared one.
+bool countsFoldersOfEachTask(const Application& application, const StageAnalysis& facts, int write, std::int64_t count)
+{
+    if (!SparkSettings(application, nullptr).sparkIsBefore(3, 1)
+        || count < leastFilesPerNeededFile * std::max(1, facts.stage->numTasks))
+        return false;
+    const PlanReader plan(*facts.plan.plan, application.text);
+    const QStringList folderColumns = partitionColumnsOf(plan.description(write));
+    return std::ranges::none_of(facts.plan.readExchanges, [&](int exchange) {
+        const QStringList keys = columnsOf(plan.shuffle(exchange).keys);
+        return !keys.isEmpty() && folderColumns.contains(keys.front());
+    });
+}
 
 std::optional<Finding> findingOfWrite(const Analysis& analysis, const StageAnalysis& facts)
 {
@@ -126,8 +166,18 @@ std::optional<Finding> findingOfWrite(const Analysis& analysis, const StageAnaly
             break;
         }
     }
+    if (isKnown(write) && countsFoldersOfEachTask(application, facts, write, written.folderCount)) {
+        written.folderCount = (written.folderCount - 1) / std::max(1, stage.numTasks) + 1;
+        written.foldersAreLeast = true;
+    }
     if (!isKnown(stage.queryId) && application.text.view(stage.name).starts_with("saveAs"))
         written.fileCount = stage.numTasks;
+    if (written.fileCount == 0 && stage.numTasks >= fewestSmallFiles && writesUncountedFiles(application, facts)) {
+        written.countsTasks = true;
+        for (Row row = 0; row < stage.tasks.size(); ++row)
+            written.fileCount +=
+                stage.tasks.status(row) == TaskStatus::Success && stage.tasks.value(Metric::OutputRecords, row) > 0;
+    }
     written.neededFileCount =
         std::max(written.folderCount > 1 ? written.folderCount : facts.capacity.count, written.bytes / goodFileBytes);
     // Buckets and maxRecordsPerFile make more files than that on purpose.
@@ -157,8 +207,8 @@ std::optional<Finding> findingOfWrite(const Analysis& analysis, const StageAnaly
     return placedFinding(analysis, facts,
                          {.cause = smallFilesWrittenCause,
                           .node = write,
+                          .isUpperBound = written.foldersAreLeast,
                           .repeatKey = facts.label.shape,
-                          .claims = {stage.key}, // creating the files is what such tasks wait for
                           .evidence = std::make_shared<SmallFilesWrittenEvidence>(written)},
                          std::move(change));
 }

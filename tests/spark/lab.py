@@ -89,9 +89,9 @@ class Lab:
 
     @contextlib.contextmanager
     def application(
-        self, name: str, settings: Mapping[str, object] | None = None, log: Path | None = None
+        self, name: str, settings: Mapping[str, object] | None = None, log: Path | None = None, start: str | None = None
     ) -> Iterator[SparkSession]:
-        """A session whose event log is at `log` once it has ended."""
+        """A session whose event log is at `log` once it has ended. `start` is code that makes it, as `spark`."""
         events = Path(tempfile.mkdtemp(dir=self.folder))
         defaults = {
             "spark.master": "local[2]",
@@ -104,8 +104,8 @@ class Lab:
             "spark.eventLog.compress": "false",
             "spark.eventLog.rolling.enabled": "false",
         }
-        conf = SparkConf().setAll([(key, str(value)) for key, value in {**defaults, **(settings or {})}.items()])
-        spark = SparkSession(SparkContext(conf=conf))
+        pairs = [(key, str(value)) for key, value in {**defaults, **(settings or {})}.items()]
+        spark = _started_by(start, pairs) if start else SparkSession(SparkContext(conf=SparkConf().setAll(pairs)))
         spark.sparkContext.setLogLevel("FATAL")
         try:
             yield spark
@@ -118,6 +118,20 @@ class Lab:
         for local, neutral in ((SPARK_HOME, "/spark"), (sys.prefix, "/usr"), (self.folder, "/data"), (JOBS, "/jobs")):
             text = text.replace(str(local), neutral)
         return "".join(_without_machine_facts(line) + "\n" for line in text.splitlines())
+
+
+def _started_by(code: str, settings: list[tuple[str, str]]) -> SparkSession:
+    """Hands the settings over as spark-submit does, so that those in the code override them."""
+    system = SparkContext._jvm.System
+    for key, value in settings:
+        system.setProperty(key, value)
+    names: dict[str, Any] = {}
+    try:
+        exec(code, names)
+    finally:
+        for key, _ in settings:
+            system.clearProperty(key)
+    return names["spark"]
 
 
 def _without_machine_facts(line: str) -> str:

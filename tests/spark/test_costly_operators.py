@@ -18,7 +18,7 @@ from pyspark import RDD
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import udf
 
-from costly_operators import SETTINGS, SLOW, Job, pair_rdds, register, shorten, tidy, write_tables
+from costly_operators import SETTINGS, SLOW, VARIANTS, Job, pair_rdds, register, shorten, tidy, write_tables
 from lab import Lab, open_lab
 from report import findings
 from test_fixes import compile_scala
@@ -36,6 +36,18 @@ CASES = {
         "row-explosion",
         "SELECT sku, dock, title FROM fixed JOIN depots USING (depot) JOIN articles USING (sku)",
     ),
+    "paired-duplicates": (
+        "row-explosion",
+        "SELECT DISTINCT sku, a.ship_day AS early, b.ship_day AS late FROM fixed a JOIN fixed b USING (sku)",
+    ),
+    "prefix": ("unpruned-scan", "SELECT * FROM fixed"),
+    "number-as-text": ("unpruned-scan", "SELECT * FROM fixed"),
+    "not-in": ("nested-loop-join", "SELECT phone FROM fixed"),
+    "shuffled-right": ("missed-broadcast", "SELECT weight, label, title FROM fixed"),
+    **{f"shuffled-{kind}": ("missed-broadcast", "SELECT weight, label FROM fixed") for kind in ("semi", "anti")},
+    **{f"or-{kind}": ("nested-loop-join", "SELECT email, phone FROM fixed") for kind in ("semi", "anti")},
+    **{f"or-{kind}": ("nested-loop-join", "SELECT member FROM fixed") for kind in ("right", "full")},
+    **{f"range-{kind}": ("nested-loop-join", "SELECT sku, weight FROM fixed") for kind in ("inner", "semi", "anti")},
 }
 
 
@@ -77,7 +89,7 @@ class CostlyOperatorsOnSpark(unittest.TestCase):
             return tuple(run(spark).selectExpr("count(*)", "sum(hash(*))").first())
 
     def check(self, name: str) -> None:
-        job, (cause, rest) = SLOW[name], CASES[name]
+        job, (cause, rest) = {**SLOW, **VARIANTS}[name], CASES[name]
         expected = self.rows_of(job, lambda spark: spark.sql(job.sql))
         self.assertGreater(expected[0], 0)
         fix = self.fixes_for(cause)[0]
@@ -107,9 +119,16 @@ class CostlyOperatorsOnSpark(unittest.TestCase):
             with self.lab.application("job", log=self.lab.folder / "run.zstd") as spark:
                 return join(*pair_rdds(spark)).map(lambda pair: zlib.crc32(repr(pair).encode())).sum()
 
-        expected = pairs_of(RDD.leftOuterJoin)
-        self.assertEqual(pairs_of(printed_function(self.fixes_for("missed-broadcast")[0]["pyspark"])), expected)
-        self.assertEqual(self.fixes_for("missed-broadcast"), [])
+        def small_first(join: Callable[[RDD, RDD], RDD]) -> Callable[[RDD, RDD], RDD]:
+            return lambda large, small: join(small, large)
+
+        for join in (RDD.join, RDD.leftOuterJoin, RDD.rightOuterJoin):
+            order = small_first if join is RDD.rightOuterJoin else lambda same: same
+            with self.subTest(join.__name__):
+                expected = pairs_of(order(join))
+                printed = printed_function(self.fixes_for("missed-broadcast")[0]["pyspark"])
+                self.assertEqual(pairs_of(order(printed)), expected)
+                self.assertEqual(self.fixes_for("missed-broadcast"), [])
 
     def test_scala_compiles(self) -> None:
         """Runs after the fixes, whose snippets it takes."""

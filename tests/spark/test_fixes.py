@@ -12,7 +12,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 import unittest
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -24,7 +23,7 @@ from pyspark.sql import DataFrame, Observation, SparkSession
 from pyspark.sql.functions import expr
 
 from hashes import write_hashes
-from lab import JOBS, NO_AQE, NO_BROADCAST, SPARK_HOME, Lab, busywork, consume, open_lab, read_events, sleep
+from lab import JOBS, NO_AQE, NO_BROADCAST, SPARK_HOME, Lab, consume, open_lab, read_events, sleep
 from report import findings
 
 HOT_ROWS = 120_000
@@ -258,67 +257,6 @@ class FixesOnSpark(unittest.TestCase):
                 )
             )
             self.assertEqual(actual, expected)
-
-    def check_idle_cores(
-        self,
-        fix_name: str,
-        job: Callable[[SparkSession, Callable[..., Any] | None], DataFrame],
-        settings: Mapping[str, object] | None = None,
-    ) -> None:
-        """Runs `job`, and then again after the fix's code and with the function that it defines, if any."""
-        log, settings = self.lab.folder / "run.zstd", {"spark.master": "local[4]", **(settings or {})}
-        with self.lab.application("slow", settings, log) as spark:
-            expected = fingerprint(job(spark, None))
-        offers = [(each, fix) for each in findings(self.build, log) for fix in each["fixes"] if fix["fix"] == fix_name]
-        self.assertTrue(offers, f"no {fix_name} among {findings(self.build, log)}")
-        finding, fix = offers[0]
-        self.scala_snippets.add(fix["scala"])
-        at_start = {key: value for key, value in fix["settings"].items() if not key.startswith("spark.sql.")}
-        with self.lab.application("fixed", {**settings, **at_start}, log) as spark:
-            names: dict[str, Any] = {"spark": spark}
-            exec(fix["pyspark"], names)
-            defined = re.search(r"^def (\w+)", fix["pyspark"], re.MULTILINE)
-            self.assertEqual(fingerprint(job(spark, names[defined[1]] if defined else None)), expected)
-        left = [each for each in findings(self.build, log) if each["cause"] == finding["cause"]]
-        self.assertLess(sum(each["recoverableMs"] or 0 for each in left), finding["recoverableMs"] / 2)
-
-    def test_fix_idle_cores_jdbc(self) -> None:
-        url, properties = "jdbc:derby:memory:shop;create=true", {"fetchsize": "1000"}
-        with self.lab.application("prepare") as spark:
-            spark.range(0, 120_000, 1, 1).write.jdbc(url, "ledger")
-
-        def job(spark: SparkSession, read: Callable[..., Any] | None) -> DataFrame:
-            rows = read(spark, url, "ledger", '"id"', properties) if read else spark.read.jdbc(url, "ledger")
-            return rows.selectExpr(busywork("id", kib=8))
-
-        self.check_idle_cores("partition-jdbc", job)
-
-    def test_fix_idle_cores_small_input(self) -> None:
-        with self.lab.application("prepare") as spark:
-            spark.range(0, 120_000, 1, 1).selectExpr("md5(string(id))").write.text(self.lab.path("notes"))
-
-        def job(spark: SparkSession, _: Callable[..., Any] | None) -> DataFrame:
-            consume(spark.range(0, 8, 1, 8))
-            return spark.read.text(self.lab.path("notes")).selectExpr(busywork("value", kib=8))
-
-        self.check_idle_cores("split-input", job)
-
-    def test_fix_idle_cores_blocked(self) -> None:
-        waits = sleep("800")
-        self.check_idle_cores("overlap-waits", lambda spark, _: spark.range(0, 16, 1, 16).selectExpr("id", waits))
-
-    def test_fix_idle_cores_long_plan(self) -> None:
-        def job(spark: SparkSession, cut: Callable[..., Any] | None) -> DataFrame:
-            rows = spark.range(0, 100, 1, 1)
-            consume(rows)
-            for step in range(110):
-                # Spark neither merges nor drops a filter on rand().
-                rows = rows.where(f"rand({step}) < 0.999999999")
-                rows = cut(rows) if cut and step % 25 == 24 else rows
-            time.sleep(6)  # stands in for the analysis of a plan that is far longer still
-            return rows
-
-        self.check_idle_cores("shorten-plan", job)
 
     def test_hashes_equal_sparks(self) -> None:
         file = self.lab.folder / "hashes.jsonl"

@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import re
 import sys
+import tempfile
 import unittest
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
+from pyspark import RDD
 from pyspark.sql import DataFrame, SparkSession
 
 from lab import JOBS as FOLDER
@@ -114,6 +116,35 @@ class NeedlessWorkOnSpark(unittest.TestCase):
 
     def test_fix_rebalance(self) -> None:
         self.check_in_place("tiny-files-written", "small-files-written", "df")
+
+    def check_fewer_files(self, rows: Callable[[SparkSession], Any], write: Callable[[Any, str], None]) -> None:
+        """For a write without folders. `rows` is a DataFrame or an RDD of strings."""
+
+        def lines_written(fix: Callable[[SparkSession, Any], Any]) -> list[str]:
+            folder = Path(tempfile.mkdtemp(dir=self.lab.folder)) / "export"
+            with self.lab.application("export", log=self.log) as spark:
+                write(fix(spark, rows(spark)), str(folder))
+            return sorted(line for file in folder.glob("part-*") for line in file.read_text().splitlines())
+
+        def in_sql(spark: SparkSession, frame: DataFrame) -> DataFrame:
+            frame.createOrReplaceTempView("df")
+            return spark.sql(fix["sql"])
+
+        expected = lines_written(lambda _, same: same)
+        fix = self.findings_of("small-files-written")[0]["fixes"][0]
+        self.scala_snippets.add(fix["scala"])
+        for rerun in [lambda _, each: printed_function(fix["pyspark"])(each), *([in_sql] if fix["sql"] else [])]:
+            self.assertEqual(lines_written(rerun), expected)
+            self.assertEqual(self.findings_of("small-files-written"), [])
+
+    def test_fix_fewer_files(self) -> None:
+        self.check_fewer_files(
+            lambda spark: spark.range(0, 6000, 1, 600).selectExpr("string(id)"),
+            lambda rows, path: rows.write.text(path),
+        )
+
+    def test_fix_fewer_files_rdd(self) -> None:
+        self.check_fewer_files(lambda spark: spark.sparkContext.range(0, 3000, 1, 300).map(str), RDD.saveAsTextFile)
 
     def test_fix_json_schema(self) -> None:
         self.check_schema("inferred-json", "scans")

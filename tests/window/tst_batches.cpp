@@ -3,6 +3,7 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "tests/window/chartrig.h"
+#include "widgets/stages/listing.h"
 
 #include <QTest>
 
@@ -22,6 +23,8 @@ private Q_SLOTS:
         const Application& application = *state.profile()->application;
         QCOMPARE(state.page(), Page::Query);
         QCOMPARE(queryTitle(application, *application.findQuery(state.queryId())), "alerts, batch 3");
+        const auto isMarked = [&](const Listing::Item& item) { return item.isShownIn(state); };
+        QCOMPARE(std::ranges::count_if(queryListing(state.profile(), false, {}).items, isMarked), 1);
     }
 
     void theTitleChoosesTheStream()

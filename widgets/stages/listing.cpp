@@ -52,8 +52,10 @@ void ListRow::paint(QPainter& painter, const Theme& theme, const QRectF& rect, b
 
 bool Listing::Item::isShownIn(const ViewState& state) const
 {
-    return isKnown(stage.id) ? state.page() == Page::Stage && state.stageKey() == stage
-                             : state.page() == Page::Query && state.queryId() == queryId;
+    if (isKnown(stage.id))
+        return state.page() == Page::Stage && state.stageKey() == stage;
+    return state.page() == Page::Query
+        && (state.queryId() == queryId || std::ranges::count(repeatIds, state.queryId()) > 0);
 }
 
 ListRow wholeRunRow(const ViewState& state, const Theme& theme)

@@ -34,6 +34,7 @@ struct Listing {
         StageKey stage;
         std::int64_t queryId = unknown;
         bool hasPills = false;
+        std::vector<std::int64_t> repeatIds; ///< the other queries that its row stands for
 
         bool isShownIn(const ViewState& state) const;
     };

@@ -23,6 +23,7 @@ struct QueryEntry {
     bool hasNestedQueries = false;
     const StageProfile* longestStage = nullptr;
     std::vector<const Finding*> findings; ///< one for each cause
+    std::vector<std::int64_t> repeatIds;
 
     void add(const Finding* finding)
     {
@@ -96,8 +97,11 @@ std::vector<QueryEntry> withRepeatsTogether(std::vector<QueryEntry> entries)
             continue;
         }
         QueryEntry& group = groups[place->second];
-        if (entry.span.durationMs() > group.span.durationMs())
+        if (entry.span.durationMs() > group.span.durationMs()) {
             std::swap(group, entry);
+            std::swap(group.repeatIds, entry.repeatIds);
+        }
+        group.repeatIds.push_back(entry.query->id);
         group.count += entry.count;
         group.totalMs += entry.totalMs;
         for (const Finding* finding : entry.findings)
@@ -161,11 +165,12 @@ Listing queryListing(const std::shared_ptr<const Profile>& profile, bool isLive,
 
     Listing listing{.emptyNote =
                         application.queries.empty() ? "This run has no SQL query." : "No query matches the filter."};
-    for (const QueryEntry& entry : entries)
+    for (QueryEntry& entry : entries)
         listing.items.push_back(
             {{},
              entry.query->id,
-             !entry.findings.empty() || !isKnown(entry.query->endMs) || entry.query->error != TextId::None});
+             !entry.findings.empty() || !isKnown(entry.query->endMs) || entry.query->error != TextId::None,
+             std::move(entry.repeatIds)});
     listing.rowAt = [profile, entries = std::move(entries), isLive](std::size_t index, const Theme& theme) {
         return listRowOfQuery(*profile->application, entries[index], isLive, theme);
     };

@@ -31,6 +31,7 @@ class StreamsTest : public QObject {
         int batches = 40;
         double noise = 0;
         unsigned seed = 1;
+        double ramp = 1; ///< by which the input rate grows with each batch, until the last reaches `load`
     };
 
     static std::shared_ptr<const Application> simulated(const Pace& pace, const std::function<void(Batch&)>& edit = {})
@@ -40,13 +41,15 @@ class StreamsTest : public QObject {
         std::vector<Batch>& batches = builder.stream(builder.streamIndex("id")).batches;
         TimeMs startMs = beginMs;
         for (int id = 0; id < pace.batches; ++id) {
-            const std::int64_t rows = id == 0 ? 0 : startMs - batches.back().startMs;
+            const double rowsPerMs = std::pow(pace.ramp, id + 1 - pace.batches);
+            const std::int64_t rows = id == 0 ? 0 : scaled(startMs - batches.back().startMs, rowsPerMs);
             const double jitter = 1 + pace.noise * (static_cast<double>(random() % 2001) / 1000 - 1);
             Batch& batch = batches.emplace_back(
                 Batch{.id = id,
                       .startMs = startMs,
                       .durationMs = std::llround((600 + pace.load * static_cast<double>(rows)) * jitter),
-                      .inputRows = rows});
+                      .inputRows = rows,
+                      .inputRowsPerSecond = 1000 * rowsPerMs});
             batch.phases[BatchPhase::AddBatch] = static_cast<int>(batch.durationMs);
             if (edit)
                 edit(batch);
@@ -200,6 +203,23 @@ private Q_SLOTS:
         }
     }
 
+    void aRampUpIsBehindOnlyOnceItOverloads()
+    {
+        QCOMPARE(warningsOf(simulated({.load = 0.9, .batches = 60, .ramp = 1.02})), QStringList());
+        QCOMPARE(warningsOf(simulated({.load = 1.4, .batches = 60, .ramp = 1.02})).size(), 1);
+    }
+
+    void aBacklogThatIsWorkedOffIsNotBehind()
+    {
+        const auto shrinking = [](Batch& batch) { batch.backlog = 1000 - batch.id; };
+        QCOMPARE(warningsOf(simulated({.load = 1.3, .batches = 12}, shrinking)), QStringList());
+        const Pace limited{.load = 0, .triggerMs = 10'000};
+        const auto peaked = [](Batch& batch) { batch.backlog = 500 * (36 - std::abs(batch.id - 36)); };
+        QCOMPARE(warningsOf(simulated(limited, peaked)), QStringList());
+        const auto lately = [](Batch& batch) { batch.backlog = 500 * std::max<std::int64_t>(0, batch.id - 27); };
+        QCOMPARE(warningsOf(simulated(limited, lately)).size(), 1);
+    }
+
     void aGrowingBacklogIsBehind()
     {
         const Pace limited{.load = 0, .triggerMs = 10'000};
@@ -219,6 +239,7 @@ private Q_SLOTS:
         QVERIFY(warns([](std::int64_t id) { return 5000 * id; }));
         QVERIFY(!warns([](std::int64_t id) { return 100'000 - 100'000 / (id + 1); }));
         QVERIFY(!warns([](std::int64_t id) { return 5000 * (id % 25); }));
+        QVERIFY(!warns([](std::int64_t id) { return 5000 * std::min<std::int64_t>(id, 36); }));
     }
 
     void theTriggerIsInferredOnlyWhereThereIsOne()

@@ -42,7 +42,10 @@ std::span<const Batch> batchesOfGrowth(std::span<const Batch> batches, std::size
             / std::accumulate(part.begin() + 1, part.end(), 0.0, addRows);
     };
     const std::size_t third = std::max<std::size_t>(batches.size() / 3, 1) + 1;
-    return paceOver(batches.last(third)) >= 0.6 * paceOver(batches.first(third)) ? batches : std::span<const Batch>();
+    const double firstPace = paceOver(batches.first(third));
+    const bool keepsPace = paceOver(batches.last(third)) >= 0.6 * firstPace
+        && paceOver(batches.last(std::max<std::size_t>(batches.size() / 20, 3) + 1)) >= 0.2 * firstPace;
+    return keepsPace ? batches : std::span<const Batch>();
 }
 
 /// A stateful operator, as the last batch's plan prints it.
@@ -161,9 +164,10 @@ struct StateGrowthEvidence : Evidence {
             return watermark(first
                              + " Add that column to the keys of dropDuplicates, or from Spark 3.5 call "
                                "dropDuplicatesWithinWatermark.");
-        return watermark(
-            first + " Group by a window of the event time"
-            + (source.isComplete() ? ", and leave the output mode complete, which keeps every row." : "."));
+        return watermark(first + " Group by a window of the event time"
+                         + (source.isComplete()
+                                ? ", and use the output mode append or update, since complete keeps every row."
+                                : "."));
     }
 
     void explain(const FindingContext& /*context*/, Explanation& explanation) const override

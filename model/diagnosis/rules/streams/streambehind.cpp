@@ -27,6 +27,35 @@ double shareOfRises(Batches batches, std::int64_t Batch::*field)
     return ratioOf(rises, std::ssize(batches) - 1);
 }
 
+/// While the input rate climbs, the batches of a sound stream grow too. They level off as long as the rows of one
+/// second add less than a second to a batch.
+bool isRampingUp(Batches early, Batches middle, Batches late)
+{
+    const auto rateIn = [](Batches part) {
+        std::vector<double> rates;
+        std::ranges::transform(part, std::back_inserter(rates), &Batch::inputRowsPerSecond);
+        std::ranges::sort(rates);
+        return rates[rates.size() / 2];
+    };
+    const auto loadSince = [&](Batches part) {
+        const double addedRows = medianOver(late, &Batch::inputRows) - medianOver(part, &Batch::inputRows);
+        const double addedMs = medianOver(late, &Batch::durationMs) - medianOver(part, &Batch::durationMs);
+        return rateIn(late) * addedMs / 1000 / std::max(1.0, addedRows);
+    };
+    return rateIn(early) > 0 && rateIn(late) > 1.15 * rateIn(early)
+        && std::max(loadSince(early), loadSince(middle)) < 0.95;
+}
+
+/// The source has less and less left to read, or the batches have passed their peak.
+bool isCatchingUp(Batches batches)
+{
+    const Batches last = batches.last(3);
+    const auto falls = [&](std::int64_t Batch::*field) {
+        return last[0].*field > last[1].*field && last[1].*field > last[2].*field && last[2].*field >= 0;
+    };
+    return falls(&Batch::backlog) || (falls(&Batch::durationMs) && 5 * last[2].durationMs < 4 * last[0].durationMs);
+}
+
 /// Batches that follow each other at once take all rows that arrived during the one before. Where rows arrive faster
 /// than they are processed, each is longer than the last. Otherwise they level off, which is no fault.
 bool keepGrowing(Batches batches, double leastGrowth)
@@ -35,9 +64,10 @@ bool keepGrowing(Batches batches, double leastGrowth)
     const std::int64_t shortestWorryingMs = batches.size() < 6 ? 5000 : 2000;
     const std::size_t third = batches.size() / 3;
     const Batches early = batches.first(third);
+    const Batches middle = batches.subspan(third, batches.size() - 2 * third);
     const Batches late = batches.last(third);
     const double earlyMs = medianOver(early, &Batch::durationMs);
-    const double middleMs = medianOver(batches.subspan(third, batches.size() - 2 * third), &Batch::durationMs);
+    const double middleMs = medianOver(middle, &Batch::durationMs);
     const double lateMs = medianOver(late, &Batch::durationMs);
     const bool stillGrows = third < 2
         || medianOver(late.last(third / 2), &Batch::durationMs) > medianOver(late.first(third / 2), &Batch::durationMs);
@@ -50,7 +80,8 @@ bool keepGrowing(Batches batches, double leastGrowth)
     const double earlyRows = medianOver(early, &Batch::inputRows);
     return batches.back().durationMs >= shortestWorryingMs && lateMs >= leastGrowth * earlyMs
         && middleMs >= 1.1 * earlyMs && lateMs - middleMs >= 0.75 * (middleMs - earlyMs) && stillGrows && losesGround
-        && isSteady && (earlyRows <= 0 || medianOver(late, &Batch::inputRows) >= 1.25 * earlyRows);
+        && isSteady && (earlyRows <= 0 || medianOver(late, &Batch::inputRows) >= 1.25 * earlyRows)
+        && !isRampingUp(early, middle, late) && !isCatchingUp(batches);
 }
 
 /// The last batches, where they keep growing; else none.
@@ -75,12 +106,15 @@ Batches growingBatches(const StreamFacts& facts)
 /// Under a limit such as maxOffsetsPerTrigger the batches stay equal, and the source's backlog grows instead.
 Batches batchesWithGrowingBacklog(const StreamFacts& facts)
 {
-    const Batches batches = facts.batches().last(std::min<std::size_t>(facts.batches().size(), 30));
-    if (batches.size() < 6 || !std::ranges::all_of(batches, isKnown, &Batch::backlog))
-        return {};
-    const bool grows =
-        shareOfRises(batches, &Batch::backlog) >= 0.8 && batches.back().backlog > batches[batches.size() / 2].backlog;
-    return grows ? batches : Batches();
+    for (const auto& [most, leastRises] : {std::pair(30U, 0.8), std::pair(12U, 0.9)}) {
+        const Batches batches = facts.batches().last(std::min<std::size_t>(facts.batches().size(), most));
+        if (batches.size() >= 6 && std::ranges::all_of(batches, isKnown, &Batch::backlog)
+            && shareOfRises(batches, &Batch::backlog) >= leastRises
+            && batches.back().backlog > batches[batches.size() / 2].backlog
+            && batches.back().backlog > batches.last(4).front().backlog)
+            return batches;
+    }
+    return {};
 }
 
 QString rowsASecond(double rate)
@@ -124,7 +158,7 @@ struct StreamBehindEvidence : Evidence {
         const Throughput rates = throughputOf(batches);
         if (isBacklog)
             step.evidence =
-                "Over " + range + ", the offsets or files that were still to be read rose almost every time.";
+                "Over " + range + ", almost every batch left more offsets or files unread than the one before.";
         else if (rates.arriving > 0)
             step.evidence = "Over " + range + ", " + rowsASecond(rates.arriving) + " rows a second arrived, but only "
                 + rowsASecond(rates.processed)
@@ -186,7 +220,7 @@ struct StreamBehindEvidence : Evidence {
         switch (phase) {
         case BatchPhase::LatestOffset:
         case BatchPhase::GetBatch:
-            return fix("Make the source quicker to ask",
+            return fix("Let the driver find new data faster",
                        "The driver spends the batch finding new data. For files, move old ones away with cleanSource, "
                        "so that it lists fewer.");
         case BatchPhase::WalCommit:

@@ -139,6 +139,8 @@ void writeSlowdown(JsonWriter& json, const JobHistory& job, const Slowdown& slow
     json.beginObject();
     json.key("runId").text(idAt(slowdown.firstRun));
     json.key("reason").text(reasons.at(static_cast<std::size_t>(slowdown.differences.reason)));
+    const std::optional<Cause>& cause = slowdown.differences.newCause;
+    json.key("cause").textOrNull(cause ? QString(cause->name) : QString());
     json.key("summary").text(words.summaryOf(job, slowdown));
     json.key("previousRunId").text(idAt(slowdown.runBefore));
     json.key("beforeMs").integer(slowdown.beforeMs).key("afterMs").integer(slowdown.afterMs);

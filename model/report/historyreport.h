@@ -32,7 +32,7 @@ public:
 
     static doc::Text statusOf(const RunSummary& run);
     static doc::Text trendOf(const JobHistory& job);
-    static QString reasonLabel(SlowdownReason reason);
+    static QString reasonLabel(const Differences& found);
     /// With the time of day where the job runs more than once a day.
     static QString dateOf(const JobHistory& job, std::size_t run);
     static QString inputOf(const JobHistory& job, const RunSummary& run);

@@ -21,14 +21,6 @@ QString fromTo(const Differences::Growth& growth)
         + " rows";
 }
 
-const RunSummary::TopFinding* newFindingIn(const Differences& found)
-{
-    if (!found.after || !found.after->topFinding)
-        return nullptr;
-    const auto& earlier = found.before->topFinding;
-    return earlier && earlier->cause == found.after->topFinding->cause ? nullptr : &*found.after->topFinding;
-}
-
 const Slowdown* latestLastingSlowdown(const JobHistory& job)
 {
     const std::vector<Slowdown>& all = job.trend.slowdowns;
@@ -85,6 +77,9 @@ QString HistoryWords::stageName(const QString& title) const
 
 QString HistoryWords::dataInWords(const Differences& found) const
 {
+    if (found.joinedRows)
+        return "A join puts out far more rows for each row that it reads: its output grew " + fromTo(*found.joinedRows)
+            + ". Look for keys that have become duplicates.";
     if (found.input) {
         if (found.plan) // which may only read the same tables more often
             return "What the stages read grew " + fromTo(*found.input) + '.';
@@ -114,6 +109,8 @@ QString HistoryWords::planInWords(const Differences& found) const
     }
     if (!plan.unprunedTable.isEmpty())
         return "The scan of " + tableName(plan.unprunedTable) + " has lost its partition filter, and reads more.";
+    if (plan.lostCache)
+        return "The job no longer caches data that it used to cache.";
     QStringList changes;
     if (!plan.addedOperators.isEmpty())
         changes += "now has " + listInWords(plan.addedOperators.mid(0, 4));
@@ -183,7 +180,8 @@ QString HistoryWords::reasonInWords(const Differences& found, SlowdownReason rea
     }
     if (!found.before)
         return "The reason is unknown, since the logs of these runs have not been read.";
-    return "The data, the plan, the settings and the cores do not explain it. Most of the extra time "
+    return (found.newCause ? "" : "The data, the plan, the settings and the cores do not explain it. ")
+        + QString("Most of the extra time ")
         + (found.slowerStage ? "is spent in tasks, above all in " + stageName(*found.slowerStage)
                              : "passes while no task runs")
         + '.';
@@ -203,8 +201,9 @@ QString HistoryWords::summaryOf(const JobHistory& job, const Slowdown& slowdown)
                       reasonInWords(found, found.reason)};
     for (const SlowdownReason other : {Plan, Skew, Cluster, Data, Settings})
         parts += other == found.reason || found.reason == Unknown ? QString() : reasonInWords(found, other);
-    if (const RunSummary::TopFinding* finding = newFindingIn(found); finding && !found.hasNewSkew)
-        parts += "The diagnosis has a new warning: " + asSentence(finding->cause.label);
+    if (found.newCause && !found.hasNewSkew)
+        parts += "The slower runs have a new finding, “" + QString(found.newCause->label) + "”, which costs "
+            + formatDuration(found.newCauseMs) + '.';
     return sentences(parts);
 }
 
@@ -223,7 +222,7 @@ doc::Text HistoryWords::remarkOn(const JobHistory& job, std::size_t run) const
 {
     const auto slowdown = std::ranges::find(job.trend.slowdowns, run, &Slowdown::firstRun);
     if (slowdown != job.trend.slowdowns.end())
-        return {"Slower from here on: " + reasonLabel(slowdown->differences.reason), doc::Mood::Hot};
+        return {"Slower from here on: " + reasonLabel(slowdown->differences), doc::Mood::Hot};
     const RunSummary& summary = *job.runs[run];
     if (summary.topFinding)
         return findingOf(&*summary.topFinding);
@@ -242,7 +241,7 @@ doc::Text HistoryWords::trendOf(const JobHistory& job)
 {
     if (const Slowdown* slowdown = latestLastingSlowdown(job)) {
         return {formatChange(ratioOf(job.trend.usualMs, slowdown->beforeMs)) + " since "
-                    + dateOf(job, slowdown->firstRun) + ": " + reasonLabel(slowdown->differences.reason),
+                    + dateOf(job, slowdown->firstRun) + ": " + reasonLabel(slowdown->differences),
                 doc::Mood::Hot};
     }
     if (job.trend.isLastRunSlow)
@@ -254,10 +253,12 @@ doc::Text HistoryWords::trendOf(const JobHistory& job)
     return {job.trend.slowdowns.empty() ? "steady" : "recovered"};
 }
 
-QString HistoryWords::reasonLabel(SlowdownReason reason)
+QString HistoryWords::reasonLabel(const Differences& found)
 {
+    if (found.reason == SlowdownReason::Unknown && found.newCause)
+        return found.newCause->label;
     constexpr std::array labels{"more data", "another plan", "a setting", "new skew", "the cluster", "reason unknown"};
-    return labels.at(static_cast<std::size_t>(reason));
+    return labels.at(static_cast<std::size_t>(found.reason));
 }
 
 QString HistoryWords::dateOf(const JobHistory& job, std::size_t run)

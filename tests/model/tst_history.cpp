@@ -124,6 +124,31 @@ private Q_SLOTS:
         }
     }
 
+    void aWeeklyPatternIsNoChangeAndHidesNone()
+    {
+        for (const double weekend : {0.35, 2.0}) {
+            const auto weekly = [=](int day) { return day % 7 >= 5 ? weekend : 1; };
+            QCOMPARE_GE(countSeries(28, 0.05, weekly, ""), 196);
+            for (int first = 14; first < 21; ++first) {
+                const auto step = [=](int day) { return weekly(day) * (day < first ? 1 : 1.5); };
+                QCOMPARE_GE(countSeries(28, 0.03, step, QString::number(first)), 180);
+            }
+        }
+    }
+
+    void busyHoursAreNoChange()
+    {
+        std::vector<RunPointer> runs;
+        for (int hour = 0; hour < 96; ++hour) {
+            const std::int64_t durationMs = (hour % 24 / 12 + 1) * (hour < 77 ? 60'000 : 90'000) + hour % 5 * 500;
+            runs.push_back(std::make_shared<RunSummary>(
+                RunSummary{{{}, {}, "job", {}, hour * TimeMs{3'600'000}, durationMs}, RunStatus::Finished}));
+        }
+        const Trend trend = trendOf(runs);
+        QCOMPARE(trend.slowdowns.size(), 1);
+        QCOMPARE(trend.slowdowns.front().firstRun, 77);
+    }
+
     void namesTheReason_data()
     {
         QTest::addColumn<QString>("usual");
@@ -166,7 +191,7 @@ private Q_SLOTS:
         const Slowdown& slowdown = job.trend.slowdowns.front();
         const QString summary = HistoryWords().summaryOf(job, slowdown);
         QVERIFY2(summary.startsWith("Slower since 2027-01-04: ") && summary.contains(words), qPrintable(summary));
-        QCOMPARE(HistoryWords::reasonLabel(slowdown.differences.reason), reason);
+        QCOMPARE(HistoryWords::reasonLabel(slowdown.differences), reason);
         const QString redacted = HistoryWords(Redactor()).summaryOf(job, slowdown);
         QVERIFY2(!redacted.contains("visits") && !redacted.contains("page"), qPrintable(redacted));
     }

@@ -10,6 +10,7 @@
 
 #include <QApplication>
 #include <QBoxLayout>
+#include <QHeaderView>
 #include <QKeyEvent>
 #include <QLineEdit>
 #include <QProgressBar>
@@ -26,24 +27,24 @@ std::vector<Column> jobColumns()
 {
     return {
         {"Job", "The applications of one name, without its dates and ids.", textColumn},
-        {"Runs", "How many there are."},
+        {"Runs", "The number of runs, failed ones included."},
         {"Failed", "The runs in which a Spark job failed."},
-        {"Last run", "Its status.", textColumn},
+        {"Last run", "The status of the latest run.", textColumn},
         {"Usual duration", "The median of the latest finished runs."},
         {"Trend", "The latest lasting change in duration.", textColumn},
         {"Idle cores", "Cores that were held and ran no task, over all runs."},
         {"Wasted in all",
          "For each run, the idle time or what its top finding cost, whichever is more. All of a failed run is wasted."},
-        {"Top finding", "Of the last run.", textColumn}};
+        {"Top finding", "The first warning of the latest run.", textColumn}};
 }
 
 std::vector<Column> runColumns()
 {
-    return {{"Started", "In UTC.", textColumn},
+    return {{"Started", "When the run began, in UTC.", textColumn},
             {"Status", "A run has failed if any of its Spark jobs did.", textColumn},
             {"Duration", "From the application's start to its end."},
             {"Input", "What all its stages read from files, tables and caches."},
-            {"Cores", "The most that it had at any moment."},
+            {"Cores", "The most cores that the run had at any moment."},
             {"Remark", "A slowdown, the top finding, or why the log cannot be read.", textColumn}};
 }
 
@@ -281,6 +282,10 @@ void HistoryPage::listJobs()
                                : QString());
     m_jobTable->setEmptyNote(m_history ? "No job matches." : "");
     refill(*m_jobTable, std::move(lines));
+    // A few jobs leave their room to the chart.
+    const int rowsHeight = m_jobTable->horizontalHeader()->sizeHint().height() + m_jobTable->verticalHeader()->length();
+    m_jobTable->setMaximumHeight(m_job ? rowsHeight + m_jobTable->horizontalScrollBar()->sizeHint().height()
+                                       : QWIDGETSIZE_MAX);
     showJob();
 }
 

@@ -160,7 +160,7 @@ void RunChart::paintSlowdowns(QPainter& painter, const Theme& theme) const
     for (std::size_t position = m_job->trend.slowdowns.size(); position-- > 0;) {
         const auto& slowdown = m_job->trend.slowdowns[position];
         const double x = columnOf(slowdown.firstRun).left();
-        const QString label = HistoryWords::reasonLabel(slowdown.differences.reason);
+        const QString label = HistoryWords::reasonLabel(slowdown.differences);
         const QSizeF size(textWidth(label, FontRole::SmallStrong) + 2, smallLineHeight);
         drawDashedVerticalLine(painter, x, top, plot.bottom(), theme.hot.text);
         const QRectF right({x + 5, top}, size);

@@ -136,6 +136,42 @@ public:
                 largest};
     }
 
+    /// Of the work that slowed down most among those whose joins put out far more rows from about the same input.
+    std::optional<Growth> joinGrowth() const
+    {
+        std::optional<Growth> largest;
+        double largestShare = notableShare;
+        for (const auto& [shape, now] : m_after.work) {
+            const Work* then = sameWorkIn(m_before, shape, now);
+            if (!then || then->joinedRows <= 0)
+                continue;
+            const double inputGrowth = std::max(growthOf(Growth{{}, then->read, now.read}), wholeInputGrowth());
+            const double share = shareOf(now.wallMs - then->wallMs);
+            if (ratioOf(now.joinedRows, then->joinedRows) >= 2 * std::max(1.0, inputGrowth) && share >= largestShare) {
+                largest = {{}, {0, then->joinedRows}, {0, now.joinedRows}};
+                largestShare = share;
+            }
+        }
+        return largest;
+    }
+
+    /// The cause whose time to win grew most, if that is half of the extra time and more than the whole run grew.
+    std::pair<std::optional<Cause>, std::int64_t> newCause() const
+    {
+        std::pair<std::optional<Cause>, std::int64_t> found;
+        std::int64_t largestMs = m_extraMs / 2;
+        const double runGrowth = ratioOf(m_after.listing.durationMs, m_before.listing.durationMs);
+        for (const auto& [cause, lostMs] : m_after.lostMsByCause) {
+            const auto then = std::ranges::find(m_before.lostMsByCause, cause, &std::pair<Cause, std::int64_t>::first);
+            const std::int64_t beforeMs = then == m_before.lostMsByCause.end() ? 0 : then->second;
+            if (lostMs - beforeMs > largestMs && lostMs > scaled(beforeMs, 1.5 * runGrowth)) {
+                found = {cause, lostMs};
+                largestMs = lostMs - beforeMs;
+            }
+        }
+        return found;
+    }
+
     /// Fewer cores cost time only where fewer tasks ran at once.
     double clusterShare() const
     {
@@ -180,6 +216,8 @@ public:
             growth && growthOf(*growth) > 1.02)
             plan.broadcastGrowth = growth;
         plan.unprunedTable = dataShare().first >= notableShare ? unprunedTable() : QString();
+        plan.lostCache =
+            m_after.cachedRddCount < m_before.cachedRddCount && shareOf(m_after.busyMs - m_before.busyMs) >= mainShare;
         plan.addedOperators = operatorsOnlyIn(m_after, m_before);
         plan.droppedOperators = operatorsOnlyIn(m_before, m_after);
 
@@ -190,8 +228,8 @@ public:
         const bool isInEveryRun = std::ranges::all_of(
             laterRuns, [&](const RunPointer& run) { return !run->wasRead() || run->work.contains(longestShape); });
         const bool isEvident = isInEveryRun || !plan.addedOperators.isEmpty();
-        const bool hasChanged =
-            plan.lostBroadcast || !plan.unprunedTable.isEmpty() || (hasNewWork && isEvident && !isMoreOfTheSame);
+        const bool hasChanged = plan.lostBroadcast || plan.lostCache || !plan.unprunedTable.isEmpty()
+            || (hasNewWork && isEvident && !isMoreOfTheSame);
         return hasChanged ? std::optional(plan) : std::nullopt;
     }
 
@@ -297,7 +335,7 @@ private:
 
 bool namesNothing(const Differences::Plan& plan)
 {
-    return !plan.lostBroadcast && plan.unprunedTable.isEmpty() && plan.addedOperators.isEmpty()
+    return !plan.lostBroadcast && !plan.lostCache && plan.unprunedTable.isEmpty() && plan.addedOperators.isEmpty()
         && plan.droppedOperators.isEmpty();
 }
 
@@ -318,7 +356,7 @@ SlowdownReason chooseReason(Differences& found, double clusterShare, double data
         return putFirst(found.settings, planKeys()) ? Settings : Plan;
     if (found.hasNewSkew)
         return putFirst(found.settings, skewKeys()) ? Settings : Skew;
-    if (found.input && dataShare >= mainShare)
+    if (found.joinedRows || (found.input && dataShare >= mainShare))
         return Data;
     if (found.hasFewerCores && clusterShare >= dataShare)
         return Cluster;
@@ -342,6 +380,8 @@ Differences differencesBetween(std::span<const RunPointer> before, std::span<con
         found.input = pair.inputGrowth();
         found.stageRows = found.input ? std::nullopt : grownWork;
     }
+    found.joinedRows = pair.joinGrowth();
+    std::tie(found.newCause, found.newCauseMs) = pair.newCause();
     found.plan = pair.planChange(after);
     found.settings = settingsThatChanged(before, after);
     found.hasNewSkew = pair.skewShare() >= (found.input ? mainShare : 0.4);

@@ -21,6 +21,7 @@ struct Differences {
         std::optional<RunSummary::Join> lostBroadcast; ///< with the table that it broadcast, and its operator now
         std::optional<Growth> broadcastGrowth;
         QString unprunedTable;
+        bool lostCache = false;
         QStringList addedOperators;
         QStringList droppedOperators;
         QString newStage; ///< the title of the longest
@@ -37,12 +38,16 @@ struct Differences {
     RunPointer after;
 
     std::optional<Growth> input;
-    std::optional<Growth> stageRows; ///< where stages read more though the input has not grown, as after a join
+    std::optional<Growth> stageRows;  ///< where stages read more though the input has not grown, as after a join
+    std::optional<Growth> joinedRows; ///< where a join puts out more from the same rows
     std::optional<Plan> plan;
     std::vector<ChangedSetting> settings; ///< those that can change the speed, the likeliest first
     bool hasNewSkew = false;
     bool hasFewerCores = false;
     bool hasSlowMachine = false;
+    /// What the diagnosis finds in the slower runs, and found far less of before. It may go with any reason.
+    std::optional<Cause> newCause;
+    std::int64_t newCauseMs = 0;
 
     /// The work that slowed down most. No title where most of the extra time was spent outside tasks.
     std::optional<QString> slowerStage;

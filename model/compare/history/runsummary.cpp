@@ -69,6 +69,9 @@ void describeWork(RunSummary& run, RunSummary::Work& work, const StageProfile& s
             work.operatorNames += name;
         if (kind == ShuffleJoin || kind == BroadcastJoin)
             work.joins.push_back(joinAt(reader, node, name));
+        if (name.contains("Join") || name.contains("Cartesian"))
+            work.joinedRows = std::max(
+                work.joinedRows, reader.metric(node, "number of output rows", stage.stage->accumulables).value_or(0));
         const QString tableName = kind == Scan ? tableOf(reader, node) : QString();
         if (tableName.isEmpty())
             continue;
@@ -89,6 +92,7 @@ void addWork(RunSummary& run, const Profile& profile)
     const Schedule& schedule = profile.analysis->schedule;
     std::unordered_map<std::uint64_t, Shape> shapes;
     std::int64_t worstSkewMs = 0;
+    std::set<int> cachedRdds;
     for (const auto& stage : profile.stages) {
         const StageActivity& activity = *schedule.findStage(stage->stage->key);
         const Volume input = volumeOf(*stage->stage, Metric::InputBytes, Metric::InputRecords);
@@ -100,6 +104,10 @@ void addWork(RunSummary& run, const Profile& profile)
         if (activity.wallMs > shape.longestMs)
             std::tie(shape.longest, shape.longestMs) = std::pair(stage.get(), activity.wallMs);
         addUp(run.input, input);
+        for (const RddInfo& rdd : stage->stage->rdds) {
+            if (rdd.isPersisted())
+                cachedRdds.insert(rdd.id);
+        }
         run.busyMs += activity.wallMs;
         run.taskMs = sumOfKnown(run.taskMs, activity.taskMs);
 
@@ -109,6 +117,8 @@ void addWork(RunSummary& run, const Profile& profile)
         if (skewMs > worstSkewMs)
             std::tie(worstSkewMs, run.skewedStage) = std::pair(skewMs, stage->label.title);
     }
+
+    run.cachedRddCount = static_cast<int>(cachedRdds.size());
 
     std::vector<std::pair<std::int64_t, std::uint64_t>> longestFirst;
     longestFirst.reserve(shapes.size());
@@ -128,6 +138,12 @@ void addFindings(RunSummary& run, const Profile& profile)
     for (const Finding& finding : profile.findings) {
         if (finding.level == Level::Executor)
             run.slowMachineMs = std::max(run.slowMachineMs, finding.recoverableMs);
+        if (finding.recoverableMs <= 0)
+            continue;
+        auto& all = run.lostMsByCause;
+        const auto known = std::ranges::find(all, finding.cause, &std::pair<Cause, std::int64_t>::first);
+        std::int64_t& lostMs = (known == all.end() ? all.emplace_back(finding.cause, 0) : *known).second;
+        lostMs = sumOfKnown(lostMs, finding.recoverableMs);
     }
     if (const Finding* first = profile.leadFinding(); first && first->severity != Severity::Info)
         run.topFinding = {first->cause, first->severity, first->recoverableMs, headlineOf(profile, *first)};

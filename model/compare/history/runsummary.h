@@ -32,6 +32,7 @@ struct RunSummary {
         QString title;
         QStringList operatorNames;
         std::vector<Join> joins;
+        std::int64_t joinedRows = 0; ///< the most that one of its joins put out, in its longest stage
     };
     struct Table {
         QString name;
@@ -51,6 +52,7 @@ struct RunSummary {
 
     Volume input;
     int stageCount = 0;
+    int cachedRddCount = 0;
     int cores = unknown;     ///< the most at any moment
     std::int64_t busyMs = 0; ///< the time in which any task ran
     std::int64_t taskMs = 0; ///< from launch to finish, summed
@@ -60,6 +62,8 @@ struct RunSummary {
     std::int64_t idleCoreMs = unknown;
     std::int64_t wastedCoreMs = unknown;  ///< the idle time, or what the top finding cost if that is more
     std::optional<TopFinding> topFinding; ///< a warning or worse
+    /// The time to win of each cause that was found, in the order of the findings.
+    std::vector<std::pair<Cause, std::int64_t>> lostMsByCause;
 
     std::map<std::uint64_t, Work> work; ///< by StageLabel::shape
     std::map<QString, Table> tables;    ///< by name without digits, since names can hold dates

@@ -1,6 +1,8 @@
 #include "model/compare/history/trend.h"
 
 #include <cmath>
+#include <map>
+#include <numeric>
 
 namespace skewscope {
 namespace {
@@ -12,6 +14,8 @@ constexpr std::int64_t leastRiseMs = 1000;
 constexpr int levelRuns = 10;   ///< that a level is measured on
 constexpr int contextRuns = 15; ///< on either side, for the noise and the slope
 constexpr int comparedRuns = 3;
+constexpr std::int64_t hourMs = 3'600'000;
+constexpr std::int64_t dayMs = 24 * hourMs;
 
 double quantileOf(std::vector<double> values, double share)
 {
@@ -21,6 +25,47 @@ double quantileOf(std::vector<double> values, double share)
     const double place = share * static_cast<double>(values.size() - 1);
     const auto below = static_cast<std::size_t>(place);
     return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], place - std::floor(place));
+}
+
+/// How far each value usually lies above the others of its day or week, such as on Sundays. Zero where the same slot
+/// of several periods does not agree, and where the series is shorter than two periods.
+std::vector<double> patternOf(const std::vector<double>& values, const std::vector<TimeMs>& startsMs,
+                              std::int64_t slotMs, std::int64_t periodMs)
+{
+    constexpr std::ptrdiff_t mostSampled = 40;
+    const double leastOffset = std::log(1.07);
+    std::vector<double> offsets(values.size());
+    if (values.empty() || startsMs.back() - startsMs.front() + 3 * slotMs / 2 < 2 * periodMs)
+        return offsets;
+    const auto slotOf = [&](std::size_t at) {
+        return (startsMs[at] - startsMs.front() + slotMs / 2) % periodMs / slotMs;
+    };
+    std::map<std::int64_t, std::vector<double>> deviations;
+    for (std::size_t at = 0; at < values.size(); ++at) {
+        const TimeMs fromMs = std::clamp(startsMs[at] - periodMs / slotMs / 2 * slotMs, startsMs.front(),
+                                         startsMs.back() + slotMs - periodMs)
+            - slotMs / 2;
+        const auto first = std::ranges::lower_bound(startsMs, fromMs) - startsMs.begin();
+        const auto end = std::ranges::upper_bound(startsMs, fromMs + periodMs) - startsMs.begin();
+        std::vector<double> around;
+        for (auto other = first; other < end; other += (end - first) / mostSampled + 1)
+            around.push_back(values[static_cast<std::size_t>(other)]);
+        // Most days of a week are alike. Half of a day's hours can be busy, which leaves no steady median.
+        const double level = periodMs > dayMs
+            ? quantileOf(around, 0.5)
+            : std::reduce(around.begin(), around.end()) / static_cast<double>(around.size());
+        deviations[slotOf(at)].push_back(values[at] - level);
+    }
+    std::map<std::int64_t, double> offsetOfSlot;
+    for (const auto& [slot, all] : deviations) {
+        const double doubt = all.size() < 4 ? 0 : 0.25;
+        const double offset = quantileOf(all, 0.5);
+        const double least = offset > 0 ? quantileOf(all, doubt) : -quantileOf(all, 1 - doubt);
+        offsetOfSlot[slot] = all.size() >= 2 && least >= std::max(leastOffset, 0.6 * std::abs(offset)) ? offset : 0;
+    }
+    for (std::size_t at = 0; at < values.size(); ++at)
+        offsets[at] = offsetOfSlot[slotOf(at)];
+    return offsets;
 }
 
 /// A lasting change of level, up or down, at a position in the series.
@@ -46,6 +91,7 @@ public:
                 m_values.push_back(std::log(static_cast<double>(runs[position]->listing.durationMs)));
             }
         }
+        takeOutPatterns();
     }
 
     Trend trend() const
@@ -81,12 +127,42 @@ private:
     int size() const { return static_cast<int>(m_values.size()); }
     static std::int64_t toMs(double value) { return std::llround(std::exp(value)); }
 
+    void takeOutPatterns()
+    {
+        std::vector<TimeMs> startsMs;
+        for (const RunPointer& run : m_runs)
+            startsMs.push_back(run->listing.startMs);
+        m_isUsualTime.resize(m_runs.size(), true);
+        const auto takeOut = [&](std::int64_t slotMs, std::int64_t periodMs) {
+            const std::vector<double> offsets = patternOf(m_values, startsMs, slotMs, periodMs);
+            for (std::size_t at = 0; at < offsets.size(); ++at) {
+                m_values[at] -= offsets[at];
+                m_isUsualTime[at] = m_isUsualTime[at] && std::abs(offsets[at]) < leastExplainedRise;
+            }
+        };
+        if (size() < 2 || !std::ranges::is_sorted(startsMs))
+            return;
+        const bool runsDaily = (startsMs.back() - startsMs.front()) / (size() - 1) >= 16 * hourMs;
+        if (!runsDaily)
+            takeOut(hourMs, dayMs);
+        takeOut(runsDaily ? dayMs : hourMs, 7 * dayMs);
+    }
+
     double median(int from, int to) const
     {
         return quantileOf({m_values.begin() + from, m_values.begin() + std::min(to, size())}, 0.5);
     }
 
-    std::span<const RunPointer> runs(int from, int to) const { return {m_runs.begin() + from, m_runs.begin() + to}; }
+    /// A Monday reads more than a Sunday every week, so runs at unusual times are left out where there are others.
+    std::vector<RunPointer> runs(int from, int to) const
+    {
+        std::vector<RunPointer> usual;
+        for (int at = from; at < to; ++at) {
+            if (m_isUsualTime[at])
+                usual.push_back(m_runs[at]);
+        }
+        return usual.empty() ? std::vector(m_runs.begin() + from, m_runs.begin() + to) : usual;
+    }
 
     /// The standard deviation, from the differences between neighbours, which steps and single slow runs hardly move.
     double noiseAround(int at, double slope = 0) const
@@ -292,7 +368,8 @@ private:
 
     std::vector<std::size_t> m_positions; ///< among all runs
     std::vector<RunPointer> m_runs;
-    std::vector<double> m_values;
+    std::vector<double> m_values; ///< without the daily and weekly pattern
+    std::vector<bool> m_isUsualTime;
 };
 
 } // namespace

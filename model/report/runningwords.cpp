@@ -40,6 +40,8 @@ QString reasonForRange(const Profile& profile, const StageTimeLeft& left)
 {
     if (!left.range)
         return "None of its tasks has finished or shown progress yet.";
+    if (left.earlierStage)
+        return "That goes by stage " + formatStageKey(*left.earlierStage) + ", which did the same work.";
     if (left.hasHotPartitionAhead)
         return "Its unfinished tasks have far more rows to read than the finished ones had.";
     if (!left.straggler)
@@ -53,7 +55,8 @@ QString reasonForRange(const Profile& profile, const StageTimeLeft& left)
     if (isKnown(rowsRead) && ratioOf(rowsRead, rows) < 0.97)
         return task + " has read " + formatPercent(ratioOf(rowsRead, rows)) + " of its " + formatShortCount(rows)
             + " rows.";
-    return task + " has about " + formatShortCount(rows) + " rows to work through.";
+    return task + " has about " + formatShortCount(rows)
+        + " rows to work through. The range assumes that a row takes as long as in the other tasks.";
 }
 
 QString activityInWords(const ThreadActivity& activity)
@@ -140,8 +143,15 @@ QString timeLeftOfQuery(const TimeLeft& left, std::int64_t queryId)
     const QString id = QString::number(queryId);
     if (!tellsTime(query->range))
         return "The time left for query " + id + " is unknown.";
-    return "Query " + id + " has " + rangeInWords(*query->range) + " left"
-        + (query->hasLaterStages ? ", and then stages that have not begun." : ".");
+    const QString opening = "Query " + id + " has " + rangeInWords(*query->range) + " left";
+    if (!query->hasLaterStages)
+        return opening + '.';
+    if (isKnown(query->earlierQueryId))
+        return opening + ", if its later stages take as long as in query " + QString::number(query->earlierQueryId)
+            + '.';
+    return opening
+        + (isKnown(query->range->mostMs) ? ", since its later stages only merge a small result."
+                                         : ", and then stages that have not begun.");
 }
 
 QString timeLeftOfRun(const Profile& profile, const TimeLeft& left)

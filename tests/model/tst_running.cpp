@@ -7,6 +7,7 @@
 #include "tests/support/openedsource.h"
 #include "tests/support/recordedserver.h"
 #include "tests/support/suite.h"
+#include "tests/support/syntheticrun.h"
 
 #include <QJsonDocument>
 #include <QTest>
@@ -29,6 +30,40 @@ class RunningTest : public QObject {
             text += line;
         }
         return makeProfile(*LogFolder().load(text));
+    }
+
+    /// 16 tasks on four slots. A row takes 10 ms. The first task has 3,000 rows and shows no progress.
+    static std::shared_ptr<const Application> skewedStageAt(std::int64_t elapsedMs)
+    {
+        SyntheticRun run({.executors = 1});
+        const StageKey writer = run.addStage({.tasks = 4});
+        ApplicationBuilder& builder = run.builder();
+        builder.stage(writer).totals[Metric::ShuffleWriteRecords] = 4500;
+        const TimeMs startMs = builder.nowMs();
+        MetricValues metrics;
+        metrics[Metric::ShuffleReadRecords] = 100;
+        metrics[Metric::CpuTime] = 10'000'000;
+        builder.putTask({1}, {.taskId = 10, .index = 0, .launchMs = startMs, .executorId = "1"});
+        for (std::int64_t peer = 0; peer < 15; ++peer) {
+            const TimeMs launchMs = startMs + peer / 3 * 1100;
+            metrics[Metric::RunTime] = 1030 + peer % 3 * 10;
+            builder.putTask({1},
+                            {.taskId = 11 + peer,
+                             .index = 1 + peer,
+                             .launchMs = launchMs,
+                             .finishMs = launchMs + 1090,
+                             .executorId = "1",
+                             .state = {TaskStatus::Success},
+                             .metrics = &metrics});
+        }
+        Stage& stage = builder.stage({1});
+        stage.status = StageStatus::Active;
+        stage.parentIds = {writer.id};
+        stage.submittedMs = startMs;
+        stage.numTasks = 16;
+        stage.numCompleteTasks = 15;
+        run.advance(elapsedMs);
+        return run.publish();
     }
 
 private Q_SLOTS:
@@ -56,9 +91,42 @@ private Q_SLOTS:
         const std::int64_t trueMs = ended.completedMs - running->application->nowMs;
         QVERIFY2(range.leastMs <= trueMs && trueMs <= range.mostMs && words.contains(reason),
                  qPrintable(words + ' ' + QString::number(trueMs)));
-        // The hot task's peers are too short to give it a lower bound.
-        QVERIFY(reason.isEmpty() ? range.mostMs <= 2 * range.leastMs : range.mostMs <= 2 * trueMs);
+        // The hot task's peers are too short to give its pace well.
+        QCOMPARE_LE(range.mostMs, (reason.isEmpty() ? 2 : 5) * range.leastMs);
         QCOMPARE(left.queries.at(0).range->mostMs, range.mostMs);
+    }
+
+    void peersThatAgreeGiveAHotTaskANarrowRange()
+    {
+        for (const std::int64_t nowMs : {15'000, 20'000, 25'000}) {
+            const auto profile = makeProfile(skewedStageAt(nowMs));
+            const TimeRange range = timeLeftOf(*profile->analysis).stages.at(0).range.value();
+            QVERIFY(range.leastMs <= 30'040 - nowMs && 30'040 - nowMs <= range.mostMs);
+            QCOMPARE_LE(range.mostMs, 2 * range.leastMs);
+        }
+        QCOMPARE(timeLeftOf(*makeProfile(skewedStageAt(35'000))->analysis).stages.at(0).range->mostMs, unknown);
+    }
+
+    void thePlanOrARepeatTellsTheLaterStages()
+    {
+        const QString fixture = "needless/each-key.zstd";
+        const auto whole = makeProfile(loadLog(fixturePath(fixture)));
+        std::vector<const Stage*> mappers;
+        for (const auto& stage : whole->application->stages) {
+            if (stage->totals[Metric::ShuffleWriteBytes] > 0 && stage->numTasks > 1)
+                mappers.push_back(stage.get());
+        }
+        for (const auto& [stage, words] : {std::pair(mappers.front(), "only merge a small result"),
+                                           std::pair(mappers.at(10), "take as long as in query")}) {
+            const auto running = cutAfter(fixture, stage->key, 1);
+            const TimeLeft left = timeLeftOf(*running->analysis);
+            const QString told = timeLeftOfQuery(left, stage->queryId);
+            QVERIFY2(told.contains(words), qPrintable(told));
+            QCOMPARE_GE(left.queries.at(0).range->mostMs,
+                        whole->application->findQuery(stage->queryId)->endMs - running->application->nowMs);
+        }
+        const auto starting = cutAfter(fixture, mappers.at(10)->key, 0);
+        QCOMPARE(timeLeftOf(*starting->analysis).stages.at(0).earlierStage.value(), mappers.at(9)->key);
     }
 
     void whatIsNotKnownIsSaid()

@@ -155,9 +155,11 @@ def table_row(name: str, reports: list[Any]) -> str:
             if shown["stageId"] == stage["stageId"] and duration / 10 <= left <= duration / 2:
                 readings.append((shown["leastMs"] or 0, left, shown["mostMs"] or float("inf")))
     inside = sum(least <= left <= most < float("inf") for least, left, most in readings)
-    widest = max(most / max(least, 1) for least, _, most in readings)
+    widths = [most / max(least, 1) for least, _, most in readings]
+    narrow = sum(width <= 2 for width in widths)
     first = "{:.0f} to {:.0f} s | {:.0f} s".format(*(readings[0][i] / 1000 for i in (0, 2, 1)))
-    return f"| {name} | {duration / 1000:.0f} s | {first} | {inside} of {len(readings)} | {widest:.1f} |"
+    counts = f"{inside} of {len(readings)} | {narrow} of {len(readings)}"
+    return f"| {name} | {duration / 1000:.0f} s | {first} | {counts} | {max(widths):.1f} |"
 
 
 def score(program: str, folder: Path) -> None:

@@ -18,8 +18,9 @@ struct TimeRange {
 struct StageTimeLeft {
     StageKey stage;
     std::int64_t queryId = unknown;
-    std::optional<TimeRange> range; ///< nothing while no task has finished or shown progress
-    std::int64_t waitingTasks = 0;  ///< not launched yet
+    std::optional<TimeRange> range;       ///< nothing while no task has finished or shown progress
+    std::int64_t waitingTasks = 0;        ///< not launched yet
+    std::optional<StageKey> earlierStage; ///< one that did the same work, where the range comes from its duration
 
     /// The task that will end last, where it is a straggler.
     struct Straggler {
@@ -33,8 +34,9 @@ struct StageTimeLeft {
 
 struct QueryTimeLeft {
     std::int64_t queryId = unknown;
-    std::optional<TimeRange> range; ///< open at its top where stages follow
-    bool hasLaterStages = false;    ///< which have not begun, so nothing tells their time
+    std::optional<TimeRange> range;        ///< open at its top where nothing tells the time of later stages
+    bool hasLaterStages = false;           ///< which have not begun
+    std::int64_t earlierQueryId = unknown; ///< an earlier run of this query, where that tells their time
 };
 
 /// As of Application::nowMs. docs/live.md has the method.

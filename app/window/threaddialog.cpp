@@ -4,6 +4,7 @@
 #include "app/window/mainwindow.h"
 #include "app/window/sourcenames.h"
 #include "app/window/topbar.h"
+#include "model/diagnosis/profile.h"
 #include "model/report/runningwords.h"
 #include "widgets/controls/label.h"
 #include "widgets/controls/parts.h"
@@ -18,13 +19,28 @@
 namespace skewscope {
 namespace {
 
-std::optional<Row> runningTaskToAskAbout(const ViewState& state)
+/// The one on screen, else the one that has run longest. Null where none runs.
+const Stage* runningStageToAskAbout(const ViewState& state)
 {
-    const auto shown = state.stage();
-    if (!shown || !shown->stage->isRunning())
-        return std::nullopt;
-    const TaskTable& tasks = shown->stage->tasks;
-    const auto rankOf = [&](Row row) { return std::pair(state.selection().contains(row), -tasks.launchMs[row]); };
+    if (const auto shown = state.stage(); shown && shown->stage->isRunning())
+        return shown->stage.get();
+    const Stage* oldest = nullptr;
+    if (!state.profile())
+        return oldest;
+    for (const auto& stage : state.profile()->application->stages) {
+        if (stage->isRunning() && stage->tasks.size() > 0 && (!oldest || stage->submittedMs < oldest->submittedMs))
+            oldest = stage.get();
+    }
+    return oldest;
+}
+
+/// A selected one, else the one that has run longest.
+std::optional<Row> runningTaskToAskAbout(const ViewState& state, const Stage& stage)
+{
+    const TaskTable& tasks = stage.tasks;
+    const auto rankOf = [&](Row row) {
+        return std::pair(state.stageKey() == stage.key && state.selection().contains(row), -tasks.launchMs[row]);
+    };
     std::optional<Row> best;
     for (Row row = 0; row < tasks.size(); ++row) {
         if (tasks.status(row) == TaskStatus::Running && (!best || rankOf(row) > rankOf(*best)))
@@ -99,22 +115,24 @@ void addThreadDumpCommand(MainWindow& window, Commands& commands)
     const ViewState& state = session.state();
     QAction* action =
         commands.add("What is it doing? Dump a running task's thread", Qt::Key_I, Commands::Needs::Nothing, [&] {
-            if (const std::optional<Row> row = runningTaskToAskAbout(state); row && !session.awaitsFilter())
-                (new ThreadDialog(session, *state.stageKey(), state.stage()->stage->tasks.taskId[*row], &window))
-                    ->open();
+            const Stage* stage = session.awaitsFilter() ? nullptr : runningStageToAskAbout(state);
+            if (const std::optional<Row> row = stage ? runningTaskToAskAbout(state, *stage) : std::nullopt)
+                (new ThreadDialog(session, stage->key, stage->tasks.taskId[*row], &window))->open();
         });
     action->setIconText("What is it doing?");
     window.topBar().addButton(action);
     const auto update = [&, action] {
         action->setVisible(session.contact().offersThreadDumps);
-        action->setEnabled(action->isVisible() && state.stage() && state.stage()->stage->isRunning());
+        action->setEnabled(action->isVisible() && runningStageToAskAbout(state));
     };
     QObject::connect(&session, &Session::contactChanged, action, update);
     QObject::connect(&state, &ViewState::changed, action, update);
     update();
 
     const auto offer = [&state, action](QMenu* menu) {
-        if (const std::optional<Row> row = action->isEnabled() ? runningTaskToAskAbout(state) : std::nullopt)
+        if (!action->isEnabled() || !state.stage() || !state.stage()->stage->isRunning())
+            return;
+        if (const std::optional<Row> row = runningTaskToAskAbout(state, *state.stage()->stage))
             menu->addAction(QString("What is task %1 doing?\tI").arg(state.stage()->stage->tasks.index[*row]), action,
                             &QAction::trigger);
     };

@@ -261,10 +261,7 @@ QString streamSummary(const StreamFacts& facts)
         text += " The trigger is " + formatDuration(facts.triggerMs) + ", and "
             + (late == 0 ? QString("no batch") : formatCount(late) + " of them") + " took longer.";
     }
-    return sentences({text,
-                      facts.hasProgress
-                          ? ""
-                          : "The source has no progress events, so these are the times of the batches' queries."});
+    return sentences({text, facts.hasProgress ? "" : "Only an event log with progress events has their phases."});
 }
 
 } // namespace skewscope

@@ -41,7 +41,7 @@ QString reasonForRange(const Profile& profile, const StageTimeLeft& left)
     if (!left.range)
         return "None of its tasks has finished or shown progress yet.";
     if (left.earlierStage)
-        return "That goes by stage " + formatStageKey(*left.earlierStage) + ", which did the same work.";
+        return "The range comes from stage " + formatStageKey(*left.earlierStage) + ", which did the same work.";
     if (left.hasHotPartitionAhead)
         return "Its unfinished tasks have far more rows to read than the finished ones had.";
     if (!left.straggler)
@@ -56,13 +56,13 @@ QString reasonForRange(const Profile& profile, const StageTimeLeft& left)
         return task + " has read " + formatPercent(ratioOf(rowsRead, rows)) + " of its " + formatShortCount(rows)
             + " rows.";
     return task + " has about " + formatShortCount(rows)
-        + " rows to work through. The range assumes that a row takes as long as in the other tasks.";
+        + " rows to work through, and the range assumes the other tasks' time for each row.";
 }
 
 QString activityInWords(const ThreadActivity& activity)
 {
     constexpr std::array words{"in Spark's own code",
-                               "in Python: the JVM waited for your Python code",
+                               "waiting for your Python code",
                                "waiting on a socket",
                                "in a database's driver",
                                "reading from or writing to storage",
@@ -79,7 +79,8 @@ QString activityInWords(const ThreadActivity& activity)
                                "computing a window",
                                "writing a shuffle",
                                "reading a file",
-                               "writing a file"};
+                               "writing a file",
+                               "computing the query's expressions"};
     const QString what = words.at(static_cast<std::size_t>(activity.kind));
     if (activity.userFrame.empty())
         return what;
@@ -106,11 +107,14 @@ QString readingOf(const Application& application, const std::vector<const Thread
                 task = QString("Task %1 (TID %2)").arg(stage->tasks.index[row]).arg(id);
         });
     }
+    const QString subject = task + " of stage " + formatStageKey(last.stage) + " was ";
+    if (counts.size() == 1)
+        return subject + counts.front().first
+            + (dumps.size() == 1 ? "." : ", in all " + formatCounted(std::ssize(dumps), "thread dump") + '.');
     QStringList parts;
     for (const auto& [words, count] : counts) {
-        parts += parts.isEmpty() ? QString("In %1 of %2, %3 of stage %4 was %5.")
-                                       .arg(formatCount(count), formatCounted(std::ssize(dumps), "thread dump"),
-                                            task.front().toLower() + task.mid(1), formatStageKey(last.stage), words)
+        parts += parts.isEmpty() ? subject + words + ", in " + formatCount(count) + " of "
+                + formatCounted(std::ssize(dumps), "thread dump") + '.'
                                  : QString("In %1 it was %2.").arg(formatCount(count), words);
     }
     return sentences(parts.mid(0, 4));
@@ -128,11 +132,15 @@ QString timeLeftOfStage(const Profile& profile, const TimeLeft& left, StageKey k
     const StageTimeLeft* stage = left.findStage(key);
     if (!stage)
         return {};
-    const QString name = "tage " + formatStageKey(key);
-    const bool isTold = tellsTime(stage->range);
-    return sentences({isTold ? 'S' + name + " has " + rangeInWords(*stage->range) + " left."
-                             : "The time left for s" + name + " is unknown.",
-                      reasonForRange(profile, *stage), isTold ? timeLeftOfQuery(left, stage->queryId) : QString()});
+    const QString name = formatStageKey(key);
+    const QString reason = reasonForRange(profile, *stage);
+    if (!tellsTime(stage->range))
+        return sentences({"The time left for stage " + name + " is unknown.", reason});
+    const QString time = rangeInWords(*stage->range) + " left.";
+    if (const QueryTimeLeft* query = left.findQuery(stage->queryId);
+        query && !query->hasLaterStages && query->range == stage->range)
+        return sentences({"Stage " + name + " and query " + QString::number(query->queryId) + " have " + time, reason});
+    return sentences({"Stage " + name + " has " + time, reason, timeLeftOfQuery(left, stage->queryId)});
 }
 
 QString timeLeftOfQuery(const TimeLeft& left, std::int64_t queryId)

@@ -109,7 +109,7 @@ private Q_SLOTS:
 
     void thePlanOrARepeatTellsTheLaterStages()
     {
-        const QString fixture = "needless/each-key.zstd";
+        const QString fixture = "needless/each-depot.zstd";
         const auto whole = makeProfile(loadLog(fixturePath(fixture)));
         std::vector<const Stage*> mappers;
         for (const auto& stage : whole->application->stages) {
@@ -205,6 +205,7 @@ private Q_SLOTS:
             {"java.util.regex.Pattern$Loop.match(Pattern.java:4894)\n" + user, Regex},
             {"java.lang.Thread.sleep(Native Method)\n" + user, Sleep},
             {"org.apache.spark.scheduler.Task.run(Task.scala:141)\n", Unknown},
+            {"org.apache.spark.sql.catalyst.expressions.GeneratedClass$Stage1.next(Unknown Source)\n", Expressions},
             {"", Unknown}};
         for (const auto& [frames, kind] : stacks)
             QVERIFY2(activityOf(frames, "RUNNABLE").kind == kind, frames.c_str());

@@ -324,6 +324,15 @@ private Q_SLOTS:
                      "Write epoch " + QString::number(query->id));
     }
 
+    void overRestABatchsFirstQueryHoldsItsOthers()
+    {
+        rest::Recorder recorder;
+        for (const std::int64_t id : {0, 1, 2, 3, 1})
+            recorder.putQuery({.id = id, .description = "s\nid = a\nrunId = b\nbatch = " + std::to_string(id / 2)});
+        for (const auto application = recorder.publish({}); const auto& query : application->queries)
+            QCOMPARE(query->rootId, query->id / 2 * 2);
+    }
+
     void aFollowedDriverTakesBoundedMemory()
     {
         rest::Recorder recorder;

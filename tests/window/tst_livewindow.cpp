@@ -82,10 +82,9 @@ private Q_SLOTS:
         };
         rig.click("Look again");
         QTRY_VERIFY_WITH_TIMEOUT(rig.find<QLabel>("Status")->text().contains("last dump"), patienceMs);
-        const QString reading =
-            QString("In 3 of 3 thread dumps, task 42 (TID %1) of stage 17 was waiting on a socket").arg(taskId);
+        const QString reading = QString("Task 42 (TID %1) of stage 17 was waiting on a socket").arg(taskId);
         QCOMPARE(rig.find<QLabel>("Reading")->text(),
-                 reading + ", called by com.acme.Geocoder.lookUp(Geocoder.scala:31).");
+                 reading + ", called by com.acme.Geocoder.lookUp(Geocoder.scala:31), in all 3 thread dumps.");
 
         const QString capture = rig.session().contact().captureFile;
         QVERIFY(runProgram({"report", capture, "--format", "markdown"}).output.contains("Geocoder"));

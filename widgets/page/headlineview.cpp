@@ -16,7 +16,12 @@ namespace {
 
 constexpr qsizetype maxHeadlineLines = 2;
 constexpr int subtitleHeight = 22;
-constexpr int timeLeftHeight = 26;
+
+double timeLeftHeight(const QString& words, double width)
+{
+    const qsizetype lines = std::min<qsizetype>(3, wrapLines(words, FontRole::Body, width - 16).size());
+    return words.isEmpty() ? 0 : 10 + lineHeight(FontRole::Body) * static_cast<double>(lines);
+}
 
 /// A headline that is too long keeps its first sentence in large type, and has the others in a paragraph below.
 struct HeadlineParts {
@@ -176,9 +181,9 @@ void HeadlineView::paint(QPainter& painter, const Canvas& canvas)
     }
     drawPart(words().subtitle, canvas.theme.mutedText);
     if (!words().timeLeft.isEmpty()) {
-        const QRectF band = takeTop(rest, timeLeftHeight).adjusted(0, 2, 0, 0);
+        const QRectF band = takeTop(rest, timeLeftHeight(words().timeLeft, rest.width())).adjusted(0, 2, 0, 0);
         fillRounded(painter, band, 5, canvas.theme.accent.tint);
-        drawText(painter, band.adjusted(8, 0, -8, 0), words().timeLeft, {FontRole::Body, canvas.theme.text});
+        drawParagraph(painter, band.adjusted(8, 4, -8, 0), words().timeLeft, {FontRole::Body, canvas.theme.text});
     }
 }
 
@@ -186,7 +191,7 @@ int HeadlineView::naturalHeight(int width) const
 {
     const HeadlineParts parts(words().headline, width);
     return qRound(parts.leadHeight + parts.restHeight) + subtitleHeight
-        + (words().timeLeft.isEmpty() ? 0 : timeLeftHeight);
+        + qRound(timeLeftHeight(words().timeLeft, width));
 }
 
 QString HeadlineView::text() const

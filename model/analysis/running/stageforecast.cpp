@@ -12,8 +12,8 @@
 namespace skewscope {
 namespace {
 
-/// What even an empty task takes for each shuffle that it reads.
-constexpr double taskOverheadMs = 40;
+/// The run time of a task with no rows, on a quick machine and on a busy one.
+constexpr Bounds emptyTaskMs{20, 100};
 constexpr double stragglerRatio = 2;
 
 /// How old a running task's counters can be.
@@ -81,8 +81,9 @@ StageForecast::StageForecast(const Analysis& analysis, const StageAnalysis& fact
     , m_outcome{facts.stage->key, facts.stage->queryId}
 {
     sortTasks();
-    m_outcome.waitingTasks =
-        std::max<std::int64_t>(0, facts.stage->numTasks - facts.stage->numCompleteTasks - std::ssize(m_running));
+    // Over REST, the list of tasks can be newer than the stage's count.
+    const auto finished = std::max<std::int64_t>(facts.stage->numCompleteTasks, std::ssize(m_finished));
+    m_outcome.waitingTasks = std::max<std::int64_t>(0, facts.stage->numTasks - finished - std::ssize(m_running));
     countUnreadRows(analysis);
     m_sorts = facts.plan.plan
         && isKnown(findOperator({*facts.plan.plan, analysis.application->text}, facts.plan.nodes, OperatorKind::Sort));
@@ -220,7 +221,7 @@ void StageForecast::forecastFromPeers()
         const double longestMs = isCold(row) ? m_finishedMs.back() : m_peerMs.back();
         // Among many waiting tasks, one that is a little late does not decide the end.
         const double lateRatio = m_outcome.waitingTasks > m_facts.capacity.count ? 3 : 1.25;
-        if (hasReadFarMore || elapsedMs(row) > lateRatio * longestMs + taskOverheadMs)
+        if (hasReadFarMore || elapsedMs(row) > lateRatio * longestMs + emptyTaskMs.high)
             stragglers.push_back(row);
         else
             m_leftMs.push_back(leftByPeers(row));
@@ -261,7 +262,7 @@ void StageForecast::estimateWaitingTasks(const std::vector<Row>& peers)
     const double latestMs = averageOf(sortedOver(latestPeers, timeOf));
     // A short task holds its slot for less than its duration, since the driver notes its end late.
     const double slotMs = static_cast<double>(m_nowMs - m_tasks.launchMs[latestPeers.front()]) * m_facts.capacity.count
-        / static_cast<double>(latestPeers.size() + m_running.size());
+        / static_cast<double>(latestPeers.size());
     // Short tasks finish first, so the mean lacks the long ones that still run.
     std::vector<double> withLongOnes = m_peerMs;
     for (const Row row : m_running) {
@@ -309,8 +310,10 @@ Bounds StageForecast::msPerRow(double mainShare) const
     const double usualRows = valueAt(sortedOver(peers, [this](Row row) { return rowsRead(row); }), 0.75);
     std::erase_if(peers, [&](Row row) { return rowsRead(row) < usualRows / 2; });
 
-    const double overheadMs = m_sideRows > 0 ? 2 * taskOverheadMs : taskOverheadMs;
     const auto runMs = [this](Row row) { return countIn(m_tasks, Metric::RunTime, row); };
+    // The time that it takes to start a task shows how busy the machine is.
+    const double startMs = valueAt(sortedOver(peers, [&](Row row) { return elapsedMs(row) - runMs(row); }), 0.5);
+    const double overheadMs = std::clamp(1.5 * startMs, emptyTaskMs.low, emptyTaskMs.high);
     const auto perRow = [&](const std::function<double(Row)>& timeOf) {
         return sortedOver(peers, [&](Row row) { return timeOf(row) / rowsRead(row); });
     };
@@ -324,7 +327,7 @@ Bounds StageForecast::msPerRow(double mainShare) const
 
     // Tasks that wait for each row, and agree on how long, give the pace to within a few percent.
     if (waits && peers.size() >= fewestPeers && spread <= 0.2 && overheadShare <= 0.3) {
-        const double error = std::hypot(0.03, spread / std::sqrt(static_cast<double>(peers.size())), overheadShare / 4);
+        const double error = std::hypot(0.03, spread / std::sqrt(static_cast<double>(peers.size())), overheadShare / 3);
         return {usual / mainShare * (areWarm ? 1 - error : 0.8), usual / mainShare * (1 + error)};
     }
     // A task that runs alone has the machine to itself, so it needs little more than the CPU time of the others. But

@@ -102,6 +102,7 @@ ThreadActivity activityOf(std::string_view frames, std::string_view state)
 {
     constexpr int innermostFrames = 3;
     Activity wait = state == "BLOCKED" ? Activity::Lock : Activity::Unknown;
+    const bool isInGeneratedCode = contains(frames, "GeneratedClass$");
     ThreadActivity found;
     for (int depth = 0; !frames.empty() && found.userFrame.empty(); ++depth) {
         const std::string_view frame = frames.substr(0, frames.find('\n'));
@@ -120,6 +121,8 @@ ThreadActivity activityOf(std::string_view frames, std::string_view state)
         found.kind = wait;
     else if (found.kind == Activity::Unknown && !found.userFrame.empty())
         found.kind = Activity::UserCode;
+    else if (found.kind == Activity::Unknown && isInGeneratedCode)
+        found.kind = Activity::Expressions;
     return found;
 }
 

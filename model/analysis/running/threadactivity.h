@@ -27,6 +27,7 @@ struct ThreadActivity {
         ShuffleWrite,
         FileRead,
         FileWrite,
+        Expressions, ///< in generated code that names no operator
     };
     Kind kind = Kind::Unknown;
     std::string_view userFrame; ///< the innermost that is not Spark's, a library's or the JVM's; may be empty

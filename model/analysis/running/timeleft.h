@@ -13,6 +13,8 @@ struct Analysis;
 struct TimeRange {
     std::int64_t leastMs = 0;
     std::int64_t mostMs = unknown;
+
+    bool operator==(const TimeRange&) const = default;
 };
 
 struct StageTimeLeft {

@@ -216,8 +216,9 @@ public:
             growth && growthOf(*growth) > 1.02)
             plan.broadcastGrowth = growth;
         plan.unprunedTable = dataShare().first >= notableShare ? unprunedTable() : QString();
-        plan.lostCache =
-            m_after.cachedRddCount < m_before.cachedRddCount && shareOf(m_after.busyMs - m_before.busyMs) >= mainShare;
+        plan.lostCache = m_after.cachedRddCount < m_before.cachedRddCount
+            && (m_after.cachedRddCount == 0 || tablesGrowth() < leastGrowth)
+            && shareOf(m_after.busyMs - m_before.busyMs) >= mainShare;
         plan.addedOperators = operatorsOnlyIn(m_after, m_before);
         plan.droppedOperators = operatorsOnlyIn(m_before, m_after);
 

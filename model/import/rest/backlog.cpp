@@ -83,8 +83,15 @@ void Backlog::addQueries()
 
 void Backlog::forgetOldBatches()
 {
-    std::erase_if(m_stages, [this](const auto& watch) { return !m_recorder.findStage(watch.first); });
-    std::erase_if(m_endedQueries, [this](std::int64_t id) { return !m_recorder.hasQuery(id); });
+    const auto isGone = [this](StageKey key) { return !m_recorder.findStage(key); };
+    for (const auto& [key, watch] : m_stages)
+        m_staleStages -= watch.isStale && isGone(key) ? 1 : 0;
+    std::erase_if(m_stages, [&](const auto& watch) { return isGone(watch.first); });
+    std::erase_if(m_queue, [&](const Rank& rank) { return isGone(rank.second); });
+    std::erase_if(m_missingTasks, [&](const auto& missing) { return isGone(missing.first); });
+    std::erase_if(m_withheldStages, isGone);
+    for (auto* ids : {&m_endedQueries, &m_wantedPlans, &m_withheldPlans})
+        std::erase_if(*ids, [this](std::int64_t id) { return !m_recorder.hasQuery(id); });
 }
 
 bool Backlog::isEmpty() const

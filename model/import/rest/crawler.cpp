@@ -276,7 +276,7 @@ std::shared_ptr<const Application> Crawler::publish(const QStringList& moreWarni
     // A task that may have ended must not grow into a straggler.
     if (!m_backlog.hasStaleTasks())
         m_recorder.observeTime(m_api.driverTimeMs());
-    if (m_hasAllStages && m_backlog.isEmpty() && m_recorder.forgetOldBatches()) {
+    if (m_hasAllStages && m_recorder.forgetOldBatches()) {
         m_backlog.forgetOldBatches();
         std::erase_if(m_unsettledStages, [this](StageKey key) { return !m_recorder.findStage(key); });
         std::erase_if(m_knownStageIds, [this](int id) {

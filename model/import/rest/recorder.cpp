@@ -139,6 +139,13 @@ void Recorder::putQuery(const QueryReply& reply)
     query.stream = description.stream;
     query.streamingBatchId = description.batchId;
     query.description = description.text;
+    // The API does not tell which query holds which, but a batch's first query holds its others.
+    if (isKnown(query.streamingBatchId) && !isKnown(query.rootId)) {
+        const std::pair own(query.streamingBatchId, query.id);
+        auto& latest = m_latestBatchOfStream.try_emplace(query.stream, own).first->second;
+        latest = latest.first == own.first ? latest : own;
+        query.rootId = std::min(latest.second, query.id);
+    }
     query.error = m_builder.intern(reply.error, TextKind::Message);
     query.startMs = reply.startMs;
     const bool hasEnded = !reply.isRunning && isKnown(reply.startMs) && isKnown(reply.durationMs);

@@ -47,6 +47,7 @@ private:
     ApplicationBuilder m_builder;
     std::map<int, std::set<int>> m_jobsOfStage;
     std::map<int, std::int64_t> m_queryOfJob;
+    std::map<int, std::pair<std::int64_t, std::int64_t>> m_latestBatchOfStream; ///< its id, and its first query's
     int m_firstJobId = unknown;
     std::set<StageKey> m_stageKeys;
     std::set<StageKey> m_unlinked;

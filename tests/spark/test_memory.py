@@ -1,4 +1,6 @@
-"""Runs three jobs on real Spark with too much memory, then again with the size that Skewscope recommends.
+"""Runs jobs on real Spark with the wrong heap, then again with the size that Skewscope recommends.
+
+The test compares wall times, so run it on an idle machine.
 
 usage: test_memory.py BUILD_FOLDER [unittest options]
 """
@@ -8,8 +10,10 @@ from __future__ import annotations
 import json
 import subprocess
 import sys
+import time
 import unittest
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,60 +21,90 @@ from pyspark.sql import SparkSession
 
 from lab import NO_BROADCAST, Lab, consume, open_lab
 
-ROWS = 3_000_000
+ROWS = 6_000_000
+WARM_UP_ROWS = 100_000
 SETTINGS = {
     **NO_BROADCAST,
     "spark.master": "local-cluster[1,2,4096]",
-    "spark.executor.memory": "4g",
     "spark.sql.shuffle.partitions": 8,
     "spark.executor.metrics.pollingInterval": "50ms",
     "spark.eventLog.logStageExecutorMetrics": "true",
 }
+Job = Callable[[SparkSession, int], None]
 
 
-def sort(spark: SparkSession) -> None:
-    consume(spark.range(0, ROWS, 1, 4).selectExpr("md5(string(id)) AS digest").sortWithinPartitions("digest"))
+def sort(spark: SparkSession, rows: int) -> None:
+    consume(spark.range(0, 2 * rows, 1, 16).selectExpr("md5(string(id)) AS digest").sortWithinPartitions("digest"))
 
 
-def join(spark: SparkSession) -> None:
-    left = spark.range(0, ROWS, 1, 4).selectExpr("id", "md5(string(id)) AS digest")
-    consume(left.join(spark.range(0, ROWS, 2, 4), "id"))
+def join(spark: SparkSession, rows: int) -> None:
+    left = spark.range(0, rows, 1, 4).selectExpr("id", "md5(string(id)) AS digest")
+    consume(left.join(spark.range(0, rows, 2, 4), "id"))
 
 
-def cache(spark: SparkSession) -> None:
-    rows = spark.range(0, ROWS, 1, 4).selectExpr("id % 1000 AS key", "md5(string(id)) AS digest").cache()
+def cache(spark: SparkSession, rows: int) -> None:
+    table = spark.range(0, rows // 2, 1, 4).selectExpr("id % 1000 AS key", "md5(string(id)) AS digest").cache()
     for column in ("key", "digest"):
-        consume(rows.groupBy(column).count())
+        consume(table.groupBy(column).count())
+
+
+def wide_sort(spark: SparkSession, rows: int) -> None:
+    """Each task sorts 300 MB."""
+    table = spark.range(0, rows // 2, 1, 10).selectExpr("hash(id) AS key", "repeat(md5(string(id)), 31) AS padding")
+    consume(table.sortWithinPartitions("key"))
+
+
+@dataclass
+class Run:
+    wall_s: float
+    report: dict[str, Any]
+
+    def total(self, field: str) -> int:
+        return sum(stage[field] or 0 for stage in self.report["stages"])
 
 
 class RecommendedMemory(unittest.TestCase):
     build: ClassVar[Path]
     lab: ClassVar[Lab]
 
-    def report(self, job: Callable[[SparkSession], None], settings: dict[str, Any]) -> dict[str, Any]:
+    @classmethod
+    def setUpClass(cls) -> None:
+        # Otherwise the driver would be slower in the first run of each job, which would flatter the advice.
+        with cls.lab.application("warm-up", NO_BROADCAST) as spark:
+            for job in (sort, join, cache, wide_sort):
+                job(spark, WARM_UP_ROWS)
+
+    def run_job(self, job: Job, settings: Mapping[str, object]) -> Run:
         log = self.lab.folder / "run.zstd"
         with self.lab.application(job.__name__, {**SETTINGS, **settings}, log) as spark:
-            job(spark)
+            job(spark, WARM_UP_ROWS)  # the executor's start would hide a slowdown
+            start = time.monotonic()
+            job(spark, ROWS)
+            wall_s = time.monotonic() - start
         command = [str(self.build / "skewscope"), "report", str(log), "--format", "json"]
-        return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        return Run(wall_s, json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
 
-    def test_the_smaller_heap_is_enough(self) -> None:
-        def total(report: dict[str, Any], field: str) -> int:
-            return sum(stage[field] or 0 for stage in report["stages"])
+    def follow_advice(self, job: Job, heap: str, size: str) -> None:
+        before = self.run_job(job, {"spark.executor.memory": heap})
+        advice = before.report["memory"]
+        self.assertEqual(advice["size"], size, advice["summary"])
+        after = self.run_job(job, advice["settings"])
+        print(job.__name__, advice["summary"], f"{before.wall_s:.1f} s -> {after.wall_s:.1f} s", flush=True)
+        self.assertEqual(after.total("numFailedTasks"), 0)
+        self.assertEqual(after.total("diskBytesSpilled"), 0)
+        self.assertLessEqual(after.wall_s, 1.1 * before.wall_s)
 
-        def work_ms(report: dict[str, Any]) -> float:
-            """CPU and GC, since the clock also counts whatever else the machine does."""
-            return total(report, "executorCpuTime") / 1e6 + total(report, "jvmGcTime")
+    def test_sort_with_less(self) -> None:
+        self.follow_advice(sort, "4g", "smaller")
 
-        for job in (sort, join, cache):
-            with self.subTest(job.__name__):
-                before = self.report(job, {})
-                self.assertEqual(before["memory"]["size"], "smaller", before["memory"]["summary"])
-                after = self.report(job, before["memory"]["settings"])
-                print(job.__name__, before["memory"]["summary"], f"{work_ms(before):.0f} -> {work_ms(after):.0f} ms")
-                self.assertEqual(total(after, "numFailedTasks"), 0)
-                self.assertEqual(total(after, "diskBytesSpilled"), 0)
-                self.assertLessEqual(work_ms(after), 1.1 * work_ms(before))
+    def test_join_with_less(self) -> None:
+        self.follow_advice(join, "4g", "smaller")
+
+    def test_cache_with_less(self) -> None:
+        self.follow_advice(cache, "4g", "smaller")
+
+    def test_spilling_sort_with_more(self) -> None:
+        self.follow_advice(wide_sort, "1g", "larger")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 #include "model/analysis/gaps.h"
 
+#include "model/analysis/drivermetric.h"
 #include "model/analysis/schedule.h"
 #include "model/analysis/slots.h"
 #include "model/analysis/unseenwork.h"
@@ -22,36 +23,6 @@ constexpr std::int64_t shortestWaitMs = 2000;
 /// After its context is up, a driver takes up to this long to start its session and reach its first action.
 constexpr std::int64_t longestStartUpMs = 30'000;
 constexpr std::int64_t usualStartUpMs = 5000;
-
-/// A metric that the driver reported, summed over the query's operators, and the operator with the most.
-struct DriverMetric {
-    std::int64_t total = unknown;
-    int node = unknown;
-};
-
-DriverMetric driverMetricOf(const Application& application, const Query* query, std::string_view name)
-{
-    DriverMetric metric;
-    if (!query || query->driverUpdates.empty())
-        return metric;
-    std::map<std::int64_t, std::int64_t> totals;
-    for (const Accumulable& update : query->driverUpdates)
-        totals[update.id] += std::max<std::int64_t>(0, update.value);
-    const PlanReader reader(query->plan, application.text);
-    std::int64_t largest = unknown;
-    for (int node = 0; node < std::ssize(query->plan.nodes); ++node) {
-        // A reused exchange repeats the ids of the original, so each id is taken once.
-        const auto total = totals.extract(reader.accumulatorId(node, name));
-        if (total.empty())
-            continue;
-        metric.total = std::max<std::int64_t>(0, metric.total) + total.mapped();
-        if (total.mapped() > largest) {
-            largest = total.mapped();
-            metric.node = node;
-        }
-    }
-    return metric;
-}
 
 int firstOperator(const Application& application, const Query* query, OperatorKind kind)
 {

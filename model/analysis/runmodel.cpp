@@ -1,5 +1,6 @@
 #include "model/analysis/runmodel.h"
 
+#include "model/analysis/driverthreads.h"
 #include "model/analysis/schedule.h"
 #include "model/analysis/slots.h"
 #include "model/analysis/sparksettings.h"
@@ -18,128 +19,76 @@ namespace {
 constexpr std::size_t mostStagesInBlock = 200;
 constexpr std::size_t sampledBlocks = 400;
 
-/// Jobs that one thread of the driver asked for at once: a query with the queries within it, or a job outside any.
-struct Action {
-    std::pair<std::int64_t, int> id;
-    TimeMs startMs = 0;
+/// The stages of a block, as positions among all that ran.
+struct BlockCut {
+    std::size_t first = 0;
+    std::size_t count = 0;
+    TimeSpan span;
 };
 
-Action actionOf(const Application& application, const Stage& stage, TimeMs submittedMs)
+std::vector<BlockCut> cutWhereNoStageIsActive(Activities activities, TimeMs nowMs)
 {
-    const Query* query = application.findQuery(stage.queryId);
-    const Query* root = query ? application.findQuery(query->rootId) : nullptr;
-    if (const Query* asked = root ? root : query)
-        return {{asked->id, unknown}, isKnown(asked->startMs) ? asked->startMs : submittedMs};
-    const Job* job = application.findJob(stage.jobId);
-    return {{stage.queryId, stage.jobId}, job && isKnown(job->submittedMs) ? job->submittedMs : submittedMs};
+    std::vector<BlockCut> cuts;
+    for (std::size_t position = 0; position < activities.size(); ++position) {
+        const TimeSpan open{activities[position]->stage->span(nowMs).startMs, activities[position]->spans.back().endMs};
+        if (cuts.empty() || open.startMs >= cuts.back().span.endMs || cuts.back().count == mostStagesInBlock)
+            cuts.push_back({position, 0, open});
+        ++cuts.back().count;
+        cuts.back().span = hullOf(cuts.back().span, open);
+    }
+    return cuts;
 }
 
-/// Works out what each stage of a block waited for. The log names a stage's parents, but not the thread of its job.
-class StageLinker {
-public:
-    StageLinker(const Application& application, std::span<const StageActivity* const> block)
-        : m_application(application)
-    {
-        for (const StageActivity* activity : block) {
-            const Stage& stage = *activity->stage;
-            const TimeSpan span = stage.span(application.nowMs);
-            m_stages.push_back({&stage, span, actionOf(application, stage, span.startMs), lastRddOf(stage)});
-        }
-        for (Linked& stage : m_stages) {
-            for (const Linked& other : m_stages) {
-                if (other.action.id == stage.action.id)
-                    stage.actionEndMs = std::max(stage.actionEndMs, other.span.endMs);
+/// Undoes the cuts at which several threads only happened to pause together, and returns those pauses. On other cores,
+/// one thread would work while another pauses.
+TimeSpans joinThreadedCuts(const Application& application, Activities activities, std::vector<BlockCut>& cuts)
+{
+    constexpr std::size_t mostCutsJoinedAtOnce = 4;
+    constexpr std::size_t mostStagesJoined = 64;
+    TimeSpans pauses;
+    std::vector<BlockCut> joined;
+    std::optional<std::size_t> threaded; // the last in joined that has several threads
+    for (const BlockCut& cut : cuts) {
+        joined.push_back(cut);
+        const Activities stages = activities.subspan(cut.first, cut.count);
+        const std::size_t earlier = threaded ? cut.first - joined[*threaded].first : 0;
+        if (threaded && joined.size() - *threaded <= mostCutsJoinedAtOnce && earlier + cut.count <= mostStagesJoined
+            && threadsOnlyPaused(application, activities.subspan(cut.first - earlier, earlier), stages)) {
+            BlockCut& whole = joined[*threaded];
+            for (const BlockCut& part : std::span(joined).subspan(*threaded + 1)) {
+                pauses.push_back({whole.span.endMs, part.span.startMs});
+                whole = {whole.first, whole.count + part.count, hullOf(whole.span, part.span)};
             }
+            joined.resize(*threaded + 1);
+        } else if (hasSeveralActions(application, stages)) {
+            threaded = joined.size() - 1;
         }
     }
+    cuts = std::move(joined);
+    return united(std::move(pauses));
+}
 
-    /// Call this for the stages in the order in which they were submitted.
-    std::vector<int> predecessorsOf(int position)
-    {
-        std::vector<int> predecessors = dataPredecessorsOf(position);
-        const auto isOfAction = [&](int other) { return m_stages[other].action.id == m_stages[position].action.id; };
-        if (std::ranges::none_of(predecessors, isOfAction)) {
-            const int last = lastActionOfThread(position);
-            for (int other = 0; isKnown(last) && other < position; ++other) {
-                if (m_stages[other].action.id == m_stages[last].action.id) {
-                    m_stages[other].isContinued = true;
-                    predecessors.push_back(other);
-                }
-            }
-        }
-        for (const int predecessor : predecessors)
-            m_stages[predecessor].isAwaited = true;
-        return predecessors;
-    }
-
-private:
-    struct Linked {
-        const Stage* stage = nullptr;
-        TimeSpan span;
-        Action action;
-        int lastRdd = unknown;
-        TimeMs actionEndMs = 0;
-        int follows = unknown;    ///< a stage of the action that its thread ran before
-        bool isAwaited = false;   ///< by any stage
-        bool isContinued = false; ///< another action has taken over its thread
-    };
-
-    /// Its parents and earlier attempts; the broadcasts and subqueries of its action; and the stage of its action
-    /// that ended last, whose end AQE or a retry reacted to.
-    std::vector<int> dataPredecessorsOf(int position) const
-    {
-        const Linked& linked = m_stages[position];
-        std::vector<int> ids = linked.stage->parentIds;
-        std::vector<int> rdds;
-        for (const int id : ids) {
-            if (const Stage* parent = m_application.findStage({id, 0}); parent && !parent->rdds.empty())
-                rdds.push_back(lastRddOf(*parent));
-        }
-        ids.push_back(linked.stage->key.id);
-        std::ranges::sort(ids);
-        std::ranges::sort(rdds);
-
-        std::vector<int> predecessors;
-        int latest = unknown;
-        for (int earlier = 0; earlier < position; ++earlier) {
-            const Linked& other = m_stages[earlier];
-            if (other.span.endMs > linked.span.startMs)
+/// For each executor that was lost with running tasks, when those began on average; else unknown. Spark can take
+/// minutes to notice a loss, and by then the replacement may have come. Empty where none was lost.
+std::vector<TimeMs> doomedSinceMs(const Application& application)
+{
+    std::map<std::size_t, std::pair<double, int>> launches;
+    for (const auto& stage : application.stages) {
+        for (const TaskFailure& failure : stage->failures) {
+            if (failure.kind != FailureKind::ExecutorLost)
                 continue;
-            const bool isOfAction = other.action.id == linked.action.id;
-            if (isOfAction && (!isKnown(latest) || other.span.endMs >= m_stages[latest].span.endMs))
-                latest = earlier;
-            if (std::ranges::binary_search(ids, other.stage->key.id) || std::ranges::binary_search(rdds, other.lastRdd)
-                || (isOfAction && !other.isAwaited && other.stage->totals[Metric::ShuffleWriteBytes] <= 0))
-                predecessors.push_back(earlier);
+            auto& [sumMs, count] = launches[stage->tasks.executor[failure.row]];
+            sumMs += static_cast<double>(stage->tasks.launchMs[failure.row]);
+            ++count;
         }
-        if (isKnown(latest))
-            predecessors.push_back(latest);
-        return predecessors;
     }
+    std::vector<TimeMs> sinceMs(launches.empty() ? 0 : application.executors.size(), unknown);
+    for (const auto& [executor, sum] : launches)
+        sinceMs[executor] = scaled(1, sum.first / sum.second);
+    return sinceMs;
+}
 
-    /// An action takes over the thread that came free last.
-    int lastActionOfThread(int position)
-    {
-        Linked& linked = m_stages[position];
-        const auto preference = [this](int stage) {
-            return std::pair(!m_stages[stage].isContinued, m_stages[stage].actionEndMs);
-        };
-        for (int earlier = 0; earlier < position; ++earlier) {
-            if (m_stages[earlier].action.id == linked.action.id)
-                return linked.follows = m_stages[earlier].follows;
-            if (m_stages[earlier].actionEndMs <= linked.action.startMs
-                && (!isKnown(linked.follows) || preference(earlier) > preference(linked.follows)))
-                linked.follows = earlier;
-        }
-        return linked.follows;
-    }
-
-    const Application& m_application;
-    std::vector<Linked> m_stages;
-};
-
-/// The highest number of cores that the run had for a fiftieth of its busy time. A replacement for an executor can
-/// arrive before the loss is noticed, which is no larger cluster.
+/// The highest number of cores that the run had for a fiftieth of its busy time.
 int usualPeakCores(const Cluster& cluster, const BusyClock& clock, TimeSpan run)
 {
     const std::vector<Cluster::Step> steps = cluster.stepsIn(run);
@@ -173,10 +122,14 @@ int reachableCoresOf(const Application& application, const Schedule& schedule, i
 
 class BlockBuilder {
 public:
-    BlockBuilder(const Application& application, const Cluster& cluster, RunModel& model)
+    BlockBuilder(const Application& application, const Cluster& cluster, const Cluster& soundCluster,
+                 const BusyClock& replayClock, RunModel& model)
         : m_application(application)
         , m_cluster(cluster)
+        , m_soundCluster(soundCluster)
+        , m_clock(replayClock)
         , m_graph(application)
+        , m_splits(application)
         , m_model(model)
         , m_isLocal(SparkSettings(application, nullptr).isLocal())
         , m_isFair(application.setting("spark.scheduler.mode") == "FAIR")
@@ -184,17 +137,24 @@ public:
     }
 
     /// Thread-safe for different blocks.
-    void build(ReplayBlock& block, std::span<const StageActivity* const> activities, TimeSpan span) const
+    void build(ReplayBlock& block, Activities activities, TimeSpan span) const
     {
         const std::span stages = std::span(m_model.stages).subspan(block.first, block.count);
         for (std::size_t stage = 0; stage < block.count; ++stage) {
-            std::vector<std::int64_t>& sumsMs = m_model.origins[block.first + stage].taskSumsMs;
-            sumsMs = taskSumsMs(*activities[stage]->stage, m_application.nowMs);
-            stages[stage] = queued(*activities[stage], sumsMs);
-            block.realMs += static_cast<double>(activities[stage]->wallMs);
+            const StageActivity& activity = *activities[stage];
+            RunModel::Origin& origin = m_model.origins[block.first + stage];
+            origin.taskSumsMs = taskSumsMs(*activity.stage, m_application.nowMs);
+            stages[stage] = queued(activity, origin.taskSumsMs);
+            block.realMs += static_cast<double>(activity.wallMs);
+            // A shorter stage is mostly the cost of starting its tasks, however they are cut.
+            constexpr std::int64_t shortestSplitMs = 1000;
+            if (const TimeMs startMs = activity.stage->firstLaunchMs; totalMs(activity.spans) >= shortestSplitMs)
+                origin.split = m_splits.find(*activity.stage, m_cluster.mostCores({startMs, startMs}));
         }
-        if (block.count > 1)
+        if (block.count > 1) {
+            block.realMs += static_cast<double>(m_model.clock.gapMsIn(span) - m_clock.gapMsIn(span));
             link(stages, activities, span.startMs);
+        }
         block.cores = coresOf(activities, span);
         block.plainMs = scheduledMs(stages, block.cores);
 
@@ -222,9 +182,6 @@ private:
         } else {
             measureWarmUp(queued, stage);
         }
-        // The fair scheduler's pools are not known, so there the tasks keep the order in which they really ran.
-        queued.firstRank = m_isFair ? static_cast<double>(stage.firstLaunchMs) : stage.jobId * 1e7 + stage.key.id;
-        queued.lastRank = m_isFair ? static_cast<double>(activity.lastLaunchMs) : queued.firstRank;
         return queued;
     }
 
@@ -239,40 +196,57 @@ private:
         return slotCount > 0 ? static_cast<double>(cores) / slotCount : cpus;
     }
 
-    /// The first wave fetches and loads the stage's code, and on more slots more tasks would be in that wave.
+    /// The first task in each slot fetches and loads the stage's code, and on more slots more tasks would do so.
     void measureWarmUp(QueuedStage& queued, const Stage& stage) const
     {
         const TaskTable& tasks = stage.tasks;
-        const int cores = m_cluster.mostCores(stage.span(m_application.nowMs));
-        const auto wave = static_cast<Row>(std::max(0.0, cores / queued.coresPerTask));
-        if (wave == 0 || tasks.size() < 2 * wave || stage.numFailedTasks > 0 || stage.isRunning())
+        const TimeSpan span = stage.span(m_application.nowMs);
+        const auto wave = static_cast<Row>(std::max(0.0, m_soundCluster.mostCores(span) / queued.coresPerTask));
+        if (wave == 0 || tasks.size() < 2 * wave || stage.isRunning())
             return;
-        const auto meanLaunchMs = [&](Row first) {
-            std::int64_t sumMs = 0;
-            for (Row row = first; row < first + wave; ++row)
-                sumMs += tasks.value(Metric::DeserializeTime, row) + tasks.value(Metric::SchedulerDelay, row);
-            return ratioOf(sumMs, wave);
+        struct Sums {
+            std::int64_t launchMs = 0;
+            std::int64_t runMs = 0;
+            Row count = 0;
+        } first, last;
+        const auto add = [&](Sums& sums, Row row) {
+            if (tasks.status(row) != TaskStatus::Success)
+                return;
+            sums.launchMs += tasks.value(Metric::DeserializeTime, row) + tasks.value(Metric::SchedulerDelay, row);
+            sums.runMs += tasks.value(Metric::RunTime, row);
+            ++sums.count;
         };
-        queued.warmUpMs = std::max(0.0, meanLaunchMs(0) - meanLaunchMs(tasks.size() - wave));
+        const bool gainsExecutors = m_cluster.mostCores({span.startMs, span.startMs}) < m_cluster.mostCores(span);
+        std::unordered_map<std::size_t, double> usedCoresByExecutor;
+        for (Row row = 0; row < tasks.size() - wave && first.count < wave; ++row) {
+            const auto executor = static_cast<std::size_t>(tasks.executor[row]);
+            if (!gainsExecutors
+                || (usedCoresByExecutor[executor] += queued.coresPerTask) <= m_application.executors[executor].cores)
+                add(first, row);
+        }
+        for (Row row = tasks.size() - wave; row < tasks.size(); ++row)
+            add(last, row);
+        if (first.count == 0 || last.count == 0)
+            return;
+        const double launchMs =
+            std::max(0.0, ratioOf(first.launchMs, first.count) - ratioOf(last.launchMs, last.count));
+        // A running task loads about as many classes again. Any more of a difference is likely in the data.
+        const double runMs = ratioOf(first.runMs, first.count) - ratioOf(last.runMs, last.count);
+        queued.warmUpMs = launchMs + std::clamp(runMs, 0.0, launchMs);
         queued.warmTasks = static_cast<int>(wave);
     }
 
-    void link(std::span<QueuedStage> stages, std::span<const StageActivity* const> activities, TimeMs startMs) const
+    void link(std::span<QueuedStage> stages, Activities activities, TimeMs startMs) const
     {
-        StageLinker linker(m_application, activities);
-        const auto spanOf = [&](int stage) { return activities[stage]->stage->span(m_application.nowMs); };
-        for (int stage = 0; stage < std::ssize(stages); ++stage) {
-            TimeMs readyMs = startMs;
-            for (const int predecessor : linker.predecessorsOf(stage)) {
-                stages[predecessor].successors.push_back(stage);
-                readyMs = std::max(readyMs, spanOf(predecessor).endMs);
-            }
-            const TimeMs submittedMs = std::max(readyMs, spanOf(stage).startMs);
-            stages[stage].delayMs = static_cast<double>(m_model.clock.busyMsIn({readyMs, submittedMs}));
+        const std::vector<TimeMs> readyMs = linkStages(m_application, activities, m_isFair, stages);
+        for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+            const TimeMs fromMs = std::max(startMs, readyMs[stage]);
+            const TimeMs submittedMs = std::max(fromMs, activities[stage]->stage->span(m_application.nowMs).startMs);
+            stages[stage].delayMs = static_cast<double>(m_clock.busyMsIn({fromMs, submittedMs}));
         }
     }
 
-    std::vector<CoreStep> coresOf(std::span<const StageActivity* const> activities, TimeSpan span) const
+    std::vector<CoreStep> coresOf(Activities activities, TimeSpan span) const
     {
         const auto knowsCores = [this](const StageActivity* activity) {
             return isKnown(m_cluster.coresFor(*activity->stage, m_application.nowMs));
@@ -286,14 +260,26 @@ private:
             return {{0, static_cast<double>(cores)}};
         }
         std::vector<CoreStep> steps;
-        for (const Cluster::Step& step : m_cluster.stepsIn(span)) {
-            const auto atMs = static_cast<double>(m_model.clock.busyMsIn({span.startMs, step.timeMs}));
+        std::vector<Cluster::Step> changes = m_cluster.stepsIn(span);
+        if (&m_soundCluster != &m_cluster) {
+            std::ranges::copy(m_soundCluster.stepsIn(span), std::back_inserter(changes));
+            std::ranges::sort(changes, {}, &Cluster::Step::timeMs);
+        }
+        for (const Cluster::Step& change : changes) {
+            const auto coresIn = [&](const Cluster& cluster) {
+                return static_cast<double>(std::max(0, cluster.mostCores({change.timeMs, change.timeMs})));
+            };
+            CoreStep step{static_cast<double>(m_clock.busyMsIn({span.startMs, change.timeMs})), coresIn(m_cluster)};
+            step.doomedCores = step.cores - coresIn(m_soundCluster);
             // Dynamic allocation gives back only the executors that have nothing to do.
-            if (step.cores == 0 || (m_model.isDynamic && !steps.empty() && step.cores <= steps.back().cores))
+            const bool isGivenBack = m_model.isDynamic && !steps.empty() && step.cores <= steps.back().cores
+                && step.doomedCores == steps.back().doomedCores;
+            if (step.cores == 0 || isGivenBack)
                 continue;
-            if (!steps.empty() && steps.back().atMs == atMs)
+            if (!steps.empty() && steps.back().atMs == step.atMs)
                 steps.pop_back();
-            steps.push_back({steps.empty() ? 0 : atMs, static_cast<double>(step.cores)});
+            step.atMs = steps.empty() ? 0 : step.atMs;
+            steps.push_back(step);
         }
         return steps;
     }
@@ -304,7 +290,7 @@ private:
     {
         const Stage& stage = *activity.stage;
         const TimeSpan queuing{stage.firstLaunchMs, activity.lastLaunchMs};
-        const std::int64_t queuingMs = isKnown(queuing.startMs) ? m_model.clock.busyMsIn(queuing) : 0;
+        const std::int64_t queuingMs = isKnown(queuing.startMs) ? m_clock.busyMsIn(queuing) : 0;
         if (queuingMs <= 0 || activity.unseenTasks > 0 || stage.numFailedTasks + stage.numKilledTasks > 0)
             return;
         std::int64_t taskMs = 0;
@@ -316,13 +302,16 @@ private:
         if (usedCores < fullShare * ratioOf(m_cluster.coreMs(queuing), queuing.durationMs())) {
             queued.slotLimit = std::max(1, static_cast<int>(std::lround(usedSlots)));
             queued.limitedMs =
-                static_cast<double>(m_model.clock.busyMsIn({stage.span(queuing.endMs).startMs, queuing.endMs}));
+                static_cast<double>(m_clock.busyMsIn({stage.span(queuing.endMs).startMs, queuing.endMs}));
         }
     }
 
     const Application& m_application;
     const Cluster& m_cluster;
+    const Cluster& m_soundCluster; ///< without the executors whose tasks are doomed
+    const BusyClock& m_clock;
     StageGraph m_graph;
+    AutoSplitFinder m_splits;
     RunModel& m_model;
     bool m_isLocal;
     bool m_isFair;
@@ -362,12 +351,33 @@ void sampleBlocks(std::vector<ReplayBlock>& blocks)
     }
 }
 
+/// An executor takes about as long to arrive as the run's first one did.
+void setGrowthDelays(RunModel& model, const Cluster& cluster, const std::vector<BlockCut>& cuts)
+{
+    TimeMs heldUntilMs = unknown;
+    for (std::size_t at = 0; at < cuts.size(); ++at) {
+        ReplayBlock& block = model.blocks[at];
+        const TimeSpan span = cuts[at].span;
+        const bool wasGrowing = cluster.mostCores({span.startMs, span.startMs}) < cluster.mostCores(span);
+        if (wasGrowing || span.startMs > heldUntilMs)
+            block.growthDelayMs = wasGrowing ? 0 : std::min(rampUpMs, static_cast<double>(model.withoutCoresMs));
+        double wantedCores = 0;
+        for (const QueuedStage& stage : model.stagesOf(block))
+            wantedCores += static_cast<double>(stage.tasks.size()) * stage.coresPerTask;
+        if (wantedCores > model.cores)
+            heldUntilMs = span.endMs + idleTimeoutMs;
+    }
+}
+
 } // namespace
 
-BusyClock::BusyClock(const Schedule& schedule)
+BusyClock::BusyClock(const Schedule& schedule, const TimeSpans& pauses)
 {
     std::int64_t sumMs = 0;
     for (const Gap& gap : schedule.gaps) {
+        const auto pause = std::ranges::upper_bound(pauses, gap.span.startMs, {}, &TimeSpan::endMs);
+        if (pause != pauses.end() && pause->startMs < gap.span.endMs)
+            continue;
         m_gaps.push_back(gap.span);
         m_sumsMs.push_back(std::exchange(sumMs, sumMs + gap.span.durationMs()));
     }
@@ -386,8 +396,18 @@ RunModel::RunModel(const Application& application, const Cluster& cluster, const
     : clock(schedule)
     , span(schedule.span)
     , heldCoreMs(schedule.heldCoreMs)
-    , cores(usualPeakCores(cluster, clock, span))
 {
+    const std::vector<TimeMs> doomedMs = doomedSinceMs(application);
+    const std::optional<Cluster> withoutDoomed =
+        doomedMs.empty() ? std::nullopt : std::make_optional<Cluster>(application, doomedMs);
+    const Cluster& soundCluster = withoutDoomed ? *withoutDoomed : cluster;
+    cores = usualPeakCores(soundCluster, clock, span);
+    TimeMs firstDoomedMs = span.endMs;
+    for (const TimeMs timeMs : doomedMs)
+        firstDoomedMs = isKnown(timeMs) ? std::min(firstDoomedMs, timeMs) : firstDoomedMs;
+    if (withoutDoomed) // tasks that crash each executor in turn leave no time with all of them sound
+        cores = std::max(cores, cluster.mostCores({firstDoomedMs, firstDoomedMs}));
+
     const SparkSettings settings(application, nullptr);
     isDynamic = settings.flag("spark.dynamicAllocation.enabled", false) && !settings.isLocal();
     if (isDynamic && isKnown(cores))
@@ -408,31 +428,34 @@ RunModel::RunModel(const Application& application, const Cluster& cluster, const
     if (!std::ranges::is_sorted(activities, {}, startOf))
         std::ranges::stable_sort(activities, {}, startOf);
 
-    TimeSpans blockSpans;
-    for (const StageActivity* activity : activities) {
-        const TimeSpan open{startOf(activity), activity->spans.back().endMs};
-        if (blocks.empty() || open.startMs >= blockSpans.back().endMs || blocks.back().count == mostStagesInBlock) {
-            if (!blocks.empty())
-                blocks.back().pauseMs = std::max<std::int64_t>(0, open.startMs - blockSpans.back().endMs);
-            blocks.push_back({.first = origins.size()});
-            blockSpans.push_back(open);
+    std::vector<BlockCut> cuts = cutWhereNoStageIsActive(activities, span.endMs);
+    // The batches of a stream wait for their trigger, and not for their thread.
+    const TimeSpans pauses =
+        application.streams.empty() ? joinThreadedCuts(application, activities, cuts) : TimeSpans();
+    for (std::size_t at = 0; at < cuts.size(); ++at) {
+        const BlockCut& cut = cuts[at];
+        const TimeMs nextMs = at + 1 < cuts.size() ? cuts[at + 1].span.startMs : cut.span.endMs;
+        blocks.push_back(
+            {.first = cut.first, .count = cut.count, .pauseMs = std::max<std::int64_t>(0, nextMs - cut.span.endMs)});
+        for (const StageActivity* activity : std::span(activities).subspan(cut.first, cut.count)) {
+            positions.emplace_back(activity->stage->key, origins.size());
+            origins.push_back({activity->stage, at});
         }
-        ++blocks.back().count;
-        blockSpans.back() = hullOf(blockSpans.back(), open);
-        positions.emplace_back(activity->stage->key, origins.size());
-        origins.push_back({activity->stage, blocks.size() - 1});
     }
     std::ranges::sort(positions);
 
     stages.resize(origins.size());
-    const BlockBuilder builder(application, cluster, *this);
+    const std::optional<BusyClock> throughPauses =
+        pauses.empty() ? std::nullopt : std::make_optional<BusyClock>(schedule, pauses);
+    const BlockBuilder builder(application, cluster, soundCluster, throughPauses ? *throughPauses : clock, *this);
     forEachSlice(blocks.size(), 4 * taskCount, [&](std::size_t first, std::size_t end) {
         for (std::size_t at = first; at < end; ++at)
-            builder.build(blocks[at], std::span(activities).subspan(blocks[at].first, blocks[at].count),
-                          blockSpans[at]);
+            builder.build(blocks[at], std::span(activities).subspan(blocks[at].first, blocks[at].count), cuts[at].span);
     });
     for (const ReplayBlock& block : blocks)
         missedMs += std::min(block.realMs, std::abs(block.plainMs - block.realMs));
+    if (isDynamic)
+        setGrowthDelays(*this, cluster, cuts);
     sampleBlocks(blocks);
 }
 

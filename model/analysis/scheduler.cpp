@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 #include <queue>
+#include <tuple>
+#include <utility>
 
 namespace skewscope {
 namespace {
@@ -30,7 +32,6 @@ public:
     }
 
     bool isEmpty() const { return m_next == m_size; }
-    double progress() const { return static_cast<double>(m_next) / static_cast<double>(m_size); }
 
     double takeMs()
     {
@@ -95,14 +96,18 @@ public:
     EventLoop(std::span<const QueuedStage> stages, std::span<const CoreStep> cores)
         : m_stages(stages)
         , m_steps(cores)
+        , m_groups(stages.size())
     {
         const double mostCores = std::ranges::max(cores, {}, &CoreStep::cores).cores;
         m_states.reserve(stages.size());
         for (const QueuedStage& stage : stages)
             m_states.push_back({TaskBundler(stage, slotsFor(stage, mostCores))});
-        for (const QueuedStage& stage : stages) {
-            for (const int successor : stage.successors)
+        for (int stage = 0; stage < std::ssize(stages); ++stage) {
+            for (const int successor : stages[stage].successors)
                 ++m_states[successor].awaited;
+            m_states[stage].awaited += stages[stage].awaitedWorkItems > 0 ? 1 : 0;
+            if (stages[stage].workItem >= 0)
+                ++m_groups[stages[stage].workItem].stagesLeftInWorkItem;
         }
         for (int stage = 0; stage < std::ssize(stages); ++stage) {
             if (m_states[stage].awaited == 0)
@@ -140,6 +145,12 @@ private:
         int running = 0;
         bool isLimited = false;
     };
+    /// The state of the pool, the job and the work item that have one number.
+    struct Groups {
+        int runningInPool = 0;
+        double jobSubmittedMs = std::numeric_limits<double>::infinity();
+        int stagesLeftInWorkItem = 0;
+    };
 
     void handle(const Event& event)
     {
@@ -155,9 +166,12 @@ private:
         }
         if (event.kind == EventKind::TaskEnd) {
             --state.running;
+            --m_groups[stage.pool].runningInPool;
             m_usedCores -= stage.coresPerTask;
         } else if (!state.bundler.isEmpty()) {
             m_waiting.push_back(event.position);
+            double& jobMs = m_groups[stage.job].jobSubmittedMs;
+            jobMs = std::min(jobMs, m_nowMs - stage.jobLeadMs);
             state.isLimited = stage.limitedMs > 0;
             if (state.isLimited)
                 m_events.push({m_nowMs + stage.limitedMs, event.position, EventKind::LimitEnd});
@@ -165,10 +179,21 @@ private:
         if (state.running > 0 || !state.bundler.isEmpty())
             return;
         m_lastEndMs = m_nowMs;
-        for (const int successor : stage.successors) {
-            if (--m_states[successor].awaited == 0)
-                m_events.push({m_nowMs + m_stages[successor].delayMs, successor, EventKind::Submission});
+        for (const int successor : stage.successors)
+            release(successor);
+        if (stage.workItem < 0 || --m_groups[stage.workItem].stagesLeftInWorkItem > 0)
+            return;
+        ++m_endedWorkItems;
+        for (int other = 0; other < std::ssize(m_stages); ++other) {
+            if (m_stages[other].awaitedWorkItems == m_endedWorkItems)
+                release(other);
         }
+    }
+
+    void release(int stage)
+    {
+        if (--m_states[stage].awaited == 0)
+            m_events.push({m_nowMs + m_stages[stage].delayMs, stage, EventKind::Submission});
     }
 
     void launchTasks()
@@ -179,6 +204,7 @@ private:
                 return;
             State& state = m_states[*next];
             ++state.running;
+            ++m_groups[m_stages[*next].pool].runningInPool;
             m_usedCores += m_stages[*next].coresPerTask;
             m_events.push({m_nowMs + state.bundler.takeMs(), *next, EventKind::TaskEnd});
             if (state.bundler.isEmpty())
@@ -190,14 +216,15 @@ private:
     std::vector<int>::iterator nextToLaunch()
     {
         auto next = m_waiting.end();
-        double lowestRank = std::numeric_limits<double>::infinity();
+        std::tuple<int, double, int> lowestRank;
         for (auto each = m_waiting.begin(); each != m_waiting.end(); ++each) {
             const QueuedStage& stage = m_stages[*each];
             const State& state = m_states[*each];
-            const double rank = stage.firstRank + (stage.lastRank - stage.firstRank) * state.bundler.progress();
+            const std::tuple rank(m_groups[stage.pool].runningInPool, m_groups[stage.job].jobSubmittedMs, *each);
             const bool fits = m_usedCores < coreTolerance
                 || m_usedCores + stage.coresPerTask <= m_steps[m_step].cores + coreTolerance;
-            if (rank < lowestRank && fits && (!state.isLimited || state.running < stage.slotLimit)) {
+            if ((next == m_waiting.end() || rank < lowestRank) && fits
+                && (!state.isLimited || state.running < stage.slotLimit)) {
                 lowestRank = rank;
                 next = each;
             }
@@ -207,10 +234,12 @@ private:
 
     std::span<const QueuedStage> m_stages;
     std::span<const CoreStep> m_steps;
+    std::vector<Groups> m_groups;
     std::vector<State> m_states;
     std::vector<int> m_waiting; ///< the submitted stages that have tasks to launch
     std::priority_queue<Event, std::vector<Event>, std::greater<>> m_events;
     int m_step = 0;
+    int m_endedWorkItems = 0;
     double m_usedCores = 0;
     double m_nowMs = 0;
     double m_lastEndMs = 0;

@@ -31,14 +31,20 @@ struct QueuedStage {
 
     std::vector<int> successors; ///< the positions of the stages that wait for this one
     double delayMs = 0;          ///< from the end of its last predecessor, or else from the start, to its submission
-    /// The task of the lowest rank gets a free slot. The stage's tasks have ranks from the first to the last.
-    double firstRank = 0;
-    double lastRank = 0;
+    /// A thread pool starts its next work item when any other has ended. The numbers here are below that of the stages.
+    int workItem = -1;        ///< that the stage belongs to, if any
+    int awaitedWorkItems = 0; ///< it also waits until so many have ended
+
+    /// A free slot goes to the pool with the fewest running tasks, and there to the job that was submitted first.
+    int pool = 0;
+    int job = 0;
+    double jobLeadMs = 0; ///< by which its job is submitted before it
 };
 
 struct CoreStep {
     double atMs = 0;
-    double cores = 0; ///< from then on
+    double cores = 0;       ///< from then on
+    double doomedCores = 0; ///< of those, the ones whose tasks will be lost with their executor
 };
 
 /// How long the stages take. The first step is at 0. A long stage is replayed as a few dozen waves of bundled tasks,

@@ -13,10 +13,13 @@ namespace skewscope {
 namespace {
 
 constexpr double largestError = 0.2;
-/// Dynamic allocation doubles its requests each second, and a cluster takes some seconds more to start executors.
-constexpr double rampUpMs = 20'000;
-/// The default of spark.dynamicAllocation.executorIdleTimeout.
-constexpr std::int64_t idleTimeoutMs = 60'000;
+
+/// The part of the tasks' time that each task would pay again, however small.
+std::int64_t launchesMs(const Stage& stage)
+{
+    return std::max<std::int64_t>(0, stage.totals[Metric::DeserializeTime])
+        + std::max<std::int64_t>(0, stage.totals[Metric::SchedulerDelay]);
+}
 
 void applyChange(QueuedStage& queued, const Stage& stage, const StageChange& change)
 {
@@ -27,9 +30,7 @@ void applyChange(QueuedStage& queued, const Stage& stage, const StageChange& cha
     if (change.factor == 0) {
         tasks = {};
     } else if (change.spreadOver > 0 && tasks.size() > 0) {
-        const std::int64_t launchesMs = std::max<std::int64_t>(0, stage.totals[Metric::DeserializeTime])
-            + std::max<std::int64_t>(0, stage.totals[Metric::SchedulerDelay]);
-        const double fixedMs = std::min(tasks.totalMs(), static_cast<double>(launchesMs) * change.factor);
+        const double fixedMs = std::min(tasks.totalMs(), static_cast<double>(launchesMs(stage)) * change.factor);
         const double eachMs =
             fixedMs / static_cast<double>(tasks.size()) + (tasks.totalMs() - fixedMs) / change.spreadOver;
         tasks = {.equalCount = change.spreadOver, .equalMs = eachMs};
@@ -39,23 +40,47 @@ void applyChange(QueuedStage& queued, const Stage& stage, const StageChange& cha
     queued.limitedMs *= change.takesAnySlot ? 0 : change.factor;
 }
 
-/// The cores that a block would have had on a cluster of another size.
-std::vector<CoreStep> resizedCores(const RunModel& model, std::vector<CoreStep> steps, int cores, bool asksForMore)
+/// The real tasks stay, which keeps the differences between them. Each takes a share of the cores as large as before,
+/// and is as much shorter as the whole stage would be.
+void splitTasks(QueuedStage& queued, const Stage& stage, const AutoSplit& split, double coresFactor)
 {
+    if (split.taskCount(coresFactor) == split.taskCount(1))
+        return;
+    const double totalMs = queued.tasks.totalMs() / std::max(1e-9, queued.tasks.listedFactor);
+    const double fixedShare = std::min(1.0, static_cast<double>(launchesMs(stage)) / std::max(1.0, totalMs));
+    queued.tasks.listedFactor *= std::lerp(split.durationShare(coresFactor) / split.durationShare(1), 1.0, fixedShare);
+    queued.coresPerTask *= coresFactor;
+    queued.warmUpMs = 0;
+}
+
+/// The cores that a block would have had on a cluster of another size.
+std::vector<CoreStep> resizedCores(const RunModel& model, const ReplayBlock& block, int cores, bool asksForMore)
+{
+    std::vector<CoreStep> steps = block.cores;
     if (!isKnown(model.cores))
         return steps;
     if (asksForMore && steps.back().cores < model.reachableCores) {
         std::erase_if(steps, [](const CoreStep& step) { return step.atMs >= rampUpMs; });
         steps.push_back({rampUpMs, static_cast<double>(model.reachableCores)});
     }
+    if (cores == model.cores)
+        return steps;
     const double factor = static_cast<double>(cores) / model.cores;
-    for (CoreStep& step : steps) {
+    const double delayMs = factor > 1 && block.growthDelayMs ? *block.growthDelayMs + 1000 * std::log2(factor) : 0;
+    std::vector<CoreStep> resized;
+    for (const CoreStep& step : steps) {
         // Far below its limit, dynamic allocation was still ramping up or wanted no more, and would be so again.
         const bool followsLimit = !model.isDynamic || (factor > 1 && step.cores >= 0.75 * model.cores);
-        if (cores != model.cores)
-            step.cores = followsLimit ? std::round(step.cores * factor) : std::min<double>(step.cores, cores);
+        // The replay has the same doomed tasks on any size, so it keeps the cores for them.
+        const double soundCores = step.cores - step.doomedCores;
+        const double newCores = followsLimit ? std::round(soundCores * factor) : std::min<double>(soundCores, cores);
+        if (followsLimit && delayMs > 0 && (resized.empty() || resized.back().cores < step.cores))
+            resized.push_back(step);
+        const double atMs =
+            std::max(step.atMs + (followsLimit ? delayMs : 0), resized.empty() ? 0 : resized.back().atMs);
+        resized.push_back({atMs, newCores + step.doomedCores});
     }
-    return steps;
+    return resized;
 }
 
 struct BlockOutcome {
@@ -69,25 +94,31 @@ BlockOutcome replayBlock(const RunModel& model, const ReplayBlock& block, const 
     std::vector<QueuedStage> changed;
     std::vector<std::vector<std::int64_t>> changedSumsMs;
     bool asksForMore = false;
+    const double coresFactor = isKnown(model.cores) ? ratioOf(cores, model.cores) : 1;
+    const StageChange noChange;
     for (std::size_t position = 0; position < block.count; ++position) {
-        const Stage& stage = *model.origins[block.first + position].stage;
+        const RunModel::Origin& origin = model.origins[block.first + position];
+        const Stage& stage = *origin.stage;
         const auto found = change.stages().find(stage.key);
-        if (found == change.stages().end())
+        const bool isChanged = found != change.stages().end();
+        if (!isChanged && (!origin.split || cores == model.cores))
             continue;
         if (changed.empty())
             changed.assign(stages.begin(), stages.end());
-        const StageChange& stageChange = found->second;
+        const StageChange& stageChange = isChanged ? found->second : noChange;
         if (!stageChange.taskMs.empty()) {
             changed[position].tasks.listedSumsMs =
                 changedSumsMs.emplace_back(taskSumsMs(stage, model.span.endMs, stageChange.taskMs));
         }
         applyChange(changed[position], stage, stageChange);
+        if (origin.split && stageChange.spreadOver == 0)
+            splitTasks(changed[position], stage, *origin.split, coresFactor * stageChange.tasksPerSlot);
         asksForMore = asksForMore || changed[position].tasks.size() > stages[position].tasks.size();
     }
     if (!changed.empty())
         stages = changed;
 
-    const std::vector<CoreStep> steps = resizedCores(model, block.cores, cores, asksForMore);
+    const std::vector<CoreStep> steps = resizedCores(model, block, cores, asksForMore);
     const double replayedMs = changed.empty() && cores == model.cores ? block.plainMs : scheduledMs(stages, steps);
     // Time that the replay does not explain stays. Where the replay is too long instead, each task is a little so.
     const double durationMs = block.plainMs < block.realMs && replayedMs > 0
@@ -186,6 +217,12 @@ bool Simulator::isReliable() const
 std::int64_t Simulator::recoverableMs(const Change& change) const
 {
     return isReliable() ? std::llround(std::max(0.0, savedMs(*m_model, change))) : unknown;
+}
+
+std::int64_t Simulator::stagesBeside(StageKey stage) const
+{
+    const auto position = positionOf(*m_model, stage);
+    return position ? static_cast<std::int64_t>(m_model->blocks[m_model->origins[*position].block].count) - 1 : 0;
 }
 
 int Simulator::cores() const

@@ -36,6 +36,9 @@ public:
     /// reliable. Replays only the stages that the change touches, and those that ran beside them.
     std::int64_t recoverableMs(const Change& change) const;
 
+    /// How many others are replayed with a stage.
+    std::int64_t stagesBeside(StageKey stage) const;
+
     /// The cores that the run had, short peaks aside. Unknown where the source does not tell.
     int cores() const;
     bool hasDynamicAllocation() const;

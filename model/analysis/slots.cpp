@@ -36,7 +36,7 @@ TimeSpan lifetimeOf(const Executor& executor)
             isKnown(executor.removedMs) ? std::max(addedMs, executor.removedMs) : std::numeric_limits<TimeMs>::max()};
 }
 
-Cluster::Cluster(const Application& application)
+Cluster::Cluster(const Application& application, std::span<const TimeMs> endsMs)
 {
     for (std::size_t position = 0; position < application.executors.size(); ++position) {
         const Executor& executor = application.executors[position];
@@ -47,7 +47,9 @@ Cluster::Cluster(const Application& application)
             }
             continue;
         }
-        const TimeSpan lifetime = lifetimeOf(executor);
+        TimeSpan lifetime = lifetimeOf(executor);
+        if (position < endsMs.size() && isKnown(endsMs[position]))
+            lifetime.endMs = std::clamp(endsMs[position], lifetime.startMs, lifetime.endMs);
         m_steps.push_back({lifetime.startMs, executor.cores});
         m_steps.push_back({lifetime.endMs, -executor.cores});
     }

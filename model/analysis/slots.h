@@ -2,6 +2,7 @@
 
 #include "model/core/types.h"
 
+#include <span>
 #include <vector>
 
 namespace skewscope {
@@ -16,7 +17,8 @@ TimeSpan lifetimeOf(const Executor& executor);
 /// The cores that an application had over time.
 class Cluster {
 public:
-    explicit Cluster(const Application& application);
+    /// An executor counts until its removal, or else until its entry in endsMs, if that is known and earlier.
+    explicit Cluster(const Application& application, std::span<const TimeMs> endsMs = {});
 
     bool knowsCores() const { return !m_steps.empty(); }
     /// The most at any moment of the span, or unknown. O(log changes + the changes within it).

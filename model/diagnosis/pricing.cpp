@@ -16,10 +16,11 @@ struct Unpriced {
 /// Replays come at the price of their tasks, and of the stages that ran beside them.
 class ReplayCosts {
 public:
-    explicit ReplayCosts(const Schedule& schedule)
-        : m_schedule(schedule)
+    explicit ReplayCosts(const Analysis& analysis)
+        : m_schedule(analysis.schedule)
+        , m_simulator(analysis.simulator)
     {
-        for (const StageActivity& activity : schedule.stages)
+        for (const StageActivity& activity : m_schedule.stages)
             m_wholeRun += costOf(activity);
     }
 
@@ -27,14 +28,13 @@ public:
 
     Unpriced measure(Finding& finding) const
     {
-        constexpr std::int64_t mostStagesBeside = 200;
         Unpriced unpriced{&finding};
         for (const auto& entry : finding.change->stages()) {
             if (const StageActivity* activity = m_schedule.findStage(entry.first)) {
-                const bool ranAlone = activity->wallMs + 1 >= totalMs(activity->spans);
-                const std::int64_t besideCost = m_wholeRun / std::ssize(m_schedule.stages) * mostStagesBeside;
+                const std::int64_t besideCost =
+                    m_wholeRun / std::ssize(m_schedule.stages) * m_simulator.stagesBeside(entry.first);
                 unpriced.touchedMs += activity->wallMs;
-                unpriced.replayCost += costOf(*activity) + (ranAlone ? 0 : besideCost);
+                unpriced.replayCost += costOf(*activity) + besideCost;
             }
         }
         for (const GapChange& gap : finding.change->gaps())
@@ -51,6 +51,7 @@ private:
     }
 
     const Schedule& m_schedule;
+    const Simulator& m_simulator;
     std::int64_t m_wholeRun = 0;
 };
 
@@ -95,7 +96,7 @@ void priceNeighboursTogether(const Simulator& simulator, std::vector<Unpriced> p
 void priceFindings(const Analysis& analysis, std::vector<Finding>& candidates)
 {
     const Simulator& simulator = analysis.simulator;
-    const ReplayCosts costs(analysis.schedule);
+    const ReplayCosts costs(analysis);
     std::vector<Unpriced> all;
     for (Finding& finding : candidates) {
         if (finding.change && !isKnown(finding.recoverableMs))

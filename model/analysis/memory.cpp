@@ -121,17 +121,17 @@ public:
     MemoryAdvice advice() const
     {
         if (!isKnown(m_peakHeapBytes))
-            return {.finding = "The source has no samples of the executors' memory.", .advice = howToSample()};
+            return {.finding = "The source has no samples of the executors' memory.", .advice = howToSample("them")};
         MemoryAdvice result{.finding = finding()};
         if (m_granted.heapBytes <= 0)
             result.advice = "The source does not tell the size of the heap.";
         else if (m_lostExecutor)
-            result.advice = "Tasks ran out of memory or lost their executor, so the samples may miss the peak. No size "
-                            "follows from them.";
+            result.advice = "Tasks ran out of memory or lost their executor, so the samples may miss the peak. "
+                            "Skewscope cannot recommend a size.";
         else if (!m_application.info.completed)
             result.advice = "The application has not ended, so the peaks may still rise.";
         else if (!hasEnoughSamples())
-            result.advice = "The samples are too few to choose a size. " + howToSample();
+            result.advice = "There are too few samples to recommend a size. " + howToSample("more");
         else
             chooseSize(result);
         return result;
@@ -191,19 +191,18 @@ private:
                                       : busyMs >= fewestOfOneExecutor * heartbeatMs;
     }
 
-    static QString howToSample()
+    static QString howToSample(const QString& samples)
     {
-        return "To log them, set spark.executor.metrics.pollingInterval=1s, "
-               "spark.eventLog.logStageExecutorMetrics=true "
-               "and spark.executor.processTreeMetrics.enabled=true.";
+        return "To log " + samples
+            + ", set spark.executor.metrics.pollingInterval=1s, spark.eventLog.logStageExecutorMetrics=true and "
+              "spark.executor.processTreeMetrics.enabled=true.";
     }
 
     QString finding() const
     {
         const QString heap = formatBytes(m_peakHeapBytes) + " of "
             + (m_granted.heapBytes > 0 ? "its " + formatBytes(m_granted.heapBytes) + " heap" : "heap");
-        return (m_settings.isLocal() ? "The driver was seen to use up to " : "The fullest executor was seen to use ")
-            + heap
+        return (m_settings.isLocal() ? "The driver peaked at " : "The fullest executor peaked at ") + heap
             + (m_spilledBytes > 0 ? ", and tasks spilled " + formatBytes(scaled(1, m_spilledBytes)) + " to disk."
                                   : ", and nothing spilled.");
     }
@@ -233,15 +232,15 @@ private:
                    m_granted.overheadBytes, "would cover what Python and the JVM used beside the heap");
         } else if (m_spilledBytes > 0) {
             if (m_spillsEvenly && neededBytes > heapBytes && neededBytes <= 4 * heapBytes)
-                change(Size::Larger, heapKey, neededBytes, heapBytes, "would hold what spilled");
+                change(Size::Larger, heapKey, neededBytes, heapBytes, "would avoid the spill");
             else
                 result.advice =
-                    "Keep the heap. More or evener partitions cure this spill better than more memory does.";
+                    "Keep the heap. To avoid this spill, use more partitions or spread the keys more evenly.";
         } else if (m_gcMs > 0.1 * m_runMs) {
             result.advice = "Garbage collection took " + formatPercent(m_gcMs / m_runMs)
                 + " of the task time, so do not shrink the heap.";
         } else if (neededBytes <= scaled(heapBytes, 0.8)) {
-            change(Size::Smaller, heapKey, neededBytes, heapBytes, "would do");
+            change(Size::Smaller, heapKey, neededBytes, heapBytes, "would be enough");
             if (isDatabricks(m_application))
                 result.advice += " On Databricks, the node type sets it.";
             // By default the overhead shrinks with the heap, though what lives there does not.
@@ -254,7 +253,7 @@ private:
             result.size = Size::Right;
             result.advice = tasksNeedBytes > m_peakHeapBytes
                 ? "Keep the heap: with less, the largest tasks could spill when they run side by side."
-                : "The peaks show no room to spare. They include garbage, so they show no shortage either.";
+                : "Keep the heap. The peak is too high for a smaller one, and nothing shows a need for more.";
         }
     }
 

@@ -1,5 +1,6 @@
 #include "model/analysis/sizing.h"
 
+#include "model/analysis/timespans.h"
 #include "model/core/application.h"
 #include "model/core/sorted.h"
 #include "model/text/format.h"
@@ -23,6 +24,18 @@ int coresPerStep(const Application& application)
     return executor == application.executors.end() ? taskCpus : executor->cores;
 }
 
+bool lacksPartitions(const Application& application, int cores)
+{
+    std::vector<TimeSpan> narrow;
+    std::vector<TimeSpan> wide;
+    for (const auto& stage : application.stages) {
+        const bool isNarrow = std::int64_t{stage->numTasks} * application.taskCpus(*stage) <= cores;
+        (isNarrow ? narrow : wide).push_back(stage->span(application.nowMs));
+    }
+    return 3 * totalMs(difference(united(std::move(narrow)), united(std::move(wide))))
+        > application.span().durationMs();
+}
+
 QString whyNoCurve(const Simulator& simulator)
 {
     if (!simulator.isReliable()) {
@@ -31,7 +44,7 @@ QString whyNoCurve(const Simulator& simulator)
     }
     return isKnown(simulator.cores())
         ? "The source lacks the events of much of this run, so Skewscope predicts nothing for other sizes."
-        : "The source does not tell on how many cores any tasks ran, so Skewscope predicts nothing for other sizes.";
+        : "The source does not tell how many cores the executors had, so Skewscope predicts nothing for other sizes.";
 }
 
 /// Time and cost weigh alike: twice the cores are worth their price if they save three tenths of the time.
@@ -86,15 +99,15 @@ QString Sizing::summary() const
             + ")."
         : "Fewer cores would be slower: " + formatCount(smaller.cores) + " would take " + timeOf(smaller) + '.';
     const Prediction twice = at(2 * own.cores);
-    QString more = "More cores would not make the run faster.";
+    const QString unless = lacksPartitions ? " without more partitions" : "";
+    QString more = "More cores would not make the run faster" + unless + '.';
     if (fastest.cores == curve.back().cores) {
-        more = "More cores are worth paying for up to at least " + formatCount(fastest.cores) + ", which would take "
-            + timeOf(fastest) + '.';
+        more = "Even " + coresOf(fastest) + " would be worth paying for, and would take " + timeOf(fastest) + '.';
     } else if (fastest.cores > own.cores) {
         more =
             "The fastest size worth paying for is " + coresOf(fastest) + ", which would take " + timeOf(fastest) + '.';
     } else if (own.durationMs - twice.durationMs >= std::max<std::int64_t>(1000, own.durationMs / 100)) {
-        more = "More cores are not worth paying for: twice as many would save only "
+        more = "More cores are not worth paying for" + unless + ": twice as many would save only "
             + formatDuration(own.durationMs - twice.durationMs) + '.';
     }
     if (hasStream && fastest.cores > own.cores)
@@ -122,6 +135,7 @@ Sizing sizingOf(const Application& application, const Simulator& simulator, cons
         return sizing;
     }
     sizing.own = sizing.at(ownCores);
+    sizing.lacksPartitions = lacksPartitions(application, ownCores);
     sizing.cheapest = *std::ranges::find_if(sizing.curve, [&](const Prediction& size) {
         return static_cast<double>(size.durationMs) <= nearlyAsFast * static_cast<double>(sizing.own.durationMs);
     });

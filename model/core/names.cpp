@@ -48,7 +48,7 @@ QString streamName(const Application& application, std::size_t stream)
 
 static QString titleOf(const Application& application, TextId description, int stream, std::int64_t batchId)
 {
-    QString title = application.text[description].simplified();
+    QString title = application.text[description].replace("<br/>", " ").simplified();
     if (!isKnown(stream)) // a snapshot of version 1 still has Spark's UUIDs here
         return isKnown(batchId) && title.contains(u"runId = ") ? "batch " + QString::number(batchId) : title;
     const QString name = streamName(application, static_cast<std::size_t>(stream));

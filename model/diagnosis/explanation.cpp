@@ -44,7 +44,7 @@ QString winText(const Finding& finding, bool hasFix)
         return win;
     const QString gain =
         finding.twiceCoresMs < threshold::stragglerExcessMs ? "nothing" : formatDuration(finding.twiceCoresMs);
-    return win + " Twice the cores would win " + gain + (isSummed ? " in this stage." : ".");
+    return win + " Twice the cores would win " + gain + " in this stage.";
 }
 
 QString healthyHeadline(const Profile& profile, const StageProfile& healthy)

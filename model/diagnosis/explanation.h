@@ -58,6 +58,11 @@ Explanation explainApplication(const Profile& profile);
 /// O(stages).
 Explanation explainQuery(const Profile& profile, std::int64_t queryId);
 
+/// For the page of the lead finding: the largest row of the account, unless the finding is about that row. Else empty.
+QString largestOtherPart(const Profile& profile);
+/// How busy the run's cores were, and what twice as many would save. Replays the run.
+QString useOfCores(const Profile& profile);
+
 /// Explanation::headline alone, for lists.
 QString headlineOf(const Profile& profile, const Finding& finding);
 /// O(log n). Empty for a healthy stage.

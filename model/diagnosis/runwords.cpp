@@ -36,7 +36,7 @@ const char* activityOf(const TaskTime& time)
 QString limitOf(const LargeRow& large)
 {
     const AccountRow& row = large.row;
-    if (row.gap == GapKind::Unknown || row.gap == GapKind::WaitingForExecutors || row.gap == GapKind::StartUp)
+    if (row.gap == GapKind::Unknown || row.gap == GapKind::WaitingForExecutors)
         return {};
     if (row.gap || 2 * row.driverMs > row.wallMs)
         return (row.gap ? "No task ran in that time" : "No task ran for most of that time")
@@ -80,21 +80,23 @@ QString shareOfRun(const Profile& profile, const AccountRow& row)
         + formatPercent(ratioOf(row.wallMs, profile.application->span().durationMs())) + " of the run";
 }
 
-/// The row's time and its limit, in whole sentences.
-QString statementOf(const Profile& profile, const LargeRow& large)
+/// What took the row's time, as a sentence.
+QString timeOfRow(const Profile& profile, const AccountRow& row)
 {
-    const AccountRow& row = large.row;
     const QString time = shareOfRun(profile, row);
     if (!row.gap)
-        return sentences({nameOf(row) + (profile.application->info.completed ? " took " : " has taken ") + time + '.',
-                          limitOf(large)});
+        return nameOf(row) + (profile.application->info.completed ? " took " : " has taken ") + time + '.';
     if (row.gap == GapKind::Unknown)
         return "The source lacks the events of " + time + '.';
     // The title of a gap is "Starting up", or "Driver: planning queries".
     const bool isOfDriver = row.title.startsWith(u"Driver: ");
     const QString activity = isOfDriver ? row.title.section(u' ', 1) : row.title.toLower();
-    return sentences(
-        {(isOfDriver ? "The driver spent " : "The application spent ") + time + ", " + activity + '.', limitOf(large)});
+    return (isOfDriver ? "The driver spent " : "The application spent ") + time + ", " + activity + '.';
+}
+
+QString statementOf(const Profile& profile, const LargeRow& large)
+{
+    return sentences({timeOfRow(profile, large.row), limitOf(large)});
 }
 
 /// Whether a finding that is listed for the row's longest stage or for its gaps accounts for much of its time.
@@ -109,6 +111,13 @@ bool hasFinding(const Profile& profile, const AccountRow& row)
         return finding.stage == longest || std::ranges::binary_search(finding.repeats, longest)
             || std::ranges::binary_search(finding.alsoStages, longest);
     });
+}
+
+/// Whether the row is time on the driver that took most of the run, and that no finding tells of.
+bool isMostlyDriver(const Profile& profile, const AccountRow& row)
+{
+    return row.gap && row.gap != GapKind::StartUp && 2 * row.wallMs > profile.application->span().durationMs()
+        && !hasFinding(profile, row);
 }
 
 /// What keeps the run from being judged, or what went wrong in it without a finding. May be empty.
@@ -214,6 +223,10 @@ Explanation explainApplication(const Profile& profile)
     }
     // A stream has its own advice on cores, which a replay of the same tasks would contradict.
     const bool isAboutAStream = lead && lead->level == Level::Stream;
+    if (lead && !isAboutAStream && !lead->failedJob && !rows.empty() && isMostlyDriver(profile, rows.front().row)) {
+        explanation.headline += ' ' + timeOfRow(profile, rows.front().row);
+        rows = rows.subspan(1);
+    }
     for (const LargeRow& large : rows) {
         if (!hasFinding(profile, large.row))
             explanation.notes += isAboutAStream ? statementOf(profile, {large.row}) : statementOf(profile, large);
@@ -222,6 +235,37 @@ Explanation explainApplication(const Profile& profile)
     if (!lead)
         explanation.steps.push_back(ruledOutStep(profile));
     return explanation;
+}
+
+QString largestOtherPart(const Profile& profile)
+{
+    const Finding* lead = profile.leadFinding();
+    if (!lead || profile.largeRows.empty())
+        return {};
+    const AccountRow& row = profile.largeRows.front().row;
+    const bool isOfLead = row.gap ? !lead->hasStage() && hasFinding(profile, row)
+                                  : std::ranges::find(row.stages, lead->stage) != row.stages.end();
+    return isOfLead ? QString() : timeOfRow(profile, row);
+}
+
+QString useOfCores(const Profile& profile)
+{
+    const Schedule& schedule = profile.analysis->schedule;
+    const Simulator& simulator = profile.analysis->simulator;
+    if (!isKnown(simulator.cores()) || schedule.heldCoreMs <= 0)
+        return "The source does not tell how many cores the run had.";
+    QString use = "The run had " + QString(simulator.hasDynamicAllocation() ? "up to " : "")
+        + formatCounted(simulator.cores(), "core") + ", busy for "
+        + formatPercent(ratioOf(schedule.usedCoreMs, schedule.heldCoreMs)) + " of the time.";
+    const std::vector<Prediction> twice = simulator.predict({}, {2 * simulator.cores()});
+    if (twice.empty())
+        return use;
+    constexpr double noticeableShare = 0.02;
+    const std::int64_t realMs = schedule.span.durationMs();
+    if (ratioOf(realMs - twice.front().durationMs, realMs) < noticeableShare)
+        return use + " More cores would hardly shorten its " + formatDuration(realMs) + '.';
+    return use + " With twice the cores it would take " + formatDuration(twice.front().durationMs) + " instead of "
+        + formatDuration(realMs) + '.';
 }
 
 Explanation explainQuery(const Profile& profile, std::int64_t queryId)

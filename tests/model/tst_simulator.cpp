@@ -119,6 +119,46 @@ private Q_SLOTS:
         QCOMPARE(analysis.simulator.recoverableMs(Change().scaleTasks({1}, 0.5)), 0);
     }
 
+    void aThreadPoolGivesItsNextJobToTheFirstFreeThread()
+    {
+        SketchedRun run;
+        run.addStage({.taskMs = {10'000}});
+        run.addStage({.taskMs = {12'000}});
+        run.addStage({.submittedMs = 10'000, .taskMs = {20'000}});
+        run.addStage({.submittedMs = 12'000, .taskMs = {5000, 5000}});
+        const Analysis analysis(run.finish());
+        QCOMPARE(analysis.simulator.error(), 0);
+        QCOMPARE(analysis.simulator.recoverableMs(Change().scaleTasks({1}, 0.25)), 7000);
+    }
+
+    void threadsThatPauseTogetherDoNotWaitForEachOther()
+    {
+        // Both threads pause for 4 s. On one core, each works while the other pauses.
+        SketchedRun run(2);
+        run.addStage({.taskMs = {10'000}});
+        run.addStage({.taskMs = {11'000}});
+        run.addStage({.submittedMs = 14'000, .taskMs = {10'000}});
+        run.addStage({.submittedMs = 15'000, .taskMs = {10'000}});
+        const Analysis analysis(run.finish());
+        QCOMPARE(analysis.simulator.error(), 0);
+        QCOMPARE(on(analysis, 1).durationMs, 41'000);
+    }
+
+    void threadsThatStartTogetherHaveWaitedForEachOther()
+    {
+        SketchedRun run(2);
+        run.addStage({.taskMs = {5000}});
+        run.addStage({.taskMs = {11'000}});
+        run.addStage({.submittedMs = 14'000, .taskMs = {10'000}});
+        run.addStage({.submittedMs = 14'000, .taskMs = {10'000}});
+        QCOMPARE(on(Analysis(run.finish()), 1).durationMs, 16'000 + 3000 + 20'000);
+    }
+
+    void aReplacementBeforeTheLossIsNoticedIsNoLargerCluster()
+    {
+        QCOMPARE(Analysis(loadLog(fixturePath("scaling/lost-executor-4.zstd"))).simulator.cores(), 4);
+    }
+
     void aTaskTakesItsCpusFromOneExecutor()
     {
         SketchedRun run(5);
@@ -182,6 +222,7 @@ private Q_SLOTS:
         const Sizing tooMany = sizingOf(*oversized.application, oversized.simulator);
         QCOMPARE(tooMany.cheapest.cores, 4);
         QCOMPARE(tooMany.fastest.cores, 16);
+        QVERIFY(tooMany.summary().endsWith("faster without more partitions."));
 
         SketchedRun busy;
         busy.addStage({.submittedMs = 1000, .taskMs = evenTasks(16, 60'000)});

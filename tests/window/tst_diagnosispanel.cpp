@@ -4,6 +4,7 @@
 #include "tests/window/windowrig.h"
 #include "widgets/diagnosis/diagnosispanel.h"
 
+#include <QAccessible>
 #include <QApplication>
 #include <QBuffer>
 #include <QClipboard>
@@ -79,6 +80,16 @@ private Q_SLOTS:
         rig.press(Qt::Key_Tab);
         rig.press(Qt::Key_Return);
         QVERIFY(rig.state().selection().rows() == rig.state().stage()->stragglers);
+    }
+
+    void aScreenReaderFindsAndPressesItsButtons()
+    {
+        WindowRig rig;
+        rig.open(samplePath());
+        QAccessibleInterface* button = QAccessible::queryAccessibleInterface(rig.find("Copy as PySpark"));
+        QVERIFY(button && button->role() == QAccessible::Button);
+        button->actionInterface()->doAction(QAccessibleActionInterface::pressAction());
+        QTRY_COMPARE(QApplication::clipboard()->text(), stageExplanation(rig).fixes.front().pyspark);
     }
 
     void itsTextCanBeSelectedAndCopiedThroughARefresh()

@@ -2,6 +2,7 @@
 #include "model/diagnosis/profile.h"
 #include "model/text/format.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/sketchedrun.h"
 #include "tests/support/suite.h"
 #include "tests/window/chartrig.h"
 #include "tests/window/windowrig.h"
@@ -13,6 +14,7 @@
 
 #include <QAbstractItemModelTester>
 #include <QInputDialog>
+#include <QPainter>
 #include <QTabBar>
 #include <QTest>
 
@@ -77,6 +79,25 @@ private Q_SLOTS:
             const QString headline = explainApplication(*rig.state().profile()).headline;
             QVERIFY(paintedView<View>(rig, "Headline").text().startsWith(headline));
         }
+    }
+
+    void theStageThatALogOpensOnTellsOfTheWholeRun()
+    {
+        SketchedRun run;
+        run.addStage({.taskMs = evenTasks(40, 30'000)});
+        run.addStage({.submittedMs = 300'000, .taskMs = {200'000, 1000, 1000, 1000, 1000, 1000, 1000, 1000}});
+        ViewState state;
+        state.open(makeProfile(run.finish()));
+        QVERIFY(state.page() == Page::Stage && state.stageKey() == StageKey{1});
+        HeadlineView headline(state);
+        QImage image(800, 120, QImage::Format_RGB32);
+        QPainter painter(&image);
+        headline.paint(painter, {Theme::light(), image.rect(), Medium::Picture});
+        const QString text = headline.text();
+        QVERIFY2(text.contains("(stage 0) took 5 min, 60% of the run."), qPrintable(text));
+        QVERIFY2(text.contains("70% of the time. With twice the cores it would take 5 min 50 s"), qPrintable(text));
+        state.setStage({0});
+        QVERIFY(!headline.text().contains("twice the cores"));
     }
 
     void theAccountLeadsARunWithoutStreams()

@@ -30,6 +30,21 @@ protected:
     }
 };
 
+/// Lies over a link that is drawn as a button, so that a screen reader finds a button there. The link itself takes the
+/// mouse and the keys.
+class UnseenButton : public QAbstractButton {
+public:
+    explicit UnseenButton(QWidget* parent)
+        : QAbstractButton(parent)
+    {
+        setAttribute(Qt::WA_TransparentForMouseEvents);
+        setFocusPolicy(Qt::NoFocus);
+    }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override { }
+};
+
 /// Whether an urgent fix's title and win lie below this line.
 bool isFixBelow(const RichDocument& document, int y)
 {
@@ -119,9 +134,11 @@ void DiagnosisPanel::rewrite()
     };
     constexpr int mostBriefSteps = 5;
     auto rich = written(0);
-    const auto fits = [&](const RichDocument& document) { return !isFixBelow(document, height()); };
-    if (!m_choices.showsWholeEvidence && !fits(*rich) && fits(*written(mostBriefSteps))) {
-        for (int briefSteps = 1; !fits(*rich); ++briefSteps)
+    const auto fits = [&](const RichDocument& document) {
+        return document.fixTitle().isEmpty() || document.fixAdviceBottom() <= height();
+    };
+    if (!m_choices.showsWholeEvidence && !fits(*rich) && !isFixBelow(*written(mostBriefSteps), height())) {
+        for (int briefSteps = 1; briefSteps <= mostBriefSteps && !fits(*rich); ++briefSteps)
             rich = written(briefSteps);
     }
     m_document = rich.release();
@@ -144,6 +161,19 @@ void DiagnosisPanel::placeControls()
     const int scrolled = verticalScrollBar()->value();
     m_keyBox->setGeometry(m_document->keyBox().toRect().translated(0, -scrolled));
     m_keyBox->setVisible(!m_document->keyBox().isEmpty());
+    const std::vector<RichDocument::Button>& buttons = m_document->buttons();
+    for (std::size_t place = m_buttons.size(); place < buttons.size(); ++place) {
+        connect(m_buttons.emplace_back(new UnseenButton(viewport())), &QAbstractButton::clicked, this,
+                [this, place] { Q_EMIT anchorClicked(QUrl(m_document->buttons().at(place).href)); });
+    }
+    for (std::size_t place = 0; place < m_buttons.size(); ++place) {
+        m_buttons[place]->setVisible(place < buttons.size());
+        m_buttons[place]->setEnabled(place < buttons.size());
+        if (place < buttons.size()) {
+            m_buttons[place]->setAccessibleName(buttons[place].label);
+            m_buttons[place]->setGeometry(buttons[place].rect.translated(0, -scrolled));
+        }
+    }
     m_fixBar->setAccessibleName("Fix: " + m_document->fixTitle());
     m_fixBar->setGeometry(0, height() - barHeight, width(), barHeight);
     m_fixBar->setVisible(isFixBelow(*m_document, scrolled + height()));

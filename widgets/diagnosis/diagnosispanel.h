@@ -39,6 +39,7 @@ private:
     RichDocument* m_document = nullptr;
     QLineEdit* m_keyBox;
     QAbstractButton* m_fixBar;
+    std::vector<QAbstractButton*> m_buttons; ///< for screen readers
     QTimer m_copiedTimer;
 };
 

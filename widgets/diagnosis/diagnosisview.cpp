@@ -9,11 +9,13 @@
 
 #include <QPainter>
 
+#include <limits>
+
 namespace skewscope {
 namespace {
 
 /// What a low picture gives up, in this order, so that the fix is still in it.
-enum class Omission : std::uint8_t { Code, Advice, Evidence };
+enum class Omission : std::uint8_t { Code, FurtherSentences, Advice, Evidence };
 
 void omit(Omission omission, doc::Block& block)
 {
@@ -80,7 +82,7 @@ doc::Document DiagnosisView::document(bool hasHeadline) const
     if (state().page() == Page::Run) { // it has a list of its own
         if (const std::vector<std::size_t> listed = listedFindings(*profile); !finding && !listed.empty()) {
             const Explanation first = explainFinding(*profile, profile->findings[listed.front()]);
-            document.add(doc::Heading{"The first in the list", 2, first.headline});
+            document.add(doc::Heading{"The first fix in the list", 2, first.headline});
             addExplanation(document, first);
         }
         return document;
@@ -97,11 +99,13 @@ void DiagnosisView::paint(QPainter& painter, const Canvas& canvas)
     doc::Document content = document();
     PanelChoices choices;
     std::optional<RichDocument> rich(std::in_place, content, canvas.theme, canvas.rect.width(), choices);
-    for (const Omission omission : {Omission::Code, Omission::Advice, Omission::Evidence}) {
+    for (const Omission omission : {Omission::Code, Omission::FurtherSentences, Omission::Advice, Omission::Evidence}) {
         if (rich->fixCard().bottom() <= canvas.rect.height())
             break;
         for (doc::Block& block : content.blocks)
             omit(omission, block);
+        if (omission == Omission::FurtherSentences)
+            choices.briefSteps = std::numeric_limits<int>::max();
         rich.emplace(content, canvas.theme, canvas.rect.width(), choices);
     }
     // Qt's SVG output would ignore a clip.

@@ -130,6 +130,8 @@ void RichDocument::writeBoxed(const QString& text, const QTextCharFormat& format
     const double middle = line.y() + line.ascent() - format.font().pixelSize() * 0.36;
     const QRectF box(QPointF(line.cursorToX(start), middle - height / 2),
                      QPointF(line.cursorToX(m_cursor.positionInBlock()), middle + height / 2));
+    if (format.isAnchor())
+        m_buttons.push_back({text, format.anchorHref(), box.translated(origin).toRect()});
     m_shapes.emplace_back([=, rect = box.translated(origin).toRect()](QPainter& painter) {
         drawBox(painter, rect, fill, outline, height == pillHeight ? height / 2 : cornerRadius);
     });
@@ -256,6 +258,7 @@ void RichDocument::add(const doc::Fixes& fixes)
     QRectF card = lineRect();
     addParagraph(3, fixes.win, styled(FontRole::Body, m_theme.text));
     addParagraph(3, fix.advice, styled(FontRole::Body, m_theme.mutedText));
+    const double adviceBottom = lineRect().bottom();
     if (fix.changesResult) {
         startLine(6);
         writePill("changes the result", m_theme.notice);
@@ -291,6 +294,7 @@ void RichDocument::add(const doc::Fixes& fixes)
     });
     if (m_fixCard.isEmpty() || (fixes.isUrgent && m_fixTitle.isEmpty())) {
         m_fixCard = card;
+        m_fixAdviceBottom = adviceBottom;
         m_fixTitle = fixes.isUrgent ? fix.title : QString();
     }
 }

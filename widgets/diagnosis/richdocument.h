@@ -39,8 +39,18 @@ public:
     QRectF keyBox() const { return m_keyBox; }
     /// Of the first urgent fix, else of the first fix; empty for none.
     QRectF fixCard() const { return m_fixCard; }
+    /// Where the advice on that card ends, and its code begins.
+    double fixAdviceBottom() const { return m_fixAdviceBottom; }
     /// Empty unless the fix is urgent.
     QString fixTitle() const { return m_fixTitle; }
+
+    /// A link that is drawn as a button.
+    struct Button {
+        QString label;
+        QString href;
+        QRect rect;
+    };
+    const std::vector<Button>& buttons() const { return m_buttons; }
 
 private:
     void add(const doc::Heading& heading);
@@ -78,7 +88,9 @@ private:
     int m_shortenedSteps = 0;
     QRectF m_keyBox;
     QRectF m_fixCard;
+    double m_fixAdviceBottom = 0;
     QString m_fixTitle;
+    std::vector<Button> m_buttons;
 };
 
 } // namespace skewscope

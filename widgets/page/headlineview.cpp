@@ -1,6 +1,7 @@
 #include "widgets/page/headlineview.h"
 
 #include "model/analysis/running/timeleft.h"
+#include "model/analysis/volume.h"
 #include "model/core/names.h"
 #include "model/diagnosis/explanation.h"
 #include "model/diagnosis/profile.h"
@@ -16,6 +17,7 @@ namespace {
 
 constexpr qsizetype maxHeadlineLines = 2;
 constexpr int subtitleHeight = 22;
+constexpr int runLineHeight = 17;
 
 double timeLeftHeight(const QString& words, double width)
 {
@@ -61,16 +63,29 @@ QString subtitleWithNoStage(const ViewState& state)
     if (!state.profile() || state.stageKey())
         return reasonForNoTasks(state);
     return state.profile()->application->info.completed ? "The application ended without running a task."
-                                                        : "The source has told of no job yet.";
+                                                        : "No job has started yet.";
 }
 
 QString subtitleOfRun(const Profile& profile)
 {
     const Schedule& schedule = profile.analysis->schedule;
-    const double busy = static_cast<double>(schedule.usedCoreMs) / static_cast<double>(schedule.heldCoreMs);
-    return dotted(
-        {"Whole run", formatDuration(schedule.span.durationMs()),
-         schedule.heldCoreMs > 0 ? "the cores were " + formatPercent(std::min(busy, 1.0)) + " busy" : QString()});
+    const int cores = profile.analysis->simulator.cores();
+    const QString size =
+        (profile.analysis->simulator.hasDynamicAllocation() ? "up to " : "") + formatCounted(cores, "core");
+    return dotted({"Whole run", formatDuration(schedule.span.durationMs()),
+                   isKnown(cores) && schedule.heldCoreMs > 0
+                       ? size + ", " + formatPercent(ratioOf(schedule.usedCoreMs, schedule.heldCoreMs)) + " busy"
+                       : QString()});
+}
+
+bool isFirstPage(const ViewState& state)
+{
+    const Finding* lead = state.profile()->leadFinding();
+    const Level first = state.profile()->firstPage();
+    return lead
+        && (state.page() == Page::Stage
+                ? first == Level::Stage && state.stageKey() == lead->stage
+                : state.page() == Page::Query && first == Level::Query && state.queryId() == lead->queryId);
 }
 
 QString subtitleOfQuery(const Application& application, const Query& query, const StageProfile* longest)
@@ -148,6 +163,8 @@ const HeadlineView::Words& HeadlineView::words() const
         words.links = {Link()};
     }
     words.headline = oneLine(words.headline);
+    words.tellsOfRun = profile && !shown.isLive() && isFirstPage(shown);
+    words.largestOtherPart = words.tellsOfRun ? oneLine(largestOtherPart(*profile)) : QString();
     words.timeLeft = profile && shown.isLive() ? timeLeftOfPage(shown) : QString();
     return words;
 }
@@ -180,6 +197,11 @@ void HeadlineView::paint(QPainter& painter, const Canvas& canvas)
         line.setRight(below.rect.left() - 12);
     }
     drawPart(words().subtitle, canvas.theme.mutedText);
+    if (!words().largestOtherPart.isEmpty())
+        drawText(painter, takeTop(rest, runLineHeight), words().largestOtherPart, {FontRole::Small, canvas.theme.text});
+    const auto work = [](const Profile& profile, const std::vector<std::size_t>&) { return useOfCores(profile); };
+    if (const QString* use = words().tellsOfRun ? m_useOfCores.get(*this, canvas.medium, {}, work) : nullptr)
+        drawText(painter, takeTop(rest, runLineHeight), *use, {FontRole::Small, canvas.theme.text});
     if (!words().timeLeft.isEmpty()) {
         const QRectF band = takeTop(rest, timeLeftHeight(words().timeLeft, rest.width())).adjusted(0, 2, 0, 0);
         fillRounded(painter, band, 5, canvas.theme.accent.tint);
@@ -191,12 +213,16 @@ int HeadlineView::naturalHeight(int width) const
 {
     const HeadlineParts parts(words().headline, width);
     return qRound(parts.leadHeight + parts.restHeight) + subtitleHeight
-        + qRound(timeLeftHeight(words().timeLeft, width));
+        + qRound(timeLeftHeight(words().timeLeft, width)) + (words().tellsOfRun ? runLineHeight : 0)
+        + (words().largestOtherPart.isEmpty() ? 0 : runLineHeight);
 }
 
 QString HeadlineView::text() const
 {
-    return words().headline + '\n' + words().subtitle + (words().timeLeft.isEmpty() ? "" : '\n' + words().timeLeft);
+    const QString* use = words().tellsOfRun ? m_useOfCores.last() : nullptr;
+    QStringList below{words().subtitle, words().largestOtherPart, use ? *use : QString(), words().timeLeft};
+    below.removeAll(QString());
+    return words().headline + '\n' + below.join('\n');
 }
 
 const HeadlineView::Link* HeadlineView::linkAt(QPointF position) const

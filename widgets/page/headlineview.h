@@ -1,5 +1,6 @@
 #pragma once
 
+#include "widgets/charts/computed.h"
 #include "widgets/charts/view.h"
 
 namespace skewscope {
@@ -34,6 +35,8 @@ private:
         Key key;
         QString headline;
         QString subtitle;
+        bool tellsOfRun = false; ///< on the stage or query that a log opens on, where the run page is out of sight
+        QString largestOtherPart;
         QString timeLeft;        ///< while the source is live
         std::vector<Link> links; ///< to the levels above, and last to the one below, which may have no text
     };
@@ -44,6 +47,7 @@ private:
     const Link* linkAt(QPointF position) const;
 
     mutable std::optional<Words> m_words;
+    Computed<QString> m_useOfCores;
 };
 
 } // namespace skewscope

@@ -32,10 +32,10 @@ struct AccountCells {
             return QRectF(name.right() + 14, line.top(), width, line.height());
         };
         if (line.width() >= 620)
-            phases = takeRight(line.width() >= 800 ? 140 : 118);
-        busy = takeRight(58);
+            phases = takeRight(line.width() >= 800 ? 140 : 114);
+        busy = takeRight(54);
         time = takeRight(74);
-        share = takeRight(std::clamp(line.width() * 0.17, 84.0, 220.0));
+        share = takeRight(std::clamp((line.width() - 300) * 0.24, 84.0, 220.0));
     }
 
     QRectF name, share, time, busy, phases;
@@ -182,7 +182,7 @@ void AccountView::paint(QPainter& painter, const Canvas& canvas)
         m_lines.clear();
         return drawReason(painter, canvas,
                           !state().profile()           ? reasonForNoTasks(state())
-                              : m_account.rows.empty() ? "The source tells of no time that has passed."
+                              : m_account.rows.empty() ? "The run has no duration yet."
                                                        : "There is too little room for the rows.",
                           headerHeight);
     }
@@ -199,7 +199,7 @@ void AccountView::paint(QPainter& painter, const Canvas& canvas)
     const AccountCells headings(takeTop(rest, headingsHeight));
     drawText(painter, headings.share, "Share of the run", {FontRole::Small, theme.mutedText});
     drawText(painter, headings.time, "Time", {FontRole::Small, theme.mutedText, Qt::AlignRight});
-    drawText(painter, headings.busy.adjusted(-10, 0, 0, 0), "Cores busy",
+    drawText(painter, headings.busy.adjusted(-14, 0, 0, 0), "Cores busy",
              {FontRole::Small, theme.mutedText, Qt::AlignRight});
     if (!headings.phases.isEmpty())
         drawText(painter, headings.phases, "Task time went to", {FontRole::Small, theme.mutedText});
@@ -249,9 +249,11 @@ void AccountView::drawLine(QPainter& painter, const Theme& theme, const Line& li
     QRectF subtitle = name.translated(0, 17);
     const double titleRight = name.left() + textWidth(oneLine(row.title), FontRole::Strong) + 8;
     for (const Tag& tag : line.tags) {
-        // The first tag moves down where it would cut the title.
+        // The first tag moves down where it would cut the title. A minor one cuts nothing.
         const bool fits = name.right() - pillWidth(tag.label) >= titleRight;
-        if (!fits && &tag != line.tags.data())
+        const bool fitsBelow =
+            subtitle.width() - pillWidth(tag.label) - 4 >= textWidth(oneLine(row.subtitle), FontRole::Small);
+        if (!fits && (&tag != line.tags.data() || (tag.severity == Severity::Info && !fitsBelow)))
             break;
         QRectF& room = fits || !hasSubtitle ? name : subtitle;
         drawPill(painter, {room.right() - pillWidth(tag.label), room.top()}, tag.label,

@@ -32,6 +32,17 @@ std::int64_t winTogetherMs(const Profile& profile, const std::vector<std::size_t
     return profile.analysis->simulator.recoverableMs(changeOf(profile, findings));
 }
 
+/// Says why the fixes together win less or more than their sum.
+QString togetherLabel(const Profile& profile, const std::vector<std::size_t>& findings, std::int64_t togetherMs)
+{
+    std::int64_t sumMs = 0;
+    for (const std::size_t position : findings)
+        sumMs += profile.findings[position].recoverableMs;
+    if (std::abs(togetherMs - sumMs) < std::max<std::int64_t>(1000, sumMs / 100))
+        return "The ticked fixes together";
+    return togetherMs < sumMs ? "Together, overlaps counted once" : "Together, as one helps another";
+}
+
 QString placeOfFinding(const Finding& finding)
 {
     if (finding.page() == Level::Query)
@@ -127,13 +138,14 @@ void FixListView::paint(QPainter& painter, const Canvas& canvas)
     const std::int64_t* recoverableMs = m_togetherMs.get(*this, canvas.medium, ticked, winTogetherMs);
     const bool isTold = recoverableMs && isKnown(*recoverableMs) && !ticked.empty();
     const QRectF words = takeTop(rest, togetherHeight).adjusted(29, 0, -6, 0);
-    drawText(painter, words,
-             isTold               ? "The ticked fixes together"
-                 : ticked.empty() ? "No fix is ticked."
-                                  : "",
-             {FontRole::Body, theme.mutedText});
-    drawText(painter, words, isTold ? formatWin(*recoverableMs, hasUpperBound(*m_profile, ticked)) : QString(),
-             {FontRole::Strong, theme.accent.text, Qt::AlignRight});
+    if (ticked.empty())
+        drawText(painter, words, "No fix is ticked.", {FontRole::Body, theme.mutedText});
+    if (!isTold)
+        return;
+    const QString win = formatWin(*recoverableMs, hasUpperBound(*m_profile, ticked));
+    drawText(painter, words.adjusted(0, 0, -textWidth(win, FontRole::Strong) - 8, 0),
+             togetherLabel(*m_profile, ticked, *recoverableMs), {FontRole::Small, theme.mutedText});
+    drawText(painter, words, win, {FontRole::Strong, theme.accent.text, Qt::AlignRight});
 }
 
 QRectF FixListView::tickBoxOf(std::size_t place) const
@@ -174,7 +186,9 @@ Hint FixListView::hintAt(QPointF position) const
     const auto place = placeAt(position);
     if (!place)
         return {plainToolTip(
-            "The run is replayed with all ticked fixes at once, so time that two of them win counts once.")};
+            "Skewscope simulates the run with all ticked fixes at once. Time that two of them win counts once. They "
+            "can "
+            "also win more than their sum: a stage that got faster may otherwise still wait for the one beside it.")};
     const Line& line = m_lines[*place];
     return {plainToolTip(line.title + '\n' + headlineOf(*m_profile, m_profile->findings[line.finding])),
             {},

@@ -110,7 +110,7 @@ QStringList WhatIfView::sentences() const
     const QString used = formatCoreTime(schedule.usedCoreMs);
     const bool sharesUnit = formatCoreTime(schedule.heldCoreMs).endsWith(used.section(' ', -1));
     const QString held = isKnown(schedule.heldCoreMs)
-        ? "The run used " + (sharesUnit ? used.section(' ', 0, 0) : used) + " of " + costText(schedule.heldCoreMs) + '.'
+        ? "Tasks used " + (sharesUnit ? used.section(' ', 0, 0) : used) + " of " + costText(schedule.heldCoreMs) + '.'
         : QString();
     if (asRun.curve.empty())
         return {asRun.whyNoCurve, held};
@@ -139,7 +139,7 @@ void WhatIfView::paint(QPainter& painter, const Canvas& canvas)
         return drawReason(painter, canvas, reasonForNoTasks(state()), headerHeight);
     const Sizing* asRun = m_asRun.get(*this, canvas.medium, {}, sizingWith);
     if (!asRun)
-        return drawReason(painter, canvas, "Replaying the run on other numbers of cores…", headerHeight);
+        return drawReason(painter, canvas, "Simulating the run on other numbers of cores…", headerHeight);
     if (asRun->curve.empty()) {
         m_sentences = sentences();
         return drawReason(painter, canvas, m_sentences.join(' '), headerHeight);
@@ -165,8 +165,8 @@ void WhatIfView::paint(QPainter& painter, const Canvas& canvas)
     std::vector legend{lineLegendItem("duration", m_fixCount > 0 ? theme.neutral.fill : theme.accent.fill)};
     if (m_fixCount > 0)
         legend.push_back(lineLegendItem("with fixes", theme.accent.fill));
-    legend.push_back(lineLegendItem(m_fixCount > 0 && rest.width() > 450 ? "core time held with fixes (right axis)"
-                                                                         : "core time held (right)",
+    legend.push_back(lineLegendItem(m_fixCount > 0 && rest.width() > 450 ? "core time with fixes (right axis)"
+                                                                         : "core time (right axis)",
                                     theme.healthy.fill, Qt::DotLine));
     drawLegend(painter, takeTop(rest, smallLineHeight), legend, theme);
     drawCurves(painter, theme, drawFootnote(painter, {theme, rest}, m_sentences[0], m_sentences.sliced(1).join(' ')));
@@ -252,7 +252,7 @@ Hint WhatIfView::hintAt(QPointF position) const
     tip.row("Duration", formatDuration(m_asRun.last()->at(size.cores).durationMs));
     if (m_fixCount > 0)
         tip.row("With the ticked fixes", formatDuration(size.durationMs));
-    tip.row("Held", costText(size.heldCoreMs));
+    tip.row("Core time to pay for", costText(size.heldCoreMs));
     return {tip.html(), {pointAt(size.cores) - QPointF(3, 3), QSizeF(6, 6)}, Qt::SizeHorCursor};
 }
 

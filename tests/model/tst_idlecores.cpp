@@ -142,7 +142,7 @@ private Q_SLOTS:
         };
         const Warning warning = warningOf({.taskMs = evenTasks(4000, 30), .adjust = launches});
         QCOMPARE(warning.cause, "tiny-tasks");
-        QCOMPARE(warning.recoverableMs, 30'000); // 20 ms to launch each, and 10 ms to set it up
+        QCOMPARE(warning.recoverableMs, 30'000 - 30); // one wave is left
     }
 
     void stagesSideBySideCountTogether()

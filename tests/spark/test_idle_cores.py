@@ -30,7 +30,7 @@ SMALL_EXECUTORS = {"spark.executor.memory": "512m", "spark.executor.cores": 2}
 
 
 def digests(rows: DataFrame) -> DataFrame:
-    return rows.selectExpr(busywork(*rows.columns, kib=6))
+    return rows.selectExpr(busywork(*rows.columns, kib=16))
 
 
 def wait_for_executors(spark: SparkSession) -> None:
@@ -127,6 +127,7 @@ class IdleCoresOnSpark(unittest.TestCase):
 
     def test_fix_rdd_input(self) -> None:
         def job(spark: SparkSession, spread: Function | None) -> DataFrame:
+            spark.sparkContext.range(0, 4, 1, 4).count()  # starts the Python workers
             lines = spark.sparkContext.textFile(self.lab.path("notes"), 1)
             lengths = (spread(lines) if spread else lines).map(lambda line: len(line) + sum(range(3000)))
             return spark.sql(f"SELECT {lengths.sum()}")

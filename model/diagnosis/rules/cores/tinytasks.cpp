@@ -31,6 +31,22 @@ SettingList mergeSwitches(const StageCase& stageCase)
     return switches;
 }
 
+/// The work of the stage in this many tasks. The others are not launched, and need not set up their operators.
+Change mergedTasks(const StageCase& stageCase, const std::vector<Row>& stragglers, int partitionCount)
+{
+    constexpr std::int64_t longestSetUpMs = 40;
+    const TaskSummary& summary = stageCase.facts.summary;
+    const Percentiles runMs = summary.metrics[Metric::RunTime];
+    const std::int64_t rowsMs = std::llround(rowHandlingMs(stageCase.stage)) / summary.successfulTasks;
+    const std::int64_t setUpMs = std::clamp<std::int64_t>(runMs.p25 - rowsMs, 0, longestSetUpMs);
+    const std::int64_t workMs = stageCase.totalWithout(stragglers, Metric::RunTime) - setUpMs * summary.successfulTasks;
+    const std::int64_t mergedMs = summary.times().median + std::max<std::int64_t>(0, workMs) / partitionCount;
+    return stageCase.withTaskTimes([&](Row row) {
+        const std::int64_t ownMs = std::ranges::binary_search(stragglers, row) ? stageCase.elapsedMs(row) : 0;
+        return ownMs + (row < static_cast<Row>(partitionCount) ? mergedMs : 0);
+    });
+}
+
 struct TinyTasksEvidence : Evidence {
     int partitionCount = 0; ///< the count to move to
 
@@ -92,19 +108,10 @@ void findTinyTasks(const StageCase& stageCase, StageDiagnosis& found)
     auto evidence = std::make_shared<TinyTasksEvidence>();
     const std::int64_t fullTasks = movedBytes / std::max(mebibyte, stageCase.settings.advisoryBytes());
     evidence->partitionCount = static_cast<int>(std::clamp<std::int64_t>(fullTasks, slotCount, taskCount));
-
-    // Fewer tasks pay for fewer launches, and set up their operators less often.
-    constexpr std::int64_t longestSetUpMs = 40;
-    const Percentiles runMs = summary.metrics[Metric::RunTime];
-    const std::int64_t rowsMs = std::llround(rowHandlingMs(stageCase.stage)) / taskCount;
-    const std::int64_t eachMs =
-        summary.times().median - runMs.median + std::clamp<std::int64_t>(runMs.p25 - rowsMs, 0, longestSetUpMs);
-    const std::int64_t savedMs = eachMs - scaled(eachMs, ratioOf(evidence->partitionCount, taskCount));
     const std::int64_t tinyMs = scaled(summary.times().p75, ratioOf(taskCount, slotCount));
     found.candidates.push_back(
         stageCase.place({.cause = tinyTasksCause,
-                         .change = stageCase.withTaskTimes(
-                             [&](Row row) { return std::max<std::int64_t>(0, stageCase.elapsedMs(row) - savedMs); }),
+                         .change = mergedTasks(stageCase, found.stragglers, evidence->partitionCount),
                          .affectedMs = std::min(tinyMs, stageCase.durationWithoutMs(found.stragglers)),
                          .evidence = evidence}));
 }

@@ -176,6 +176,14 @@ std::vector<StreamFacts> streamFactsOf(const Application& application)
     return streams;
 }
 
+double medianOver(std::span<const Batch> batches, std::int64_t Batch::*field)
+{
+    std::vector<std::int64_t> values;
+    std::ranges::transform(batches, std::back_inserter(values), field);
+    std::ranges::sort(values);
+    return static_cast<double>(values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
 Throughput throughputOf(std::span<const Batch> batches)
 {
     if (batches.size() < 2)
@@ -249,15 +257,13 @@ QString streamSummary(const StreamFacts& facts)
     const std::span<const Batch> batches = facts.batches();
     if (batches.empty())
         return "No batch has ended.";
-    std::vector<std::int64_t> durations;
-    std::ranges::transform(batches, std::back_inserter(durations), &Batch::durationMs);
-    const auto median = durations.begin() + std::ssize(durations) / 2;
-    std::ranges::nth_element(durations, median);
-    QString text = batches.size() == 1 ? "The only batch took " + formatDuration(*median) + '.'
+    const std::int64_t medianMs = std::llround(medianOver(batches, &Batch::durationMs));
+    QString text = batches.size() == 1 ? "The only batch took " + formatDuration(medianMs) + '.'
                                        : "Of " + formatCount(std::ssize(batches)) + " batches, the median took "
-            + formatDuration(*median) + " and the last " + formatDuration(batches.back().durationMs) + '.';
+            + formatDuration(medianMs) + " and the last " + formatDuration(batches.back().durationMs) + '.';
     if (isKnown(facts.triggerMs)) {
-        const auto late = std::ranges::count_if(durations, [&](std::int64_t ms) { return ms > facts.triggerMs; });
+        const auto late =
+            std::ranges::count_if(batches, [&](const Batch& batch) { return batch.durationMs > facts.triggerMs; });
         text += " The trigger is " + formatDuration(facts.triggerMs) + ", and "
             + (late == 0 ? QString("no batch") : formatCount(late) + " of them") + " took longer.";
     }

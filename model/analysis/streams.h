@@ -31,6 +31,9 @@ struct StreamFacts {
 /// In the order of Application::streams. O(batches), or O(jobs + queries) where progress events are missing.
 std::vector<StreamFacts> streamFactsOf(const Application& application);
 
+/// There must be a batch.
+double medianOver(std::span<const Batch> batches, std::int64_t Batch::*field);
+
 /// Rows a second over consecutive batches; unknown where the source does not tell the rows.
 struct Throughput {
     double arriving = unknown;

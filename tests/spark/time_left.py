@@ -26,7 +26,7 @@ from lab import NO_BROADCAST, busywork, consume, open_lab, sleep
 
 
 class Jobs:
-    """The long stage of each takes about 25 s."""
+    """The long stage of each takes 15 to 30 s."""
 
     def __init__(self, spark: SparkSession, seed: int) -> None:
         choose = random.Random(seed)
@@ -159,7 +159,8 @@ def table_row(name: str, reports: list[Any]) -> str:
     narrow = sum(width <= 2 for width in widths)
     first = "{:.0f} to {:.0f} s | {:.0f} s".format(*(readings[0][i] / 1000 for i in (0, 2, 1)))
     counts = f"{inside} of {len(readings)} | {narrow} of {len(readings)}"
-    return f"| {name} | {duration / 1000:.0f} s | {first} | {counts} | {max(widths):.1f} |"
+    widest = f"{max(widths):.1f}" if max(widths) < 100 else "from 0"
+    return f"| {name} | {duration / 1000:.0f} s | {first} | {counts} | {widest} |"
 
 
 def score(program: str, folder: Path) -> None:

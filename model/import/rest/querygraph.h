@@ -46,6 +46,7 @@ private:
 enum class ShuffleStarts : std::uint8_t { InOrder, Racing };
 
 /// The stage id that ran each segment, where that can be told.
-std::map<int, int> matchStages(const QueryGraph& graph, const std::vector<const Stage*>& stages, ShuffleStarts starts);
+std::map<int, int> placeStagesInPlan(const QueryGraph& graph, const std::vector<const Stage*>& stages,
+                                     ShuffleStarts starts);
 
 } // namespace skewscope::rest

@@ -87,7 +87,7 @@ void rebuildPlan(const QueryReply& reply, const std::vector<StageKey>& keys, App
         stages.push_back(builder.findStage(key));
     const bool isSpark3 = builder.text().view(builder.info().sparkVersion).starts_with("3.");
     const std::map<int, int> stageOfSegment =
-        matchStages(graph, stages, isSpark3 ? ShuffleStarts::InOrder : ShuffleStarts::Racing);
+        placeStagesInPlan(graph, stages, isSpark3 ? ShuffleStarts::InOrder : ShuffleStarts::Racing);
     std::map<int, std::vector<Accumulable>> totalsOfStage;
     for (const auto& [top, stageId] : stageOfSegment)
         totalsOfStage[stageId].push_back({graph.addMetric(top, markerName, {}), stageId});

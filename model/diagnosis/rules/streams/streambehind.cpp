@@ -10,14 +10,6 @@ constexpr Cause streamBehindCause{"stream-behind", "falls behind", Cause::Scale:
 
 using Batches = std::span<const Batch>;
 
-double medianOver(Batches batches, std::int64_t Batch::*field)
-{
-    std::vector<std::int64_t> values;
-    std::ranges::transform(batches, std::back_inserter(values), field);
-    std::ranges::sort(values);
-    return static_cast<double>(values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
-
 /// The share of the batches in which the figure is higher than in the one before.
 double shareOfRises(Batches batches, std::int64_t Batch::*field)
 {

@@ -84,7 +84,8 @@ std::map<int, const Stage*> unnamedInOrderOfPlanning(const std::vector<const Sta
 
 } // namespace
 
-std::map<int, int> matchStages(const QueryGraph& graph, const std::vector<const Stage*>& stages, ShuffleStarts starts)
+std::map<int, int> placeStagesInPlan(const QueryGraph& graph, const std::vector<const Stage*>& stages,
+                                     ShuffleStarts starts)
 {
     const std::map<int, Segment> segments = segmentsOf(graph);
     std::map<int, int> stageOfSegment;

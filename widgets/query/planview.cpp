@@ -56,8 +56,8 @@ const PlanPainter* PlanView::drawing(double width) const
         return nullptr;
     const PlanSight& sight = state().planSight();
     // In steps, so that a change of size seldom folds the plan anew.
-    constexpr double step = 50;
-    const double widest = step * std::floor((width - 2 * graphMargin) / leastReadableScale / step);
+    constexpr double step = 20;
+    const double widest = step * std::floor(width / leastReadableScale / step);
     if (!m_cache.drawing || m_cache.opened != sight.opened || m_cache.showsAll != sight.showsAll
         || (m_cache.widest != widest && !sight.showsAll)) {
         m_cache.drawing.emplace(*plan(), sight.showsAll ? wholePlan(*plan()) : foldPlan(*plan(), sight.opened, widest));

@@ -29,7 +29,8 @@ using Lines = std::vector<CellTableModel::Line>;
 std::vector<Column> operatorColumns()
 {
     return {
-        {"Operator", "Pick a row for its metrics and arguments.", Column::Kind::Text},
+        {"Operator", "From the tables down to the result. Pick a row for its metrics and arguments.",
+         Column::Kind::Text},
         {"Stage", "The stage that ran it; of several, the costliest."},
         {"Time",
          "Over all tasks, where Spark measures it. Fused operators are timed only together, as generated code. "
@@ -142,7 +143,6 @@ QueryPage::QueryPage(ViewState& state)
     m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
     m_operators->stretchColumn(0, 200);
     m_stages->stretchColumn(1, 150);
-    m_operators->sortByColumn(2, Qt::DescendingOrder);
     m_stages->sortByColumn(3, Qt::DescendingOrder);
     for (QWidget* tab : std::initializer_list<QWidget*>{m_graph, m_operators, m_stages, m_text})
         m_tabs->addWidget(tab);

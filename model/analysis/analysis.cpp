@@ -1,10 +1,11 @@
 #include "model/analysis/analysis.h"
 
+#include "model/core/idsearch.h"
 #include "model/core/parallel.h"
-#include "model/core/sorted.h"
 #include "model/plan/planindex.h"
 #include "model/plan/stagelabel.h"
 
+#include <mutex>
 #include <unordered_map>
 
 namespace skewscope {
@@ -12,7 +13,7 @@ namespace {
 
 std::shared_ptr<const Query> queryOf(const Application& application, const Stage& stage)
 {
-    const auto* query = findSorted(application.queries, stage.queryId, [](const auto& each) { return each->id; });
+    const auto* query = findById(application.queries, stage.queryId, [](const auto& each) { return each->id; });
     return query ? *query : nullptr;
 }
 
@@ -138,18 +139,22 @@ Analysis::Analysis(std::shared_ptr<const Application> analysed, const Analysis* 
         cost += item.earlier ? tasksWorthOfAStage : metricCount * (tasksWorthOfAStage + (*item.stage)->tasks.size());
 
     stages.resize(work.size());
+    std::mutex mutex;
     forEachSlice(work.size(), cost, [&](std::size_t first, std::size_t end) {
         StageAnalyser analyser(*this);
-        for (const StageWork& item : std::span(work).subspan(first, end - first))
+        TaskTime sum;
+        for (const StageWork& item : std::span(work).subspan(first, end - first)) {
             stages[item.position] = analyser.analyse(item);
+            sum += stages[item.position]->taskTime();
+        }
+        const std::scoped_lock lock(mutex);
+        taskTime += sum;
     });
-    for (const auto& stage : stages)
-        taskTime += stage->taskTime();
 }
 
 const StageAnalysis* Analysis::findStage(StageKey key) const
 {
-    const auto* stage = findSorted(stages, key, [](const auto& each) { return each->stage->key; });
+    const auto* stage = findById(stages, key, [](const auto& each) { return each->stage->key; });
     return stage ? stage->get() : nullptr;
 }
 

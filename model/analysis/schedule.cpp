@@ -3,8 +3,8 @@
 #include "model/analysis/slots.h"
 #include "model/analysis/volume.h"
 #include "model/core/application.h"
+#include "model/core/idsearch.h"
 #include "model/core/parallel.h"
-#include "model/core/sorted.h"
 
 #include <cmath>
 #include <numeric>
@@ -148,12 +148,13 @@ void shareTimeOfOverlappingStages(Schedule& schedule)
 
 const StageActivity* Schedule::findStage(StageKey key) const
 {
-    return findSorted(stages, key, [](const StageActivity& activity) { return activity.stage->key; });
+    return findById(stages, key, [](const StageActivity& activity) { return activity.stage->key; });
 }
 
 Schedule scheduleOf(const Application& application, const Cluster& cluster)
 {
     Schedule schedule{.span = application.span()};
+    schedule.stages.reserve(application.stages.size());
     std::size_t taskCount = 0;
     for (const auto& stage : application.stages) {
         if (stage->ran())

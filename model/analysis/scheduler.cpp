@@ -1,6 +1,7 @@
 #include "model/analysis/scheduler.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <queue>
 #include <tuple>
@@ -65,28 +66,54 @@ private:
     double m_doneMs = 0;
 };
 
-/// The usual case, three times as quick as the general one.
+/// The times at which slots come free, as a tournament tree. Unlike a heap, it takes no branch that depends on them.
+class FreeSlots {
+public:
+    explicit FreeSlots(std::vector<double>& freeMs)
+        : m_freeMs(freeMs)
+        , m_slotMask(std::bit_ceil(freeMs.size()) - 1)
+        , m_tree(2 * freeMs.size())
+    {
+        const std::size_t count = freeMs.size();
+        for (std::size_t slot = 0; slot < count; ++slot)
+            m_tree[count + slot] = keyOf(slot);
+        for (std::size_t node = count - 1; node > 0; --node)
+            m_tree[node] = std::min(m_tree[2 * node], m_tree[2 * node + 1]);
+    }
+
+    void occupyEarliest(double ms)
+    {
+        const std::size_t slot = m_tree[1] & m_slotMask;
+        m_freeMs[slot] += ms;
+        std::size_t node = m_freeMs.size() + slot;
+        for (std::uint64_t key = m_tree[node] = keyOf(slot); node > 1; node /= 2)
+            m_tree[node / 2] = key = std::min(key, m_tree[node ^ 1]);
+    }
+
+private:
+    /// Times are not negative, so their bits sort as they do. The slot takes the place of the last few.
+    std::uint64_t keyOf(std::size_t slot) const
+    {
+        return (std::bit_cast<std::uint64_t>(m_freeMs[slot]) & ~m_slotMask) | slot;
+    }
+
+    std::vector<double>& m_freeMs;
+    std::uint64_t m_slotMask;
+    std::vector<std::uint64_t> m_tree;
+};
+
+/// The usual case, several times as quick as the general one.
 double aloneMs(const QueuedStage& stage, double cores)
 {
     const std::int64_t slotCount = slotsFor(stage, cores);
     TaskBundler bundler(stage, slotCount);
-    std::vector<double> freeMs; // a heap of the times at which slots come free
+    std::vector<double> freeMs;
     freeMs.reserve(std::min(slotCount, stage.tasks.size()));
     while (!bundler.isEmpty() && std::ssize(freeMs) < slotCount)
         freeMs.push_back(bundler.takeMs());
-    if (!bundler.isEmpty())
-        std::ranges::make_heap(freeMs, std::greater());
-    for (const std::size_t size = freeMs.size(); !bundler.isEmpty();) {
-        const double endMs = freeMs[0] + bundler.takeMs();
-        std::size_t hole = 0;
-        for (std::size_t child = 1; child < size; child = 2 * hole + 1) {
-            child += child + 1 < size && freeMs[child + 1] < freeMs[child] ? 1 : 0;
-            if (freeMs[child] >= endMs)
-                break;
-            freeMs[hole] = freeMs[child];
-            hole = child;
-        }
-        freeMs[hole] = endMs;
+    if (!bundler.isEmpty()) {
+        for (FreeSlots freeSlots(freeMs); !bundler.isEmpty();)
+            freeSlots.occupyEarliest(bundler.takeMs());
     }
     return freeMs.empty() ? 0 : std::ranges::max(freeMs);
 }

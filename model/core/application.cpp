@@ -1,5 +1,6 @@
 #include "model/core/application.h"
 
+#include "model/core/idsearch.h"
 #include "model/core/sorted.h"
 
 #include <charconv>
@@ -13,19 +14,19 @@ TimeSpan Application::span() const
 
 const Stage* Application::findStage(StageKey key) const
 {
-    const auto* found = findSorted(stages, key, [](const auto& stage) { return stage->key; });
+    const auto* found = findById(stages, key, [](const auto& stage) { return stage->key; });
     return found ? found->get() : nullptr;
 }
 
 const Query* Application::findQuery(std::int64_t id) const
 {
-    const auto* found = findSorted(queries, id, [](const auto& query) { return query->id; });
+    const auto* found = findById(queries, id, [](const auto& query) { return query->id; });
     return found ? found->get() : nullptr;
 }
 
 const Job* Application::findJob(int id) const
 {
-    return findSorted(jobs, id, &Job::id);
+    return findById(jobs, id, &Job::id);
 }
 
 const Jvm& Application::jvmOf(const Executor& executor) const

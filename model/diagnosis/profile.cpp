@@ -63,6 +63,19 @@ TimeMs firstChangeMs(const Analysis& previous, const Analysis& analysis)
     return previous.application->settings.size() == analysis.application->settings.size() ? firstMs : 0;
 }
 
+void addAccount(Profile& profile)
+{
+    const Analysis& analysis = *profile.analysis;
+    profile.grouping = bestGrouping(analysis);
+    profile.account = timeAccount(analysis, profile.grouping);
+    for (const AccountRow& row : profile.account.rows) {
+        if (!profile.largeRows.empty()
+            && ratioOf(row.wallMs, analysis.schedule.span.durationMs()) < threshold::leadShare)
+            break;
+        profile.largeRows.push_back({row, twiceCoresMs(analysis, row.stages)});
+    }
+}
+
 } // namespace
 
 std::int64_t StageProfile::slowestTaskMs(TimeMs nowMs) const
@@ -159,20 +172,20 @@ std::shared_ptr<const Profile> makeProfile(std::shared_ptr<const Application> ap
             profile->longestStage = stage.get();
         }
     }
-    applyRules(&ListedRule::inRun, analysis, candidates, candidates);
-    priceFindings(analysis, candidates);
+    // Each of these walks all stages several times, and neither needs the other.
+    const std::array<std::function<void()>, 2> steps{[&] {
+                                                         applyRules(&ListedRule::inRun, analysis, candidates,
+                                                                    candidates);
+                                                         priceFindings(analysis, candidates);
+                                                     },
+                                                     [&] { addAccount(*profile); }};
+    forEachInParallel(steps, analysis.stages.size() * tasksWorthOfAStage + cost, [](const auto& step) { step(); });
     rankFindings(std::move(candidates), *profile);
 
     // A replay keeps the tasks as they were, while a stream's own finding says which cores and partitions it needs.
-    const bool isAboutAStream = profile->leadFinding() && profile->leadFinding()->level == Level::Stream;
-    profile->grouping = bestGrouping(analysis);
-    profile->account = timeAccount(analysis, profile->grouping);
-    for (const AccountRow& row : profile->account.rows) {
-        if (!profile->largeRows.empty()
-            && ratioOf(row.wallMs, analysis.schedule.span.durationMs()) < threshold::leadShare)
-            break;
-        const std::int64_t gainMs = isAboutAStream ? unknown : twiceCoresMs(analysis, row.stages);
-        profile->largeRows.push_back({row, gainMs});
+    if (profile->leadFinding() && profile->leadFinding()->level == Level::Stream) {
+        for (LargeRow& large : profile->largeRows)
+            large.twiceCoresMs = unknown;
     }
     return profile;
 }

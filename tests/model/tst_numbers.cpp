@@ -1,4 +1,6 @@
+#include "model/core/idsearch.h"
 #include "model/core/jsonwriter.h"
+#include "model/core/sorted.h"
 #include "model/diagnosis/profile.h"
 #include "model/text/format.h"
 #include "tests/support/fixtures.h"
@@ -98,6 +100,18 @@ private Q_SLOTS:
             QCOMPARE(column.size(), expected.rbegin()->first + 1);
             for (const auto& [row, value] : expected)
                 QCOMPARE(column[row], value);
+        }
+    }
+
+    void idsAreFoundHoweverTheyAreSpread()
+    {
+        std::mt19937_64 random(3);
+        for (int round = 0; round < 200; ++round) {
+            std::vector<std::int64_t> ids;
+            for (std::int64_t id = 0; std::ssize(ids) < round % 40; ids.push_back(id))
+                id += 1 + static_cast<std::int64_t>(random() % (random() % 9 == 0 ? 300 : 2));
+            for (std::int64_t id = -1; id < 2000; ++id)
+                QVERIFY(findById(ids, id, std::identity()) == findSorted(ids, id));
         }
     }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/import/eventlog/stagesamples.h"
+#include "model/import/eventlog/sampleselector.h"
 
 #include <map>
 #include <set>

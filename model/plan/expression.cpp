@@ -186,6 +186,25 @@ InList longestInList(std::string_view condition)
     return longest;
 }
 
+bool holdsComputedNumber(std::string_view expression)
+{
+    const auto precedes = [&](std::string_view mark, auto isWanted) {
+        for (std::size_t at = expression.find(mark); at != std::string_view::npos; at = expression.find(mark, at + 1)) {
+            const std::string_view rest = expression.substr(at + mark.size());
+            const std::size_t length = ascii::countWhile(rest, ascii::isDigit);
+            if (isWanted(rest.substr(0, length)) && !rest.substr(length).starts_with('#'))
+                return true;
+        }
+        return false;
+    };
+    // A value such as 0.30000000000000004 is only a round number that was multiplied.
+    const auto isComputed = [](std::string_view decimals) {
+        constexpr std::size_t fewestDecimals = 7;
+        return decimals.size() >= fewestDecimals && !contains(decimals, "0000000") && !contains(decimals, "9999999");
+    };
+    return precedes(".", isComputed) || precedes("fraction_", [](std::string_view digits) { return !digits.empty(); });
+}
+
 QString readable(std::string_view expression)
 {
     std::string text;

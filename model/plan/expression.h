@@ -66,6 +66,10 @@ struct InList {
 };
 InList longestInList(std::string_view condition);
 
+/// The weights and centres of an iterative algorithm show in its plans as numbers of many decimals. Their aliases in a
+/// redacted plan, such as fraction_1, count too.
+bool holdsComputedNumber(std::string_view expression);
+
 /// Without #ids.
 QString readable(std::string_view expression);
 

@@ -40,12 +40,13 @@ const std::string& AliasTable::aliasOf(std::string_view word, AliasKind kind)
 {
     if (const auto found = m_aliases.find(word); found != m_aliases.end())
         return found->second.text;
-    constexpr std::array nouns{"host", "user", "table", "application", "path", "value", "name"};
+    constexpr std::array nouns{"host", "user", "table", "application", "path", "value", "fraction", "name"};
     constexpr std::size_t largeTable = 20'000;
     if (m_sharesWhenLarge && m_aliases.size() >= largeTable
         && (kind == AliasKind::Value || std::ranges::any_of(word, ascii::isDigit)))
         return m_sharedAlias.assign(nouns.at(static_cast<std::size_t>(kind))).append("_0");
-    const std::string stem = kind == AliasKind::Host || kind == AliasKind::User ? std::string() : withoutNumbers(word);
+    const bool isOnlyNumbered = kind == AliasKind::Host || kind == AliasKind::User || kind == AliasKind::Fraction;
+    const std::string stem = isOnlyNumbered ? std::string() : withoutNumbers(word);
     auto& families = m_families.at(static_cast<std::size_t>(kind));
     Family& family = families[stem];
     if (family.prefix.empty()) {

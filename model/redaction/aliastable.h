@@ -7,11 +7,11 @@
 
 namespace skewscope {
 
-enum class AliasKind : std::uint8_t { Host, User, Table, Application, Path, Value, Name };
+enum class AliasKind : std::uint8_t { Host, User, Table, Application, Path, Value, Fraction, Name };
 
 /// Gives each private word one alias, in order of first mention, so an alias tells nothing about its word. Words that
 /// differ only in their numbers get aliases that do too ("table_a_1", "table_a_2"), since the diagnosis takes those
-/// for repeats. Hosts and users are only numbered.
+/// for repeats. Hosts, users and fractions are only numbered.
 class AliasTable {
 public:
     /// A word keeps the kind under which it came first.

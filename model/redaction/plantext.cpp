@@ -115,6 +115,8 @@ public:
         if (isOperator)
             return {};
         const bool isName = m_place.isField(word) || startsWithId(word.rest);
+        if (!isName && holdsComputedNumber(word.text))
+            return m_aliases.aliasOf(word.text, AliasKind::Fraction);
         if (word.isNumber() && !isName)
             return isStructure(word) ? std::string() : m_aliases.aliasOf(word.text, AliasKind::Value);
         const bool stays =

@@ -3,7 +3,6 @@
 #include "model/plan/callsite.h"
 #include "model/plan/condition.h"
 #include "model/plan/stagelabel.h"
-#include "model/text/ascii.h"
 
 #include <QHash>
 
@@ -86,20 +85,6 @@ std::vector<int> operatorsIn(const PlanReader& plan)
             nodes.push_back(node);
     }
     return nodes;
-}
-
-/// The weights and centres of an iterative algorithm show in its plans as numbers of many decimals. A value such as
-/// 0.30000000000000004 is only a round number that was multiplied.
-bool holdsComputedNumber(std::string_view text)
-{
-    constexpr std::size_t fewestDecimals = 7;
-    for (std::size_t point = text.find('.'); point != std::string_view::npos; point = text.find('.', point + 1)) {
-        const std::string_view decimals =
-            text.substr(point + 1, ascii::countWhile(text.substr(point + 1), ascii::isDigit));
-        if (decimals.size() >= fewestDecimals && !contains(decimals, "0000000") && !contains(decimals, "9999999"))
-            return true;
-    }
-    return false;
 }
 
 /// By how much the first number in which two expressions differ has changed. 0 where they first differ in a word.

@@ -188,7 +188,8 @@ private Q_SLOTS:
         const auto profile = makeProfile(run.publish());
         QCOMPARE(QueryPlan(profile, *profile->application->findQuery(99)).elsewhere().value().queryId, inner);
         QVERIFY(!QueryPlan(profile, *profile->application->findQuery(inner)).elsewhere());
-        QVERIFY(explainQuery(*profile, 99).headline.contains("went to stage 0"));
+        QCOMPARE(explainQuery(*profile, 99).headline,
+                 explainQuery(*profile, inner).headline.replace("Query 0", "Query 99"));
     }
 
     void aHugePlanFoldsToAFewBoxes()

@@ -124,6 +124,8 @@ private Q_SLOTS:
             WindowRig rig;
             openHistory(rig, location);
             auto* chart = rig.find<ViewWidget>("Runs");
+            QTest::qWait(0); // the table of jobs gives its spare room to the chart
+            chart->repaint();
             QTest::mouseClick(chart, Qt::LeftButton, {}, {chart->width() - 40, chart->height() / 3});
             rig.click("Open this run");
             rig.waitForLoad();

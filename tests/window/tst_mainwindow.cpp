@@ -470,7 +470,7 @@ private Q_SLOTS:
         rig.press(Qt::Key_J);
         for (const Qt::Key key : {Qt::Key_2, Qt::Key_3, Qt::Key_4, Qt::Key_5, Qt::Key_6})
             QCOMPARE(rig.openTab(key).model()->rowCount(), 0);
-        QVERIFY(rig.find("Headline")->accessibleDescription().contains("no job yet"));
+        QVERIFY(rig.find("Headline")->accessibleDescription().contains("No job has started yet."));
         QVERIFY(!rig.find("Task timeline"));
     }
 

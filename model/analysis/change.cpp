@@ -6,7 +6,7 @@ namespace skewscope {
 
 Change& Change::scaleTasks(StageKey stage, double factor)
 {
-    return add(stage, {.factor = std::max(0.0, factor)});
+    return add(stage, {.factor = std::clamp(factor, 0.0, 1.0), .addedShare = std::max(0.0, factor - 1)});
 }
 
 Change& Change::setTaskTimes(StageKey stage, std::vector<std::int64_t> msByRow)
@@ -51,6 +51,7 @@ Change& Change::add(StageKey stage, StageChange change)
     for (std::size_t row = 0; row < change.taskMs.size(); ++row)
         sum.taskMs[row] = std::min(sum.taskMs[row], change.taskMs[row]);
     sum.factor *= change.factor;
+    sum.addedShare += change.addedShare;
     sum.spreadOver = std::max(sum.spreadOver, change.spreadOver);
     sum.tasksPerSlot = std::max(sum.tasksPerSlot, change.tasksPerSlot);
     sum.takesAnySlot = sum.takesAnySlot || change.takesAnySlot;

@@ -11,7 +11,8 @@ namespace skewscope {
 struct StageChange {
     std::vector<std::int64_t> taskMs; ///< by row; further entries are further tasks; empty keeps the real times
     double factor = 1;
-    int spreadOver = 0; ///< tasks; 0 keeps the tasks as they are
+    double addedShare = 0; ///< new work, as a share of the real task time: other fixes do not shorten it
+    int spreadOver = 0;    ///< tasks; 0 keeps the tasks as they are
     double tasksPerSlot = 1;
     bool takesAnySlot = false;
 };
@@ -25,7 +26,8 @@ struct GapChange {
 /// once.
 class Change {
 public:
-    /// Multiplies the time of each task: 0.25 makes the tasks four times as fast.
+    /// Multiplies the time of each task: 0.25 makes the tasks four times as fast. What exceeds 1 is new work, such
+    /// as the writing of a cache.
     Change& scaleTasks(StageKey stage, double factor);
     /// Gives each row of the stage's TaskTable a new time from launch to finish; 0 removes that attempt.
     Change& setTaskTimes(StageKey stage, std::vector<std::int64_t> msByRow);

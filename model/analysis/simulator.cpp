@@ -21,23 +21,24 @@ std::int64_t launchesMs(const Stage& stage)
         + std::max<std::int64_t>(0, stage.totals[Metric::SchedulerDelay]);
 }
 
-void applyChange(QueuedStage& queued, const Stage& stage, const StageChange& change)
+void applyChange(QueuedStage& queued, const Stage& stage, const StageChange& change, double realTaskMs)
 {
     TaskQueue& tasks = queued.tasks;
-    tasks.listedFactor = change.factor;
-    tasks.equalMs *= change.factor;
-    queued.warmUpMs *= change.factor;
+    const double factor = change.factor + change.addedShare * realTaskMs / std::max(1.0, tasks.totalMs());
+    tasks.listedFactor = factor;
+    tasks.equalMs *= factor;
+    queued.warmUpMs *= factor;
     if (change.factor == 0) {
         tasks = {};
     } else if (change.spreadOver > 0 && tasks.size() > 0) {
-        const double fixedMs = std::min(tasks.totalMs(), static_cast<double>(launchesMs(stage)) * change.factor);
+        const double fixedMs = std::min(tasks.totalMs(), static_cast<double>(launchesMs(stage)) * factor);
         const double eachMs =
             fixedMs / static_cast<double>(tasks.size()) + (tasks.totalMs() - fixedMs) / change.spreadOver;
         tasks = {.equalCount = change.spreadOver, .equalMs = eachMs};
         queued.warmUpMs = 0;
     }
     queued.coresPerTask /= change.tasksPerSlot;
-    queued.limitedMs *= change.takesAnySlot ? 0 : change.factor;
+    queued.limitedMs *= change.takesAnySlot ? 0 : factor;
 }
 
 /// The real tasks stay, which keeps the differences between them. Each takes a share of the cores as large as before,
@@ -110,7 +111,7 @@ BlockOutcome replayBlock(const RunModel& model, const ReplayBlock& block, const 
             changed[position].tasks.listedSumsMs =
                 changedSumsMs.emplace_back(taskSumsMs(stage, model.span.endMs, stageChange.taskMs));
         }
-        applyChange(changed[position], stage, stageChange);
+        applyChange(changed[position], stage, stageChange, stages[position].tasks.totalMs());
         if (origin.split && stageChange.spreadOver == 0)
             splitTasks(changed[position], stage, *origin.split, coresFactor * stageChange.tasksPerSlot);
         asksForMore = asksForMore || changed[position].tasks.size() > stages[position].tasks.size();

@@ -10,6 +10,7 @@
 
 #include <QHash>
 
+#include <cmath>
 #include <unordered_map>
 
 namespace skewscope {
@@ -325,6 +326,23 @@ const char* groupingLabel(AccountGrouping grouping)
 std::optional<double> AccountRow::busyShare() const
 {
     return isKnown(heldCoreMs) ? std::optional(std::min(1.0, ratioOf(usedCoreMs, heldCoreMs))) : std::nullopt;
+}
+
+std::int64_t TimeAccount::varyingCoresOf(const AccountRow& row) const
+{
+    const auto meanCores = [](const AccountRow& each) { return ratioOf(each.heldCoreMs, each.wallMs); };
+    if (row.stages.empty() || row.heldCoreMs <= 0)
+        return unknown;
+    const auto largest = std::ranges::find_if(rows, [](const AccountRow& each) { return !each.gap; });
+    const auto differs = [&](const AccountRow& each) {
+        constexpr double notableShare = 0.05;
+        return !each.gap && ratioOf(each.wallMs, total.wallMs) >= notableShare
+            && std::abs(meanCores(each) - meanCores(*largest)) > meanCores(*largest) / 5;
+    };
+    constexpr std::size_t mostNotableRows = 20;
+    return std::ranges::any_of(std::span(rows).first(std::min(rows.size(), mostNotableRows)), differs)
+        ? std::max<std::int64_t>(1, std::llround(meanCores(row)))
+        : unknown;
 }
 
 std::vector<AccountRow> TimeAccount::shortened(std::size_t rowCount) const

@@ -43,6 +43,9 @@ struct TimeAccount {
     std::vector<AccountRow> rows; ///< the longest first
     AccountRow total;             ///< "The whole run"
 
+    /// The cores that a row of tasks held on average, where the large rows differ in that, as under dynamic
+    /// allocation: 90% busy may then be few cores. Else unknown.
+    std::int64_t varyingCoresOf(const AccountRow& row) const;
     /// The longest rows, and one more for all the others: "14 smaller items". At most this many in all.
     std::vector<AccountRow> shortened(std::size_t rowCount) const;
 };

@@ -20,7 +20,8 @@ constexpr TimeMs neverMs = std::numeric_limits<TimeMs>::max();
 constexpr std::int64_t shortestExaminedGapMs = 200;
 /// With executors at hand, a shorter wait of a submitted stage is the driver preparing the tasks.
 constexpr std::int64_t shortestWaitMs = 2000;
-/// After its context is up, a driver takes up to this long to start its session and reach its first action.
+/// After its context is up, a driver takes up to this long to start its session and reach its first action. A longer
+/// wait is mostly something else, such as a person at a shell, and only the usual time counts.
 constexpr std::int64_t longestStartUpMs = 30'000;
 constexpr std::int64_t usualStartUpMs = 5000;
 
@@ -252,9 +253,11 @@ private:
         const std::int64_t planningMs = next && endMs - m_nowMs >= shortestExaminedGapMs
             ? longestPlanningMs(planSizeOf(m_application, next->id))
             : 0;
-        if (m_gaps.empty() && !m_idle.before)
-            add(GapKind::StartUp,
-                std::min(endMs, contextUpMs() + (planningMs > 0 ? usualStartUpMs : longestStartUpMs)));
+        if (m_gaps.empty() && !m_idle.before) {
+            const TimeMs upMs = contextUpMs();
+            const bool isAllStartUp = planningMs == 0 && endMs <= upMs + longestStartUpMs;
+            add(GapKind::StartUp, isAllStartUp ? endMs : std::min(endMs, upMs + usualStartUpMs));
+        }
         if (m_idle.before) {
             add(GapKind::Collect, std::min(endMs, m_idle.span.startMs + longestCollectMs(*m_idle.before)),
                 m_idle.before->queryId);
@@ -373,7 +376,7 @@ QString gapTitle(GapKind kind, const GapSubject& subject)
     case GapKind::Commit:
         return "committing " + (files.isEmpty() ? "output" : files) + withTable(" to ");
     case GapKind::BetweenJobs:
-        return subject.isBetweenBatches ? "waiting for the trigger or for data" : "working or idle between jobs";
+        return subject.isBetweenBatches ? "waiting for the trigger or for data" : "working or idle outside any job";
     case GapKind::Unknown:
         break;
     }

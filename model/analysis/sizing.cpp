@@ -4,6 +4,7 @@
 #include "model/core/application.h"
 #include "model/core/sorted.h"
 #include "model/text/format.h"
+#include "model/text/words.h"
 
 #include <cmath>
 
@@ -67,6 +68,33 @@ Prediction fastestWorthPayingFor(const Sizing& sizing)
     });
 }
 
+QString onFewerCores(const Sizing& sizing)
+{
+    const auto own = std::ranges::lower_bound(sizing.curve, sizing.own.cores, {}, &Prediction::cores);
+    if (own == sizing.curve.begin())
+        return {};
+    if (sizing.cheapest.cores < own->cores)
+        return formatCounted(sizing.cheapest.cores, "core") + " instead of " + formatCount(own->cores)
+            + " would be nearly as fast (" + formatDuration(sizing.cheapest.durationMs) + ").";
+    const Prediction& smaller = *std::prev(own);
+    return "Fewer cores would be slower: " + formatCount(smaller.cores) + " would take "
+        + formatDuration(smaller.durationMs) + '.';
+}
+
+QString onMoreCores(const Sizing& sizing)
+{
+    const Prediction& own = sizing.own;
+    if (sizing.fastest.cores > own.cores)
+        return (sizing.fastest.cores == sizing.curve.back().cores ? "Even " : "Up to ")
+            + formatCount(sizing.fastest.cores) + " cores instead of " + formatCount(own.cores) + " would pay off ("
+            + formatDuration(sizing.fastest.durationMs) + ").";
+    const QString unless = sizing.lacksPartitions ? " without more partitions" : "";
+    const std::int64_t savedMs = own.durationMs - sizing.at(2 * own.cores).durationMs;
+    if (savedMs < std::max<std::int64_t>(1000, own.durationMs / 100))
+        return "More cores would not make the run faster" + unless + '.';
+    return "More cores would not pay off" + unless + ": twice as many would save only " + formatDuration(savedMs) + '.';
+}
+
 } // namespace
 
 Prediction Sizing::at(int cores) const
@@ -86,33 +114,31 @@ Prediction Sizing::at(int cores) const
             between(below.heldCoreMs, above->heldCoreMs, byCores)};
 }
 
-QString Sizing::summary() const
+QString Sizing::conclusion() const
 {
     if (curve.empty())
         return whyNoCurve;
-    const auto coresOf = [](const Prediction& size) { return formatCounted(size.cores, "core"); };
-    const auto timeOf = [](const Prediction& size) { return formatDuration(size.durationMs); };
-    const auto ownSize = std::ranges::lower_bound(curve, own.cores, {}, &Prediction::cores);
-    const Prediction& smaller = ownSize == curve.begin() ? own : *std::prev(ownSize);
-    const QString fewer = cheapest.cores < own.cores
-        ? coresOf(cheapest) + " instead of " + formatCount(own.cores) + " would be nearly as fast (" + timeOf(cheapest)
-            + ")."
-        : "Fewer cores would be slower: " + formatCount(smaller.cores) + " would take " + timeOf(smaller) + '.';
-    const Prediction twice = at(2 * own.cores);
-    const QString unless = lacksPartitions ? " without more partitions" : "";
-    QString more = "More cores would not make the run faster" + unless + '.';
-    if (fastest.cores == curve.back().cores) {
-        more = "Even " + coresOf(fastest) + " would be worth paying for, and would take " + timeOf(fastest) + '.';
-    } else if (fastest.cores > own.cores) {
-        more =
-            "The fastest size worth paying for is " + coresOf(fastest) + ", which would take " + timeOf(fastest) + '.';
-    } else if (own.durationMs - twice.durationMs >= std::max<std::int64_t>(1000, own.durationMs / 100)) {
-        more = "More cores are not worth paying for" + unless + ": twice as many would save only "
-            + formatDuration(own.durationMs - twice.durationMs) + '.';
-    }
-    if (hasStream && fastest.cores > own.cores)
-        more += " A stream would spend the time that its batches save in waiting for its trigger.";
-    return own.cores == curve.front().cores ? more : fewer + ' ' + more;
+    if (fastest.cores > own.cores)
+        return onMoreCores(*this);
+    if (cheapest.cores < own.cores)
+        return onFewerCores(*this);
+    return formatCounted(own.cores, "core") + (own.cores == 1 ? " is" : " are") + " about right for this run.";
+}
+
+QString Sizing::otherSizes() const
+{
+    if (curve.empty())
+        return {};
+    if (fastest.cores <= own.cores)
+        return sentences({cheapest.cores < own.cores ? QString() : onFewerCores(*this), onMoreCores(*this)});
+    return sentences(
+        {hasStream ? "A stream would spend the time that its batches save in waiting for its trigger." : "",
+         onFewerCores(*this)});
+}
+
+QString Sizing::summary() const
+{
+    return sentences({conclusion(), otherSizes()});
 }
 
 Sizing sizingOf(const Application& application, const Simulator& simulator, const Change& change, int askedCores)

@@ -19,7 +19,11 @@ struct Sizing {
 
     /// Interpolates, and keeps within the ends of the curve, which must not be empty. Cheap enough for each frame.
     Prediction at(int cores) const;
-    /// "32 cores would be nearly as fast (24 min). 128 cores are the most worth paying for (9 min)."; or whyNoCurve.
+    /// Whether the size is right: "32 cores instead of 64 would be nearly as fast (24 min)."; or whyNoCurve.
+    QString conclusion() const;
+    /// What the conclusion leaves unsaid of fewer and more cores.
+    QString otherSizes() const;
+    /// Both of these.
     QString summary() const;
 };
 

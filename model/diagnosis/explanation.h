@@ -60,7 +60,7 @@ Explanation explainQuery(const Profile& profile, std::int64_t queryId);
 
 /// For the page of the lead finding: the largest row of the account, unless the finding is about that row. Else empty.
 QString largestOtherPart(const Profile& profile);
-/// How busy the run's cores were, and what twice as many would save. Replays the run.
+/// How busy the run's cores were, and whether their number was right. Replays the run several times.
 QString useOfCores(const Profile& profile);
 
 /// Explanation::headline alone, for lists.

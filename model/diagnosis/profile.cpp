@@ -99,7 +99,8 @@ Level Profile::firstPage() const
         return Level::Run;
     // The even tasks of one stage show nothing of work that several stages share. The account sets them side by side.
     const StageProfile* stage = lead->page() == Level::Stage ? findStage(lead->stage) : nullptr;
-    const bool isShared = stage && !lead->alsoStages.empty() && !lead->hasFailures && stage->stragglers.empty();
+    const bool isShared =
+        stage && (!lead->alsoStages.empty() || lead->isPooled) && !lead->hasFailures && stage->stragglers.empty();
     return isShared ? Level::Run : lead->page();
 }
 

@@ -1,6 +1,8 @@
 // The words for a whole run or query: where its time went, and what limits each large part.
 
 #include "model/analysis/failuregroups.h"
+#include "model/analysis/sizing.h"
+#include "model/analysis/sparksettings.h"
 #include "model/analysis/streams.h"
 #include "model/core/names.h"
 #include "model/diagnosis/ranking.h"
@@ -180,11 +182,11 @@ FlowStep ruledOutStep(const Profile& profile)
     const bool lacksEvents = profile.longestStage->unseenTaskCount() > 0
         || std::ranges::count(profile.analysis->schedule.gaps, GapKind::Unknown, &Gap::kind) > 0;
     const std::vector<RddInfo>& rdds = profile.longestStage->stage->rdds;
-    return {.question = "Did one known cause cost a tenth of the run?",
-            .answer = lacksEvents ? "Cannot tell" : "No",
+    return {.question = "Do the stages have a costly fault?",
+            .answer = lacksEvents ? "Cannot tell" : "None found",
             .evidence = sentences(
-                {"Skewscope looked for stragglers, failures, idle cores and work that need not be done. It cannot see "
-                 "what your own functions do.",
+                {"Skewscope found no straggler, failure, lack of tasks or needless work that cost a tenth of the run. "
+                 "It cannot see what your own functions do.",
                  failure == profile.findings.end()
                      ? QString()
                      : "Tasks failed in stage " + formatStageKey(failure->stage) + ", but that cost little of the run.",
@@ -196,6 +198,35 @@ FlowStep ruledOutStep(const Profile& profile)
                  profile.analysis->simulator.isReliable()
                      ? ""
                      : "Skewscope cannot replay this run closely enough to predict anything."})};
+}
+
+/// Where no finding leads, the largest row still tells where a change would count most.
+std::optional<FlowStep> whereToStartStep(const Profile& profile, const LargeRow& largest)
+{
+    const AccountRow& row = largest.row;
+    const auto step = [](const char* answer, const QString& evidence) {
+        return FlowStep{.question = "Where would a change count most?", .answer = answer, .evidence = evidence};
+    };
+    if (row.gap == GapKind::Unknown || !profile.application->streams.empty())
+        return std::nullopt;
+    if (row.gap == GapKind::StartUp || row.gap == GapKind::WaitingForExecutors)
+        return step("In the start",
+                    "The run is short beside the time that Spark took to start. Do more work in each application, or "
+                    "keep one session for several jobs.");
+    if (row.gap == GapKind::BetweenJobs) {
+        const bool holdsExecutors = !SparkSettings(*profile.application, nullptr).isLocal()
+            && !profile.analysis->simulator.hasDynamicAllocation();
+        return step("On the driver",
+                    sentences({"Spark logs nothing outside jobs. In a shell or notebook, probably nobody ran anything. "
+                               "In a batch job, thread dumps of the driver show what it does.",
+                               holdsExecutors ? "Dynamic allocation would give the idle executors back." : ""}));
+    }
+    if (row.gap || 2 * row.driverMs > row.wallMs)
+        return step("On the driver", "Spark pays this time for each query or job, so run fewer and larger ones.");
+    const bool coresHelp = isKnown(largest.twiceCoresMs) && 4 * largest.twiceCoresMs >= row.wallMs;
+    return step("In the work itself",
+                (coresHelp ? "Add cores, or give " : "Give ") + nameOf(row)
+                    + " fewer rows or columns, or cheaper functions.");
 }
 
 } // namespace
@@ -213,7 +244,8 @@ Explanation explainApplication(const Profile& profile)
     std::span<const LargeRow> rows = profile.largeRows;
     if (explanation.headline.isEmpty() && !rows.empty() && rows.front().row.wallMs > 0) {
         explanation.headline = statementOf(profile, rows.front());
-
+        if (std::optional<FlowStep> step = whereToStartStep(profile, rows.front()))
+            explanation.steps.push_back(std::move(*step));
         if (const std::int64_t unseen = profile.longestStage->unseenTaskCount(); unseen > 0)
             explanation.headline +=
                 " The source lacks the end of " + formatCounted(unseen, "task") + " of the longest stage.";
@@ -254,18 +286,11 @@ QString useOfCores(const Profile& profile)
     const Simulator& simulator = profile.analysis->simulator;
     if (!isKnown(simulator.cores()) || schedule.heldCoreMs <= 0)
         return "The source does not tell how many cores the run had.";
-    QString use = "The run had " + QString(simulator.hasDynamicAllocation() ? "up to " : "")
-        + formatCounted(simulator.cores(), "core") + ", busy for "
-        + formatPercent(ratioOf(schedule.usedCoreMs, schedule.heldCoreMs)) + " of the time.";
-    const std::vector<Prediction> twice = simulator.predict({}, {2 * simulator.cores()});
-    if (twice.empty())
-        return use;
-    constexpr double noticeableShare = 0.02;
-    const std::int64_t realMs = schedule.span.durationMs();
-    if (ratioOf(realMs - twice.front().durationMs, realMs) < noticeableShare)
-        return use + " More cores would hardly shorten its " + formatDuration(realMs) + '.';
-    return use + " With twice the cores it would take " + formatDuration(twice.front().durationMs) + " instead of "
-        + formatDuration(realMs) + '.';
+    const Sizing sizing = sizingOf(*profile.application, simulator);
+    return sentences({"The run's cores were busy for "
+                          + formatPercent(std::min(1.0, ratioOf(schedule.usedCoreMs, schedule.heldCoreMs))) + " of its "
+                          + formatDuration(schedule.span.durationMs()) + '.',
+                      sizing.curve.empty() ? QString() : sizing.conclusion()});
 }
 
 Explanation explainQuery(const Profile& profile, std::int64_t queryId)

@@ -24,10 +24,12 @@ doc::Table accountTable(const Profile& profile, std::size_t rowCount, qsizetype 
     doc::Table table{
         {{"Where the time went"}, {"Time", Kind::Number}, {"Share", Kind::Share}, {"Cores busy", Kind::Number}}};
     const auto add = [&](const AccountRow& row, const QString& share) {
+        const std::int64_t cores = account.varyingCoresOf(row);
+        const QString outOf = isKnown(cores) ? " of " + formatCount(cores) : QString();
         table.rows.push_back({{shortened(dotted({row.title, row.subtitle}), widestLabel)},
                               {formatDuration(row.wallMs)},
                               {share},
-                              {row.busyShare() ? formatPercent(*row.busyShare()) : "–"}});
+                              {row.busyShare() ? formatPercent(*row.busyShare()) + outOf : "–"}});
     };
     for (const AccountRow& row : account.shortened(rowCount))
         add(row, formatPercent(ratioOf(row.wallMs, std::max<std::int64_t>(account.total.wallMs, 1))));

@@ -2,6 +2,7 @@
 #include "model/analysis/analysis.h"
 #include "model/compare/accountchanges.h"
 #include "model/compare/comparison.h"
+#include "model/diagnosis/explanation.h"
 #include "model/diagnosis/profile.h"
 #include "model/plan/callsite.h"
 #include "tests/support/fixtures.h"
@@ -119,6 +120,46 @@ private Q_SLOTS:
         QCOMPARE(gapsAround(2000, "Project [a#1, ... 299 more fields]", 20'000), "between-jobs 20000");
     }
 
+    void aLongWaitForTheFirstJobIsNoStartUp()
+    {
+        const auto firstJobAt = [](TimeMs submittedMs) {
+            SketchedRun run;
+            run.builder().info().name = run.builder().intern("Spark shell", TextKind::Name);
+            run.addStage({.submittedMs = submittedMs, .taskMs = {1000}});
+            return makeProfile(run.finish());
+        };
+        QCOMPARE(gapsInWords(*firstJobAt(25'000)->analysis), "start-up 25000");
+        QCOMPARE(explainApplication(*firstJobAt(25'000)).steps.front().answer, "In the start");
+        QCOMPARE(gapsInWords(*firstJobAt(45'000)->analysis), "start-up 5000, between-jobs 40000");
+        QCOMPARE(explainApplication(*firstJobAt(45'000)).steps.front().answer, "On the driver");
+    }
+
+    void rowsTellTheirCoresWhereThoseVary()
+    {
+        const auto accountWith = [](TimeMs removedMs) {
+            SketchedRun run;
+            run.addExecutor(12, 0, removedMs);
+            run.addStage({.taskMs = evenTasks(4, 60'000)});
+            run.addStage({.submittedMs = 60'000, .taskMs = evenTasks(4, 30'000)});
+            return timeAccount(Analysis(run.finish()), AccountGrouping::Line);
+        };
+        const TimeAccount shrunk = accountWith(60'000);
+        QCOMPARE(shrunk.varyingCoresOf(shrunk.rows[0]), 16);
+        QCOMPARE(shrunk.varyingCoresOf(shrunk.rows[1]), 4);
+        const TimeAccount fixed = accountWith(unknown);
+        QCOMPARE(fixed.varyingCoresOf(fixed.rows[1]), unknown);
+    }
+
+    void aDescriptionLosesSparksLineBreaks()
+    {
+        SketchedRun run;
+        Query& query = run.addQuery(0, {0, 1000});
+        query.description = run.builder().intern("Listing 40 paths:<br/>file:/a", TextKind::Name);
+        run.addStage({.taskMs = {1000}, .queryId = 0});
+        QCOMPARE(timeAccount(Analysis(run.finish()), AccountGrouping::Query).rows[0].subtitle,
+                 "Listing 40 paths: file:/a · stage 0");
+    }
+
     void aWaitForExecutorsIsNoDriverTime()
     {
         const Analysis analysis(loadLog(fixturePath("planted/late-executors.zstd")));
@@ -147,7 +188,7 @@ private Q_SLOTS:
         };
         const auto changes = accountChanges(*compareRuns(runWithPause(1000), runWithPause(9000)));
         QCOMPARE(changes.size(), 2);
-        QCOMPARE(changes[0].title, "Driver: working or idle between jobs");
+        QCOMPARE(changes[0].title, "Driver: working or idle outside any job");
         QCOMPARE(changes[0].afterMs - changes[0].beforeMs, 8000);
         QCOMPARE(changes[1].afterMs, changes[1].beforeMs);
     }

@@ -214,6 +214,18 @@ private Q_SLOTS:
         QVERIFY(isNear(on(Analysis(run.finish()), 16).durationMs, 3000 * 110, 0.03));
     }
 
+    void oneFixDoesNotShortenTheWorkThatAnotherAdds()
+    {
+        SketchedRun run;
+        run.addStage({.taskMs = evenTasks(4, 40'000)});
+        run.addStage({.submittedMs = 40'000, .taskMs = evenTasks(4, 40'000)});
+        const Analysis analysis(run.finish());
+        const Change cache = Change().scaleTasks({0}, 1.25).dropStage({1});
+        QCOMPARE(analysis.simulator.recoverableMs(cache), 30'000);
+        for (Change halved : {Change().scaleTasks({0}, 0.5), Change().setTaskTimes({0}, evenTasks(4, 20'000))})
+            QCOMPARE(analysis.simulator.recoverableMs(halved += cache), 20'000 + 30'000);
+    }
+
     void sizingNamesTheCheapestAndTheFastest()
     {
         SketchedRun idle(16);
@@ -222,12 +234,14 @@ private Q_SLOTS:
         const Sizing tooMany = sizingOf(*oversized.application, oversized.simulator);
         QCOMPARE(tooMany.cheapest.cores, 4);
         QCOMPARE(tooMany.fastest.cores, 16);
+        QCOMPARE(tooMany.conclusion(), "4 cores instead of 16 would be nearly as fast (1 min).");
         QVERIFY(tooMany.summary().endsWith("faster without more partitions."));
 
         SketchedRun busy;
         busy.addStage({.submittedMs = 1000, .taskMs = evenTasks(16, 60'000)});
         const Analysis undersized(busy.finish());
         const Sizing tooFew = sizingOf(*undersized.application, undersized.simulator, {}, 5);
+        QCOMPARE(tooFew.conclusion(), "Up to 16 cores instead of 4 would pay off (1 min 1 s).");
         QCOMPARE(tooFew.cheapest.cores, 4);
         QCOMPARE(tooFew.fastest.cores, 16);
         QCOMPARE(tooFew.at(5).durationMs, 241'000);

@@ -194,6 +194,24 @@ private Q_SLOTS:
         QVERIFY(panelOf(rig).toPlainText().contains(evidence));
     }
 
+    void longEvidenceGivesWayToTheAdviceOnEveryPage()
+    {
+        WindowRig rig;
+        const auto showsAdvice = [&] {
+            QCoreApplication::processEvents();
+            const double bottom = dynamic_cast<RichDocument&>(*panelOf(rig).document()).fixAdviceBottom();
+            return bottom > 0 && bottom <= panelOf(rig).height();
+        };
+        for (const char* log : {"planted/looped-join.zstd", "planted/full-outer-hot.zstd"}) {
+            rig.open(fixturePath(log));
+            QVERIFY2(showsAdvice(), log);
+            rig.press(Qt::Key_R);
+            QVERIFY2(showsAdvice(), log);
+        }
+        clickOn(rig, "Show all the evidence");
+        QVERIFY(!showsAdvice() && !panelOf(rig).toPlainText().contains("Show all the evidence"));
+    }
+
     void stepsThatWereNotNeededAreOneLine()
     {
         WindowRig rig;
@@ -206,6 +224,7 @@ private Q_SLOTS:
         WindowRig rig;
         rig.window().resize(1366, 560);
         rig.open(samplePath());
+        clickOn(rig, "Show all the evidence");
         rig.click("Fix: " + stageExplanation(rig).fixes.front().title);
         QVERIFY(!rig.find("Fix: "));
         const QTextCursor button = panelOf(rig).document()->find("Copy as PySpark");

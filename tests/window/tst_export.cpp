@@ -208,6 +208,14 @@ private Q_SLOTS:
         }
     }
 
+    void aReportSaysNothingTwiceOfSizeAndMemory()
+    {
+        const QByteArray html = htmlReport(postmortemOf(makeProfile(test::loadLog(test::samplePath()))));
+        QVERIFY(html.contains("What if") && html.contains("heap limit"));
+        QCOMPARE(html.count("Tasks used"), 1);
+        QCOMPARE(html.count("peaked at"), 1);
+    }
+
     void markdownHasItsPicturesBesideIt()
     {
         const test::LogFolder folder;

@@ -95,9 +95,9 @@ private Q_SLOTS:
         headline.paint(painter, {Theme::light(), image.rect(), Medium::Picture});
         const QString text = headline.text();
         QVERIFY2(text.contains("(stage 0) took 5 min, 60% of the run."), qPrintable(text));
-        QVERIFY2(text.contains("70% of the time. With twice the cores it would take 5 min 50 s"), qPrintable(text));
+        QVERIFY2(text.contains("busy for 70% of its 8 min 20 s. Up to 8 cores instead of 4"), qPrintable(text));
         state.setStage({0});
-        QVERIFY(!headline.text().contains("twice the cores"));
+        QVERIFY(!headline.text().contains("cores instead of"));
     }
 
     void theAccountLeadsARunWithoutStreams()
@@ -186,7 +186,7 @@ private Q_SLOTS:
         const Profile& profile = *state.profile();
         ChartRig rig("what-if", state, {500, 300});
         auto& view = rig.view<View>();
-        QVERIFY(view.text().startsWith("This run took"));
+        QVERIFY(view.text().contains("cores instead of 16 would pay off") && !view.text().contains("With "));
         rig.drag(curveAt(view, 16), curveAt(view, 32));
         QCOMPARE(state.whatIf().cores, 32);
         const Prediction doubled = profile.analysis->simulator.predict(Change(), {32}).at(0);
@@ -211,7 +211,7 @@ private Q_SLOTS:
         state.open(profileOf({.tasks = 50'000}));
         ChartRig rig("what-if", state);
         QCOMPARE(rig.view<View>().text(), QString());
-        QTRY_VERIFY(rig.view<View>().text().startsWith("This run took"));
+        QTRY_VERIFY(rig.view<View>().text().contains("would pay off"));
     }
 
     void tickedFixesChangeTheCurve()
@@ -227,7 +227,7 @@ private Q_SLOTS:
         const std::size_t count = listedFindings(*rig.state().profile()).size();
         for (std::size_t place = 0; place < count; ++place)
             clickIn(rig, fixes, paintedView<FixListView>(rig, fixes).tickBoxOf(place));
-        QVERIFY(paintedView<View>(rig, "What if").text().startsWith("This run took"));
+        QVERIFY(!paintedView<View>(rig, "What if").text().contains(" fix"));
         QVERIFY(curveHeight() > withAll + 20);
 
         rig.press(Qt::Key_Down);

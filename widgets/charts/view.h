@@ -20,6 +20,7 @@ struct Canvas {
     const Theme& theme;
     QRectF rect;
     Medium medium = Medium::Screen;
+    bool isInReport = false; ///< whose text says what a footnote would
 };
 
 /// What lies under the pointer.

@@ -30,7 +30,8 @@ QString oneLine(const QString& text)
 
 QString withUnitsAttached(QString text)
 {
-    static const QRegularExpression spaceBeforeUnit("(?<=\\d) (?=(ms|s|min|h|K|M|B|.iB)\\b)| (?=÷)|(?<=÷) ");
+    static const QRegularExpression spaceBeforeUnit("(?<=\\d) (?=(ms|s|min|h|K|M|B|.iB)\\b)| (?=÷)|(?<=÷) "
+                                                    "|(?<=\\d min) (?=\\d+ s\\b)|(?<=\\d h) (?=\\d+ min\\b)");
     return text.replace(spaceBeforeUnit, QChar(QChar::Nbsp));
 }
 

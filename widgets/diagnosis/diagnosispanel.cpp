@@ -127,19 +127,28 @@ void DiagnosisPanel::rewrite()
     if (m_document)
         m_document->deleteLater(); // one of its links may be at work
     const doc::Document content = m_view.document();
-    const auto written = [&](int briefSteps) {
-        m_choices.briefSteps = briefSteps;
+    // The evidence gives way to the fix's advice: first each step's further sentences, and then each step's first.
+    constexpr int mostSteps = 8;
+    const auto written = [&](int cuts) {
+        m_choices.briefSteps = cuts;
+        m_choices.bareSteps = std::max(0, cuts - mostSteps);
         return std::make_unique<RichDocument>(content, Theme::of(palette()), viewport()->width(), m_choices,
                                               &m_view.state());
     };
-    constexpr int mostBriefSteps = 5;
+    const auto fits = [&](const RichDocument& document) { return document.fixAdviceBottom() <= height(); };
     auto rich = written(0);
-    const auto fits = [&](const RichDocument& document) {
-        return document.fixTitle().isEmpty() || document.fixAdviceBottom() <= height();
-    };
-    if (!m_choices.showsWholeEvidence && !fits(*rich) && !isFixBelow(*written(mostBriefSteps), height())) {
-        for (int briefSteps = 1; briefSteps <= mostBriefSteps && !fits(*rich); ++briefSteps)
-            rich = written(briefSteps);
+    if (!m_choices.showsWholeEvidence && !fits(*rich)) {
+        int enough = 2 * mostSteps;
+        if (auto barest = written(enough); !isFixBelow(*barest, height())) {
+            rich = std::move(barest);
+            for (int tooFew = 0; tooFew + 1 < enough;) {
+                const int cuts = (tooFew + enough) / 2;
+                auto tried = written(cuts);
+                (fits(*tried) ? enough : tooFew) = cuts;
+                if (enough == cuts)
+                    rich = std::move(tried);
+            }
+        }
     }
     m_document = rich.release();
     m_document->setParent(this);

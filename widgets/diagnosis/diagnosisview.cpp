@@ -51,6 +51,23 @@ std::optional<std::pair<QString, Explanation>> explanationOfPage(const ViewState
     return std::nullopt;
 }
 
+/// For a run whose headline is about no finding. The first fix of the list comes before the notes, to be in sight.
+void addWithFirstFix(doc::Document& document, const Profile& profile, const Explanation& run)
+{
+    addExplanation(document, {.steps = run.steps});
+    if (const std::vector<std::size_t> listed = listedFindings(profile); !listed.empty()) {
+        const Explanation first = explainFinding(profile, profile.findings[listed.front()]);
+        document.add(doc::Heading{"The first fix in the list", 2, first.headline});
+        addExplanation(document,
+                       {.severity = first.severity,
+                        .win = first.win,
+                        .fixes = first.fixes,
+                        .notes = first.fixes.empty() ? first.notes + run.notes : run.notes});
+    } else {
+        addExplanation(document, {.notes = run.notes});
+    }
+}
+
 } // namespace
 
 doc::Document DiagnosisView::document(bool hasHeadline) const
@@ -65,7 +82,10 @@ doc::Document DiagnosisView::document(bool hasHeadline) const
     if (told) {
         const auto& [name, explanation] = *told;
         document.add(doc::Heading{"Diagnosis of " + name, 2, hasHeadline ? explanation.headline : QString()});
-        addExplanation(document, explanation);
+        if (!finding && state().page() == Page::Run)
+            addWithFirstFix(document, *profile, explanation);
+        else
+            addExplanation(document, explanation);
         const bool isAboutStragglers = state().page() == Page::Stage && state().stage()->idleTail;
         if (explanation.taskTime.totalMs() > 0 && (!finding || (state().page() == Page::Stage && !isAboutStragglers)))
             document.add(doc::TimeShares{"Where the task time went", explanation.taskTime});
@@ -79,14 +99,8 @@ doc::Document DiagnosisView::document(bool hasHeadline) const
         if (state().page() == Page::Stage && task.stage == state().stageKey())
             document.add(doc::Paragraph{{task.reading}});
     }
-    if (state().page() == Page::Run) { // it has a list of its own
-        if (const std::vector<std::size_t> listed = listedFindings(*profile); !finding && !listed.empty()) {
-            const Explanation first = explainFinding(*profile, profile->findings[listed.front()]);
-            document.add(doc::Heading{"The first fix in the list", 2, first.headline});
-            addExplanation(document, first);
-        }
+    if (state().page() == Page::Run) // it has a list of its own
         return document;
-    }
     addFindingList(document, "Elsewhere in this run", *profile, mostListed, [&](const Finding& other) {
         return &other != finding && other.isWorthMentioning()
             && (state().page() != Page::Stage || state().stageKey() != other.stage);

@@ -199,6 +199,11 @@ void RichDocument::add(const doc::Questions& questions)
         previous = &step;
         previousDot = dot;
     }
+    if (m_baredSteps > 0 && m_state) {
+        addParagraph(6, "Show all the evidence",
+                     linked(styled(FontRole::Body, m_theme.accent.text), {},
+                            [&choices = m_choices] { choices.showsWholeEvidence = true; }));
+    }
     m_margins = {};
 }
 
@@ -212,7 +217,9 @@ void RichDocument::addQuestion(const FlowStep& step, StageKey stage)
             linked(question, "Select the " + formatCounted(tasks.count(), "task") + " behind this answer",
                    [state = m_state, tasks] { state->select(state->selection() == tasks ? TaskSelection() : tasks); });
     }
-    if (!step.needed)
+    const bool isBare = step.needed && !step.evidence.isEmpty() && m_baredSteps < m_choices.bareSteps;
+    m_baredSteps += isBare ? 1 : 0;
+    if (!step.needed || isBare)
         question.setToolTip(plainToolTip(step.evidence));
     QTextCharFormat answer = question;
     answer.setForeground(step.needed ? m_theme.accent.text : m_theme.faintText);
@@ -222,7 +229,7 @@ void RichDocument::addQuestion(const FlowStep& step, StageKey stage)
     const bool sharesLine = skewscope::textWidth(step.question + step.answer, role) + 10 <= lineRect().width();
     write(step.question + (sharesLine ? '\t' : '\n'), question);
     write(step.answer, answer);
-    if (!step.needed)
+    if (!step.needed || isBare)
         return;
     static const QRegularExpression sentenceEnd("(?<=\\.) (?=[A-Z])");
     const qsizetype end = m_shortenedSteps < m_choices.briefSteps ? step.evidence.indexOf(sentenceEnd) : -1;

@@ -19,6 +19,7 @@ struct PanelChoices {
     bool showsWholeCode = false;
     bool showsWholeEvidence = false; ///< even where that puts the fix out of sight
     int briefSteps = 0;              ///< so many of the first steps show one sentence of their evidence
+    int bareSteps = 0;               ///< and so many none
     QString triedKey;
     QString copiedText; ///< for a moment after a copy
 };
@@ -86,6 +87,7 @@ private:
     std::vector<std::function<void(QPainter&)>> m_shapes;
     std::vector<std::function<void()>> m_actions;
     int m_shortenedSteps = 0;
+    int m_baredSteps = 0;
     QRectF m_keyBox;
     QRectF m_fixCard;
     double m_fixAdviceBottom = 0;

@@ -34,6 +34,7 @@ void draw(doc::Figure& figure, const FigureOptions& options)
         : QMargins();
     const auto paint = [&](QPainter& painter, const Canvas& canvas) {
         Canvas inner = canvas;
+        inner.isInReport = true;
         if (options.standAlone)
             inner.rect = paintCaption(painter, canvas, applicationName(application),
                                       type.page ? captionOf(state) : applicationOrigin(application));

@@ -94,7 +94,7 @@ void paintViews(QPainter& painter, const Canvas& canvas, ViewState& state, const
     cell.setWidth(std::floor((cell.width() + page::margin) / static_cast<double>(names.size())) - page::margin);
     for (const QString& name : names) {
         painter.save();
-        makeView(name, state)->paint(painter, {canvas.theme, cell, canvas.medium});
+        makeView(name, state)->paint(painter, {canvas.theme, cell, canvas.medium, canvas.isInReport});
         painter.restore();
         cell.moveLeft(cell.right() + page::margin);
     }

@@ -41,12 +41,17 @@ struct AccountCells {
     QRectF name, share, time, busy, phases;
 };
 
+bool isAboutGaps(const Finding& finding)
+{
+    return finding.level == Level::Run && (!finding.hasStage() || (finding.change && finding.change->stages().empty()));
+}
+
 /// The finding on the driver's time that this row of gaps holds.
 std::optional<std::size_t> findingOfGaps(const Profile& profile, const AccountRow& row)
 {
     for (std::size_t position = 0; row.gap && position < profile.findings.size(); ++position) {
         const Finding& finding = profile.findings[position];
-        if (!finding.hasStage() && finding.level != Level::Stream && finding.isWorthMentioning()
+        if (isAboutGaps(finding) && finding.isWorthMentioning()
             && 2 * totalMs(intersection(row.spans, {finding.span})) > finding.span.durationMs())
             return position;
     }
@@ -63,7 +68,13 @@ std::vector<Tag> tagsOfRow(const Profile& profile, const AccountRow& row)
     };
     for (const StageKey key : std::span(row.stages).first(std::min(mostStagesAsked, row.stages.size())))
         std::ranges::for_each(tagsOf(profile, key), add);
-    if (const auto position = findingOfGaps(profile, row))
+    // A wait for executors names the stage that waited, but its time is in a row of its own.
+    for (const Finding& finding : profile.findings) {
+        if (isAboutGaps(finding))
+            std::erase_if(tags, [&](const Tag& tag) { return tag.label == QLatin1String(finding.cause.label); });
+    }
+    if (const auto position = findingOfGaps(profile, row);
+        position && profile.findings[*position].severity > Severity::Info)
         add({profile.findings[*position].cause.label, profile.findings[*position].severity});
     std::ranges::stable_sort(tags, std::greater(), &Tag::severity);
     return tags;
@@ -86,12 +97,16 @@ void drawFigures(QPainter& painter, const Theme& theme, const AccountCells& cell
 {
     drawText(painter, cells.time, formatDuration(row.wallMs), {role, theme.text, Qt::AlignRight});
     drawText(painter, cells.busy, busyText(row), {FontRole::Body, theme.mutedText, Qt::AlignRight});
-    if (cells.phases.isEmpty())
+}
+
+void drawPhases(QPainter& painter, const Theme& theme, const QRectF& cell, const TaskTime& time)
+{
+    if (cell.isEmpty())
         return;
-    const double middle = std::round(cells.phases.center().y());
-    drawText(painter, {cells.phases.left(), middle - 12, cells.phases.width(), smallLineHeight},
-             largestPhaseText(row.taskTime), {FontRole::Small, theme.mutedText});
-    drawPhaseBar(painter, {cells.phases.left(), middle + 4, cells.phases.width(), 5}, row.taskTime, theme);
+    const double middle = std::round(cell.center().y());
+    drawText(painter, {cell.left(), middle - 12, cell.width(), smallLineHeight}, largestPhaseText(time),
+             {FontRole::Small, theme.mutedText});
+    drawPhaseBar(painter, {cell.left(), middle + 4, cell.width(), 5}, time, theme);
 }
 
 /// Where the run's time went, as rows that add up to its duration. It shows the largest rows that fit.
@@ -217,6 +232,7 @@ void AccountView::paint(QPainter& painter, const Canvas& canvas)
     const AccountCells total(takeTop(rest, totalHeight));
     drawText(painter, total.name, m_account.total.title, {FontRole::Strong, theme.text});
     drawFigures(painter, theme, total, m_account.total, FontRole::Strong);
+    drawPhases(painter, theme, total.phases, m_account.total.taskTime);
     if (total.phases.isEmpty())
         return;
     // The key to the last column, in the room that the total's line has to spare.
@@ -241,24 +257,31 @@ void AccountView::drawLine(QPainter& painter, const Theme& theme, const Line& li
     drawHorizontalLine(painter, line.rect.left(), line.rect.right(), line.rect.bottom() - 1, theme.grid);
     if (&line == pickedLine())
         drawPickedRow(painter, line.rect, theme);
-    const AccountCells cells(line.rect.adjusted(0, 0, 0, -1));
+    // The figures stand beside the title, which leaves the subtitle the room below them.
+    const double top = std::round(line.rect.center().y()) - (row.subtitle.isEmpty() ? 10 : 18);
+    const AccountCells cells({line.rect.left(), top, line.rect.width(), pillHeight});
     const double middle = std::round(cells.name.center().y());
 
-    const bool hasSubtitle = !row.subtitle.isEmpty();
-    QRectF name(cells.name.left(), middle - (hasSubtitle ? 17 : 9), cells.name.width(), pillHeight);
-    QRectF subtitle = name.translated(0, 17);
+    QRectF name = cells.name;
+    QRectF subtitle(name.left(), top + 17, cells.busy.right() - name.left(), pillHeight);
+    if (const std::int64_t cores = m_account.varyingCoresOf(row); isKnown(cores)) {
+        drawText(painter, subtitle, "of " + formatCount(cores), {FontRole::Small, theme.mutedText, Qt::AlignRight});
+        subtitle.setRight(cells.busy.left());
+    }
     const double titleRight = name.left() + textWidth(oneLine(row.title), FontRole::Strong) + 8;
     for (const Tag& tag : line.tags) {
-        // The first tag moves down where it would cut the title. A minor one cuts nothing.
-        const bool fits = name.right() - pillWidth(tag.label) >= titleRight;
-        const bool fitsBelow =
-            subtitle.width() - pillWidth(tag.label) - 4 >= textWidth(oneLine(row.subtitle), FontRole::Small);
-        if (!fits && (&tag != line.tags.data() || (tag.severity == Severity::Info && !fitsBelow)))
-            break;
-        QRectF& room = fits || !hasSubtitle ? name : subtitle;
-        drawPill(painter, {room.right() - pillWidth(tag.label), room.top()}, tag.label,
-                 severityTone(theme, tag.severity));
-        room.setRight(room.right() - pillWidth(tag.label) - 4);
+        // The first tag moves down where it would cut the title.
+        const double width = pillWidth(tag.label) + 4;
+        if (name.right() + 4 - width >= titleRight || row.subtitle.isEmpty()) {
+            name.setRight(name.right() - width);
+            drawPill(painter, name.topRight() + QPointF(4, 0), tag.label, severityTone(theme, tag.severity));
+            continue;
+        }
+        if (&tag == line.tags.data()) {
+            drawPill(painter, subtitle.topLeft(), tag.label, severityTone(theme, tag.severity));
+            subtitle.setLeft(subtitle.left() + width + 2);
+        }
+        break;
     }
     drawText(painter, name, row.title, {FontRole::Strong, line.standsForRest ? theme.mutedText : theme.text});
     drawText(painter, subtitle, row.subtitle, {FontRole::Small, theme.mutedText});
@@ -274,6 +297,7 @@ void AccountView::drawLine(QPainter& painter, const Theme& theme, const Line& li
     if (!bar.isEmpty())
         fillRounded(painter, bar, 2, busyColour(theme));
     drawFigures(painter, theme, cells, row, FontRole::Body);
+    drawPhases(painter, theme, AccountCells(line.rect).phases, row.taskTime);
 }
 
 QString AccountView::text() const
@@ -316,6 +340,8 @@ Hint AccountView::hintAt(QPointF position) const
     const AccountRow& row = line->row;
     ToolTip tip(row.title);
     tip.row("Time", formatDuration(row.wallMs)).row("Cores busy", busyText(row));
+    if (const std::int64_t cores = m_account.varyingCoresOf(row); isKnown(cores))
+        tip.row("Cores held, on average", formatCount(cores));
     if (row.driverMs > 0 && !row.gap)
         tip.row("With no task running", formatDuration(row.driverMs));
     for (const Phase phase : allPhases) {

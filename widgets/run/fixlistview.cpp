@@ -101,7 +101,8 @@ void FixListView::paint(QPainter& painter, const Canvas& canvas)
             const Finding& finding = m_profile->findings[position];
             const std::vector<Fix> fixes = explainFinding(*m_profile, finding).fixes;
             const QString win = formatWin(finding.recoverableMs, finding.isUpperBound);
-            m_lines.push_back({position, fixes.empty() ? withCapital(finding.cause.label) : fixes.front().title,
+            m_lines.push_back({position,
+                               fixes.empty() ? "Look into: " + QString(finding.cause.label) : fixes.front().title,
                                placeOfFinding(finding),
                                finding.failedJob               ? QString("failed")
                                    : finding.recoverableMs > 0 ? win

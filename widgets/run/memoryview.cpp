@@ -79,7 +79,8 @@ void MemoryView::paint(QPainter& painter, const Canvas& canvas)
 
     QRectF rest = canvas.rect.adjusted(0, headerHeight - 4, 0, 0);
     const QRectF legendBox = takeTop(rest, smallLineHeight);
-    QRectF area = drawFootnote(painter, {theme, rest}, report->advice.finding, report->advice.advice);
+    QRectF area =
+        canvas.isInReport ? rest : drawFootnote(painter, {theme, rest}, report->advice.finding, report->advice.advice);
 
     m_shown = report->processes;
     std::erase_if(m_shown, [](const MemoryUse& use) { return peakBytes(use) == 0; });

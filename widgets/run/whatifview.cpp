@@ -75,6 +75,7 @@ private:
     const Sizing& tried() const { return m_fixCount > 0 ? *m_fixed.last() : *m_asRun.last(); }
     int triedCores() const;
     QString costText(std::int64_t coreMs) const;
+    QString triedText() const;
     QStringList sentences() const;
     void drawCurves(QPainter& painter, const Theme& theme, const QRectF& area);
     int coresAt(double x) const;
@@ -103,6 +104,23 @@ QString WhatIfView::costText(std::int64_t coreMs) const
         + (price > 0 ? " (costing " + QString::number(price, 'f', price < 0.1 ? 3 : 2) + ')' : QString());
 }
 
+/// "With 64 cores and 2 fixes: about 20 min and 21 core-hours."; empty for the run as it was.
+QString WhatIfView::triedText() const
+{
+    const Prediction size = tried().at(triedCores());
+    QStringList changes;
+    if (size.cores != m_asRun.last()->own.cores)
+        changes += formatCounted(size.cores, "core");
+    if (m_fixCount > 0)
+        changes += m_fixCount == 1 ? QString("the fix") : QString("%1 fixes").arg(m_fixCount);
+    if (changes.isEmpty())
+        return {};
+    const bool isBound = m_fixCount > 0 && hasUpperBound(*state().profile(), tickedFindings(state()));
+    return "With " + changes.join(" and ") + (isBound ? ": at best " : ": about ") + formatDuration(size.durationMs)
+        + " and " + costText(size.heldCoreMs) + '.';
+}
+
+/// The first is the answer: on the run's own size whether that is right, and elsewhere what the handle is on.
 QStringList WhatIfView::sentences() const
 {
     const Schedule& schedule = state().profile()->analysis->schedule;
@@ -114,18 +132,15 @@ QStringList WhatIfView::sentences() const
         : QString();
     if (asRun.curve.empty())
         return {asRun.whyNoCurve, held};
-    const Prediction size = tried().at(triedCores());
-    const QString cores = formatCounted(size.cores, "core");
-    if (m_fixCount == 0 && size.cores == asRun.own.cores)
-        return {"This run took " + formatDuration(size.durationMs) + " on " + cores + '.', asRun.summary(), held};
-    const QString summary = asRun.summary();
-    const QString fixes = m_fixCount == 0 ? QString()
-        : m_fixCount == 1                 ? QString(" and the fix")
-                                          : QString(" and %1 fixes").arg(m_fixCount);
-    const bool isBound = m_fixCount > 0 && hasUpperBound(*state().profile(), tickedFindings(state()));
-    return {"With " + cores + fixes + (isBound ? ": at best " : ": about ") + formatDuration(size.durationMs) + " and "
-                + costText(size.heldCoreMs),
-            m_fixCount > 0 ? "Without fixes, " + summary.left(1).toLower() + summary.mid(1) : summary, held};
+    QStringList all{asRun.conclusion(), asRun.otherSizes(), held, triedText()};
+    if (triedCores() != asRun.own.cores) {
+        const QString conclusion = asRun.conclusion();
+        all = {triedText(),
+               m_fixCount > 0 ? "Without fixes, " + conclusion.left(1).toLower() + conclusion.mid(1) : conclusion,
+               asRun.otherSizes(), held};
+    }
+    all.removeAll(QString());
+    return all;
 }
 
 void WhatIfView::paint(QPainter& painter, const Canvas& canvas)
@@ -169,7 +184,10 @@ void WhatIfView::paint(QPainter& painter, const Canvas& canvas)
                                                                          : "core time (right axis)",
                                     theme.healthy.fill, Qt::DotLine));
     drawLegend(painter, takeTop(rest, smallLineHeight), legend, theme);
-    drawCurves(painter, theme, drawFootnote(painter, {theme, rest}, m_sentences[0], m_sentences.sliced(1).join(' ')));
+    drawCurves(painter, theme,
+               canvas.isInReport
+                   ? drawFootnote(painter, {theme, rest}, {}, triedText())
+                   : drawFootnote(painter, {theme, rest}, m_sentences[0], m_sentences.sliced(1).join(' ')));
 }
 
 void WhatIfView::drawCurves(QPainter& painter, const Theme& theme, const QRectF& area)

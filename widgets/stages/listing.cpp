@@ -24,12 +24,17 @@ void ListRow::paint(QPainter& painter, const Theme& theme, const QRectF& rect, b
     if (isCurrent)
         drawPickedRow(painter, rect, theme);
     const QRectF line(rect.left() + 14, rect.top() + 9, rect.width() - 26, 18);
-    // A long call site gives way in its middle, which keeps its line number.
+    // A long call site gives up its file's suffix, and then its middle, which keeps its line number.
     constexpr double leastReadableWidth = 56;
     const double room = line.width() - textWidth(" · " + figures, FontRole::Small);
+    const qsizetype suffix = callSite.lastIndexOf(u'.');
+    const QString site =
+        suffix > 0 && suffix < callSite.lastIndexOf(u':') && textWidth(callSite, FontRole::Small) > room
+        ? callSite.left(suffix) + ':' + callSite.section(u':', -1)
+        : callSite;
     const QString place = room < leastReadableWidth
         ? QString()
-        : QFontMetricsF(themeFont(FontRole::Small)).elidedText(callSite, Qt::ElideMiddle, room);
+        : QFontMetricsF(themeFont(FontRole::Small)).elidedText(site, Qt::ElideMiddle, room);
     drawText(painter, line.translated(0, 18), dotted({place, figures}), {FontRole::Small, theme.mutedText});
 
     const double pillsOffset = figures.isEmpty() ? 21 : 39;

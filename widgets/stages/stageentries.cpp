@@ -100,8 +100,11 @@ void rank(const Profile& profile, std::vector<StageEntry>& entries, StageOrder o
         int urgency = 0;
         if (order == StageOrder::TimeToWin && !findings.empty())
             urgency = static_cast<int>(findings.front().severity) + (findings.front().failedJob ? 1 : 0);
-        ranked.emplace_back(Rank(urgency, std::max<std::int64_t>(0, entry.value), totalMs(entry.stage->activity)),
-                            entry);
+        // A bound counts half, as it does among the fixes.
+        const bool isBound = order == StageOrder::TimeToWin && !findings.empty()
+            && std::ranges::max_element(findings, {}, &Finding::recoverableMs)->isUpperBound;
+        const std::int64_t value = std::max<std::int64_t>(0, entry.value) / (isBound ? 2 : 1);
+        ranked.emplace_back(Rank(urgency, value, totalMs(entry.stage->activity)), entry);
     }
     std::ranges::stable_sort(ranked, std::greater(), &std::pair<Rank, StageEntry>::first);
     std::ranges::transform(ranked, entries.begin(), &std::pair<Rank, StageEntry>::second);

@@ -117,7 +117,8 @@ QString orderName(StageOrder order)
 QString orderMeaning(StageOrder order)
 {
     constexpr std::array meanings{
-        "Time to win is how much sooner the run would end with the stage's fix. Failures and warnings come first.",
+        "Time to win is how much sooner the run would end with the stage's fix. Failures and warnings come first, "
+        "and a win of “up to” counts half.",
         "Duration is from the stage's submission to its completion.",
         "Tasks are those that the stage was to run, without retries.",
         "Data read is input and shuffle read together.",

@@ -155,7 +155,10 @@ Plot::Plot(const QRectF& area, Axis x, Axis y, Axis right)
     , m_right(std::move(right))
 {
     const auto widthOfLabels = [&](const Axis& axis, std::vector<Tick>& ticks) {
-        ticks = ticksThatFit(axis, m_rect.height(), std::clamp(m_rect.height() / 4, 18.0, 50.0), Qt::Vertical);
+        const double spacing = std::clamp(m_rect.height() / 4, 18.0, 50.0);
+        ticks = ticksThatFit(axis, m_rect.height(), spacing, Qt::Vertical);
+        if (ticks.size() < 3 && m_rect.height() >= 80) // one figure is too few to read a curve by
+            ticks = ticksThatFit(axis, m_rect.height(), spacing * 0.6, Qt::Vertical);
         double width = 0;
         for (const Tick& tick : ticks)
             width = std::max(width, textWidth(tick.label, FontRole::Small) + labelGap + 1);

@@ -9,6 +9,7 @@ namespace {
 constexpr Cause driverTimeCause{"driver-time", "driver time", Cause::Scale::Own};
 constexpr std::int64_t shortestDriverGapMs = 2000;
 constexpr std::int64_t shortestStallMs = 30'000;
+constexpr std::int64_t shortestFirstStallMs = 55'000; ///< a slow start-up can be part of it
 constexpr double idleShareOfRun = 0.2;
 constexpr int largePlanSize = 100; ///< in operators or columns
 constexpr int hugePlanSize = 300;
@@ -80,7 +81,8 @@ public:
             return DriverWork::OtherInQuery;
         // On Databricks the application is the cluster, which starts before the job and ends after it.
         const bool isEdge = !isKnown(gap.before.id) || !isKnown(gap.after.id);
-        const bool isStall = m_isBatch && gap.kind == GapKind::BetweenJobs && gap.span.durationMs() >= shortestStallMs
+        const std::int64_t leastMs = isKnown(gap.before.id) ? shortestStallMs : shortestFirstStallMs;
+        const bool isStall = m_isBatch && gap.kind == GapKind::BetweenJobs && gap.span.durationMs() >= leastMs
             && !(isEdge && m_application.setting("spark.databricks.clusterSource"));
         return isStall ? DriverWork::Stall : DriverWork::Idle;
     }

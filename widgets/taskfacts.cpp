@@ -41,7 +41,7 @@ const StageProfile* longestStageOfQuery(const Profile& profile, std::int64_t que
 {
     const StageProfile* longest = nullptr;
     for (const auto& stage : profile.stages) {
-        if (stage->stage->queryId == queryId && (!longest || totalMs(stage->activity) > totalMs(longest->activity)))
+        if (stage->stage->queryId == queryId && (!longest || stage->activeMs > longest->activeMs))
             longest = stage.get();
     }
     return longest;

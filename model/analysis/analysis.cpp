@@ -69,7 +69,7 @@ public:
         result->label = shared(m_labeller.labelOf(stage, result->plan));
         result->runsPython = runsPython(m_application, stage, result->plan);
         result->capacity = slotsOf(m_application, m_cluster, stage);
-        result->activity = m_schedule.stages[work.position].spans;
+        result->activeMs = totalMs(m_schedule.stages[work.position].spans);
         return result;
     }
 

@@ -19,7 +19,7 @@ struct StageAnalysis {
     StageLabel label;
     Slots capacity;
     bool runsPython = false;
-    TimeSpans activity; ///< when any of its tasks ran
+    std::int64_t activeMs = 0; ///< the time in which any of its tasks ran
 
     TaskTime taskTime() const;
     /// The tasks that succeeded, or should have, whose ends were dropped, evicted or not yet fetched.

@@ -432,6 +432,9 @@ RunModel::RunModel(const Application& application, const Cluster& cluster, const
     // The batches of a stream wait for their trigger, and not for their thread.
     const TimeSpans pauses =
         application.streams.empty() ? joinThreadedCuts(application, activities, cuts) : TimeSpans();
+    blocks.reserve(cuts.size());
+    origins.reserve(activities.size());
+    positions.reserve(activities.size());
     for (std::size_t at = 0; at < cuts.size(); ++at) {
         const BlockCut& cut = cuts[at];
         const TimeMs nextMs = at + 1 < cuts.size() ? cuts[at + 1].span.startMs : cut.span.endMs;

@@ -39,6 +39,15 @@ private:
     bool m_shared = false;
 };
 
+/// As map[key]. Spark's ids ascend, and most events are about the latest, which this finds with no search.
+template <typename Map>
+static auto& entryOf(Map& map, const typename Map::key_type& key)
+{
+    if (const auto last = map.rbegin(); last != map.rend() && last->first == key)
+        return last->second;
+    return map.try_emplace(map.end(), key)->second;
+}
+
 struct BuiltStage {
     CopyOnWrite<Stage> stage;
     TaskWriter writer;
@@ -85,9 +94,8 @@ struct ApplicationBuilder::State {
     BuiltStage& entry(StageKey key)
     {
         if (!recentStage || recentStage->stage.read().key != key) {
-            const auto [position, isNew] = stages.try_emplace(key);
-            recentStage = &position->second;
-            if (isNew)
+            recentStage = &entryOf(stages, key);
+            if (recentStage->stage.read().key != key)
                 recentStage->stage.write().key = key;
         }
         return *recentStage;
@@ -269,14 +277,14 @@ Stage& ApplicationBuilder::stage(StageKey key)
 
 Query& ApplicationBuilder::query(std::int64_t id)
 {
-    Query& query = m_state->queries[id].write();
+    Query& query = entryOf(m_state->queries, id).write();
     query.id = id;
     return query;
 }
 
 Job& ApplicationBuilder::job(int id)
 {
-    Job& job = m_state->jobs[id];
+    Job& job = entryOf(m_state->jobs, id);
     job.id = id;
     return job;
 }
@@ -366,6 +374,8 @@ void ApplicationBuilder::addThreadDump(const ThreadDump& dump)
 
 const Stage* ApplicationBuilder::findStage(StageKey key) const
 {
+    if (const BuiltStage* recent = m_state->recentStage; recent && recent->stage.read().key == key)
+        return &recent->stage.read();
     const auto found = m_state->stages.find(key);
     return found == m_state->stages.end() ? nullptr : &found->second.stage.read();
 }

@@ -168,7 +168,7 @@ std::shared_ptr<const Profile> makeProfile(std::shared_ptr<const Application> ap
     std::int64_t longestMs = unknown;
     for (const auto& stage : profile->stages) {
         candidates.insert(candidates.end(), stage->candidates.begin(), stage->candidates.end());
-        if (const std::int64_t activeMs = totalMs(stage->activity); activeMs > longestMs) {
+        if (const std::int64_t activeMs = stage->activeMs; activeMs > longestMs) {
             longestMs = activeMs;
             profile->longestStage = stage.get();
         }

@@ -23,7 +23,7 @@ bool isMostlyUnseen(const StageProfile& stage)
 {
     const std::int64_t seenMs = std::max(stage.summary.metrics[Metric::WallTime].max,
                                          stage.stage->totals[Metric::RunTime] / stage.capacity.count);
-    return stage.unseenTaskCount() > 0 && 2 * seenMs < totalMs(stage.activity);
+    return stage.unseenTaskCount() > 0 && 2 * seenMs < stage.activeMs;
 }
 
 /// One loss has one finding. A finding gives way where earlier rules claim half of its stages, unless their fixes would

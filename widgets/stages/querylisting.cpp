@@ -63,7 +63,7 @@ std::vector<QueryEntry> entriesOfQueries(const Profile& profile)
     for (const auto& stage : profile.stages) {
         QueryEntry& entry = entryOf(stage->stage->queryId);
         ++entry.stageCount;
-        if (!entry.longestStage || totalMs(stage->activity) > totalMs(entry.longestStage->activity))
+        if (!entry.longestStage || stage->activeMs > entry.longestStage->activeMs)
             entry.longestStage = stage.get();
         for (const Finding& finding : profile.findingsOf(stage->stage->key)) {
             if (finding.isWorthMentioning())

@@ -104,7 +104,7 @@ void rank(const Profile& profile, std::vector<StageEntry>& entries, StageOrder o
         const bool isBound = order == StageOrder::TimeToWin && !findings.empty()
             && std::ranges::max_element(findings, {}, &Finding::recoverableMs)->isUpperBound;
         const std::int64_t value = std::max<std::int64_t>(0, entry.value) / (isBound ? 2 : 1);
-        ranked.emplace_back(Rank(urgency, value, totalMs(entry.stage->activity)), entry);
+        ranked.emplace_back(Rank(urgency, value, entry.stage->activeMs), entry);
     }
     std::ranges::stable_sort(ranked, std::greater(), &std::pair<Rank, StageEntry>::first);
     std::ranges::transform(ranked, entries.begin(), &std::pair<Rank, StageEntry>::second);

@@ -23,7 +23,7 @@ struct StageRow {
 std::optional<std::int64_t> shorterTimeAtWorkMs(const StageRow& row)
 {
     const std::int64_t durationMs = row.entry.stage->stage->span(row.profile.application->nowMs).durationMs();
-    const std::int64_t atWorkMs = totalMs(row.entry.stage->activity);
+    const std::int64_t atWorkMs = row.entry.stage->activeMs;
     const bool isShorter = atWorkMs > 0 && durationMs - atWorkMs >= std::max<std::int64_t>(1000, durationMs / 5);
     return isShorter ? std::optional(atWorkMs) : std::nullopt;
 }

@@ -25,6 +25,24 @@ protected:
     QRect clipRect() const override { return mParentPlot->viewport(); }
 };
 
+/// On pixels it fills each step by itself, since Qt takes 30 ms to fill an outline with a thousand teeth.
+class SteppedArea : public UnclippedCurve {
+public:
+    using UnclippedCurve::UnclippedCurve;
+
+protected:
+    void draw(QCPPainter* painter) override
+    {
+        if (painter->paintEngine()->type() != QPaintEngine::Raster)
+            return QCPCurve::draw(painter);
+        for (int at = 1; at < dataCount(); ++at) {
+            const QPointF corner = dataPixelPosition(at - 1);
+            const QRectF step(corner, coordsToPixels(dataMainKey(at), 0));
+            painter->fillRect(step.toRect(), brush());
+        }
+    }
+};
+
 template <typename Plottable>
 void setPoints(Plottable& plottable, const std::vector<QPointF>& points, bool isTransposed = false)
 {
@@ -76,7 +94,7 @@ void addSeries(QCustomPlot& chart, const Plot::Dots& series)
 
 void addSeries(QCustomPlot& chart, const Plot::Area& series)
 {
-    auto* curve = new UnclippedCurve(chart.xAxis, chart.yAxis);
+    auto* curve = new SteppedArea(chart.xAxis, chart.yAxis);
     curve->setPen(Qt::NoPen);
     curve->setBrush(series.colour);
     curve->setAntialiasedFill(false);

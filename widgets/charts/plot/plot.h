@@ -51,7 +51,7 @@ public:
     };
     struct Area {
         QColor colour;
-        std::vector<QPointF> outline;
+        std::vector<QPointF> outline; ///< in level and upright steps, from left to right
     };
     using Series = std::variant<Bars, Line, Dots, Area>;
 

@@ -72,7 +72,7 @@ void findLocalityWait(const StageCase& stageCase, StageDiagnosis& found)
     const Stage& stage = stageCase.stage;
     const int slotLimit = stageCase.analysis.simulator.slotLimitOf(stage.key);
     const TimeSpan span = stage.span(stageCase.application.nowMs);
-    const bool pausedAll = span.durationMs() - totalMs(stageCase.facts.activity) >= threshold::mentionMs;
+    const bool pausedAll = span.durationMs() - stageCase.facts.activeMs >= threshold::mentionMs;
     if ((!isKnown(slotLimit) && !pausedAll) || slotLimit >= stageCase.capacity.count || stage.numFailedTasks > 0
         || stageCase.tasks.size() == 0 || stageCase.settings.isLocal() || waitsToLift(stageCase.application).isEmpty())
         return;

@@ -86,7 +86,7 @@ bool hasRowsToSpread(const StageCase& stageCase, int slotCount)
     // Spark does not count rows from the driver, until they are written.
     if (read.records <= 0 && read.bytes <= 0)
         read = {0, totals[Metric::ShuffleWriteRecords] + totals[Metric::OutputRecords]};
-    if (read.records >= slowRowsPerSlot * slotCount && totalMs(stageCase.facts.activity) > threshold::warmUpMs)
+    if (read.records >= slowRowsPerSlot * slotCount && stageCase.facts.activeMs > threshold::warmUpMs)
         return true;
     const Volume expected = stageCase.stage.isRunning() ? stageCase.shuffledVolume().value_or(read) : read;
     return expected.records >= worthSpreading.records
@@ -113,7 +113,7 @@ bool commitsLongerThanItRuns(const StageCase& stageCase)
         std::ranges::lower_bound(gaps, stage.lastTaskEventMs, {}, [](const Gap& each) { return each.span.endMs; });
     for (; gap != gaps.end() && gap->before == stage.key; ++gap)
         commitMs += gap->kind == GapKind::Commit ? gap->span.durationMs() : 0;
-    return commitMs > totalMs(stageCase.facts.activity);
+    return commitMs > stageCase.facts.activeMs;
 }
 
 /// Each task of MLlib sums up a model of its own, such as a forest's histograms. Over a few rows, that model is the
@@ -155,12 +155,12 @@ struct LowParallelismEvidence : Evidence {
     {
         if (std::ssize(rows) > slotCount) {
             return withCapital(context.stageName()) + " ran " + formatCounted(std::ssize(rows), "task") + " on "
-                + formatCounted(slotCount, "slot") + " for " + formatDuration(totalMs(context.stage->activity))
+                + formatCounted(slotCount, "slot") + " for " + formatDuration(context.stage->activeMs)
                 + ", so most slots were idle during its second wave.";
         }
         return withCapital(context.stageName()) + " did its work in "
             + (rows.size() == 1 ? "a single task" : formatCounted(std::ssize(rows), "task")) + " for "
-            + formatDuration(totalMs(context.stage->activity)) + ", though " + formatCount(slotCount)
+            + formatDuration(context.stage->activeMs) + ", though " + formatCount(slotCount)
             + " could have run at once.";
     }
 
@@ -191,7 +191,7 @@ void findLowParallelism(const StageCase& stageCase, StageDiagnosis& found)
         return metrics[Metric::ShuffleReadRecords].median + metrics[Metric::InputRecords].median == 0;
     };
     if (!isKnown(stageCase.capacity.cores) || !found.stragglers.empty() || stage.key.attempt > 0
-        || stage.status == StageStatus::Failed || totalMs(stageCase.facts.activity) < threshold::mentionMs
+        || stage.status == StageStatus::Failed || stageCase.facts.activeMs < threshold::mentionMs
         || !(stage.numTasks < 2 * slotCount || mostAreEmpty()) || !hasRowsToSpread(stageCase, slotCount))
         return;
     if (takesFirstRows(stageCase) || isDeltasOwnWork(stageCase.application, stageCase.facts)

@@ -188,7 +188,7 @@ std::int64_t shortenListing(const Analysis& analysis, const std::vector<FileRead
         if (path.empty() || !contains(application.text.view(application.findJob(stage.jobId)->description), path))
             return false;
         removeTaskMs(change, analysis, *lister, steadyMsOf(analysis, *lister) * (1 - keptListingShare));
-        listingMs += totalMs(lister->activity);
+        listingMs += lister->activeMs;
         shortenGapsAround(stage.span(application.nowMs));
         return true;
     });

@@ -131,6 +131,7 @@ Analysis::Analysis(std::shared_ptr<const Application> analysed, const Analysis* 
     , schedule(scheduleOf(*application, cluster))
     , simulator(*application, cluster, schedule)
     , busyMs(totalMs(scopes.busy()))
+    , streams(streamFactsOf(*application))
 {
     const std::vector<StageWork> work = workOf(*application, previous);
     constexpr std::size_t tasksWorthOfAStage = 500;

@@ -5,6 +5,7 @@
 #include "model/analysis/simulator.h"
 #include "model/analysis/slots.h"
 #include "model/analysis/stagegraph.h"
+#include "model/analysis/streams.h"
 #include "model/analysis/tasksummary.h"
 #include "model/analysis/tasktime.h"
 #include "model/plan/stageplan.h"
@@ -40,6 +41,7 @@ struct Analysis {
     std::vector<std::shared_ptr<const StageAnalysis>> stages; ///< those that ran, sorted by key
     std::int64_t busyMs = 0;                                  ///< the time in which any query or job ran
     TaskTime taskTime;
+    std::vector<StreamFacts> streams; ///< in the order of Application::streams
 
     /// O(log n). Null for a stage that did not run.
     const StageAnalysis* findStage(StageKey key) const;

@@ -5,8 +5,6 @@
 #include "model/core/names.h"
 #include "model/text/words.h"
 
-#include <charconv>
-
 namespace skewscope {
 namespace {
 
@@ -15,16 +13,6 @@ constexpr std::int64_t reservedHeapBytes = 300 * mebibyte;
 bool isDatabricks(const Application& application)
 {
     return application.setting("spark.databricks.clusterUsageTags.clusterNodeType").has_value();
-}
-
-/// From "500ms", "2s" or "1min"; a bare number is milliseconds. 0 where polling is off.
-double pollingIntervalMs(const Application& application)
-{
-    const std::string_view text = application.setting("spark.executor.metrics.pollingInterval").value_or("");
-    int count = 0;
-    const std::string_view unit(std::from_chars(text.data(), text.data() + text.size(), count).ptr,
-                                text.data() + text.size());
-    return count * (unit.empty() || unit == "ms" ? 1.0 : unit == "s" ? 1e3 : 6e4);
 }
 
 double unifiedFraction(const SparkSettings& settings)
@@ -182,13 +170,13 @@ private:
     bool hasEnoughSamples() const
     {
         constexpr int fewestOfOneExecutor = 20;
-        constexpr double heartbeatMs = 10'000;
+        const SparkSettings settings(m_application, nullptr);
         const double busyMs = m_runMs / m_executors / m_cores; // at least, of the average executor
-        if (const double intervalMs = pollingIntervalMs(m_application);
+        if (const double intervalMs = settings.milliseconds("spark.executor.metrics.pollingInterval", 0);
             intervalMs > 0 && busyMs >= fewestOfOneExecutor * intervalMs)
             return true;
         return isKnown(m_mostSamples) ? m_mostSamples >= fewestOfOneExecutor
-                                      : busyMs >= fewestOfOneExecutor * heartbeatMs;
+                                      : busyMs >= fewestOfOneExecutor * settings.heartbeatMs();
     }
 
     static QString howToSample(const QString& samples)

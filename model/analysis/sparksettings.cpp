@@ -65,6 +65,20 @@ std::int64_t SparkSettings::bytes(std::string_view key, std::int64_t byDefault, 
     return isNumber && count >= 0 ? scaled(count, static_cast<double>(unitBytes)) : byDefault;
 }
 
+double SparkSettings::milliseconds(std::string_view key, double byDefault) const
+{
+    constexpr std::pair<const char*, double> units[]{{"", 1},    {"us", 1e-3}, {"ms", 1},    {"s", 1e3},
+                                                     {"m", 6e4}, {"min", 6e4}, {"h", 3.6e6}, {"d", 8.64e7}};
+    const QByteArray text = value(key);
+    for (const auto& [unit, unitMs] : units) {
+        bool isNumber = false;
+        const uint count = text.endsWith(unit) ? text.chopped(QByteArrayView(unit).size()).toUInt(&isNumber) : 0;
+        if (isNumber)
+            return count * unitMs;
+    }
+    return byDefault;
+}
+
 bool SparkSettings::sparkIsBefore(int major, int minor) const
 {
     const auto version = QVersionNumber::fromString(m_application.text[m_application.info.sparkVersion]);
@@ -80,6 +94,11 @@ bool SparkSettings::isLocal() const
 std::int64_t SparkSettings::advisoryBytes() const
 {
     return bytes(conf::advisorySize, 64 * mebibyte);
+}
+
+double SparkSettings::heartbeatMs() const
+{
+    return milliseconds("spark.executor.heartbeatInterval", 10'000);
 }
 
 QString sizeSetting(std::int64_t bytes)

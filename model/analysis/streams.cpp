@@ -145,6 +145,24 @@ void addSeenBatches(const Application& application, std::vector<StreamFacts>& st
         streams[position] = {.stream = std::make_shared<Stream>(std::move(stream)), .hasProgress = false};
 }
 
+void addUnfinishedBatches(const Application& application, std::vector<StreamFacts>& streams)
+{
+    const auto add = [&](const auto& work, TimeMs startMs, TimeMs endMs) {
+        if (!isKnown(work.stream) || !isKnown(startMs))
+            return;
+        StreamFacts& facts = streams[work.stream];
+        if (work.streamingBatchId <= (facts.batches().empty() ? unknown : facts.batches().back().id))
+            return;
+        const std::int64_t durationMs = (isKnown(endMs) ? endMs : application.nowMs) - startMs;
+        if (durationMs > (facts.unfinished ? facts.unfinished->durationMs : 0))
+            facts.unfinished = Batch{.id = work.streamingBatchId, .startMs = startMs, .durationMs = durationMs};
+    };
+    for (const auto& query : application.queries)
+        add(*query, query->startMs, query->endMs);
+    for (const Job& job : application.jobs)
+        add(job, job.submittedMs, job.completedMs);
+}
+
 std::int64_t sumOverState(const Batch& batch, std::int64_t OperatorState::*field)
 {
     std::int64_t sum = unknown;
@@ -164,15 +182,35 @@ bool StreamFacts::followsAtOnce(std::size_t position) const
     return batches()[position].startMs - before.startMs - before.durationMs <= slackMs;
 }
 
+bool StreamFacts::isAtItsLimit() const
+{
+    constexpr std::size_t fewestBatches = 6;
+    const std::span<const Batch> all = batches();
+    // Without a trigger, the short batches of a steady source are equal too.
+    if (all.size() <= fewestBatches || all.back().inputRows <= 0 || isKnown(all.back().backlog)
+        || all.back().durationMs < 2000)
+        return false;
+    for (std::size_t at = all.size() - fewestBatches; at < all.size(); ++at) {
+        if (!followsAtOnce(at) || all[at].inputRows != all.back().inputRows)
+            return false;
+    }
+    return true;
+}
+
 std::vector<StreamFacts> streamFactsOf(const Application& application)
 {
     std::vector<StreamFacts> streams;
     for (const auto& stream : application.streams) {
         StreamFacts& facts = streams.emplace_back(StreamFacts{.stream = stream});
         facts.triggerMs = inferTriggerMs(facts);
+        // Stopping the application ends its streams with an error too.
+        const std::string_view error = application.text.view(stream->error);
+        facts.hasFailed = !error.empty() && !contains(error.substr(0, error.find('\n')), "SparkContext");
     }
     if (std::ranges::any_of(streams, [](const StreamFacts& facts) { return facts.batches().empty(); }))
         addSeenBatches(application, streams);
+    if (!streams.empty())
+        addUnfinishedBatches(application, streams);
     return streams;
 }
 
@@ -267,6 +305,13 @@ QString streamSummary(const StreamFacts& facts)
         text += " The trigger is " + formatDuration(facts.triggerMs) + ", and "
             + (late == 0 ? QString("no batch") : formatCount(late) + " of them") + " took longer.";
     }
+    if (facts.unfinished && facts.unfinished->durationMs > 2 * std::max(batches.back().durationMs, facts.triggerMs))
+        text += " Batch " + QString::number(facts.unfinished->id) + " had not ended after "
+            + formatDuration(facts.unfinished->durationMs) + '.';
+    if (facts.hasFailed)
+        text += " The stream then failed.";
+    if (facts.hasProgress && !isKnown(facts.triggerMs))
+        text += " The log does not show its trigger.";
     return sentences({text, facts.hasProgress ? "" : "Only an event log with progress events has their phases."});
 }
 

@@ -5,6 +5,7 @@
 #include <QString>
 
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace skewscope {
@@ -22,13 +23,19 @@ struct StreamFacts {
     /// Spark does not log it, but starts each batch that is not late on a multiple of it. Unknown where too few
     /// batches did.
     std::int64_t triggerMs = unknown;
+    bool hasFailed = false;
+    /// The batch after the last, which still runs or was cut off. Its duration is that of its longest query or job.
+    std::optional<Batch> unfinished;
 
     std::span<const Batch> batches() const { return stream->batches; }
     /// Whether the batch began as soon as the one before it had ended.
     bool followsAtOnce(std::size_t position) const;
+    /// Whether the last batches ran back to back with equal rows, as under maxOffsetsPerTrigger, and the source does
+    /// not tell what they left unread.
+    bool isAtItsLimit() const;
 };
 
-/// In the order of Application::streams. O(batches), or O(jobs + queries) where progress events are missing.
+/// In the order of Application::streams. O(batches + jobs + queries).
 std::vector<StreamFacts> streamFactsOf(const Application& application);
 
 /// There must be a batch.

@@ -46,7 +46,50 @@ SharedWork sharedWorkOf(const Comparison& comparison, Side side, const Workload&
     return shared;
 }
 
+/// Removes each match with the separators before it, and then what that leaves dangling.
+QString withoutMatches(QString name, const QRegularExpression& pattern)
+{
+    static const QRegularExpression leftOvers(
+        R"([\s_.:,/#=@+-]*[(\[{][\s_.:,/#=@+-]*[)\]}]|^[\s_.:,/#=@+-]+|[\s_.:,/#=@+-]+$)");
+    const qsizetype length = name.size();
+    return name.remove(pattern).size() == length ? name : name.remove(leftOvers);
+}
+
+QRegularExpression wholeWords(const QString& alternatives)
+{
+    return QRegularExpression(R"((?<![\s_.:,/#=@+-])[\s_.:,/#=@+-]*+(?:)" + alternatives + ")(?![a-z0-9])",
+                              QRegularExpression::CaseInsensitiveOption);
+}
+
 } // namespace
+
+QString withoutDatesAndIds(QString name)
+{
+    constexpr qsizetype longestName = 300;
+    static const QRegularExpression pattern = [] {
+        const QString month =
+            "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?";
+        const QString time =
+            R"((?:[T\s_/:-]+(?:h(?:ou)?r=)?\d\d(?:[:._-]?\d\d){0,2}(?:[.,]\d+)?(?:\s?(?:Z|UTC|GMT|[+-]\d\d:?\d\d))?)?)";
+        const QStringList dates{R"((?:19|20)\d\d[-_/.]?[01]\d(?:[-_/.]?[0-3]\d)?)",
+                                R"(\d\d?[-_/.]\d\d?[-_/.](?:19|20)?\d\d)",
+                                R"((?:\d{1,4}[\s_-]?)?(?<![a-z]))" + month + R"([\s_-]?\d{1,4}(?:,?[\s_-]\d{4})?)"};
+        const QString uuid = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+        const QStringList ids{R"((?=[a-f]*\d)[0-9a-f]{8,})", R"(\d\d:\d\d(?::\d\d)?)",
+                              "(?:mon|tues|wednes|thurs|fri|satur|sun)day", R"((?:scheduled|manual|backfill)(?=__\d))"};
+        const QString label = "(?:(?<![a-z0-9])(?:d[st]|date|day|ts|run_?id)=)?";
+        return wholeWords(label + "(?:(?<![a-z0-9])" + uuid + "|(?<!\\d)(?:" + dates.join('|') + ')' + time
+                          + "|(?<![a-z0-9])(?:" + ids.join('|') + ")|(?<!\\d)\\d{5,})");
+    }();
+    name.truncate(longestName);
+    return withoutMatches(std::move(name), pattern);
+}
+
+QString withoutNumberedWords(const QString& name)
+{
+    static const QRegularExpression numberedWords = wholeWords("(?<![a-z0-9])[a-z]*+[0-9][a-z0-9]*");
+    return withoutMatches(name, numberedWords);
+}
 
 bool isDefaultApplicationName(const QString& name)
 {
@@ -57,13 +100,11 @@ bool isDefaultApplicationName(const QString& name)
 
 Names compareNames(const Application& first, const Application& second)
 {
-    static const QRegularExpression datesAndIds("(?<![A-Za-z0-9])[A-Za-z]*+[0-9][A-Za-z0-9]*");
-    const auto nameOf = [](const Application& application) {
-        return application.text[application.info.name].remove(datesAndIds);
-    };
-    if (nameOf(first) != nameOf(second))
-        return Names::Different;
-    return isDefaultApplicationName(nameOf(first)) ? Names::SameByDefault : Names::SameByChoice;
+    const QString one = withoutDatesAndIds(first.text[first.info.name]);
+    const QString other = withoutDatesAndIds(second.text[second.info.name]);
+    if (one == other && !isDefaultApplicationName(one))
+        return Names::SameByChoice;
+    return withoutNumberedWords(one) == withoutNumberedWords(other) ? Names::Alike : Names::Different;
 }
 
 bool areSameJob(const Comparison& comparison, Names names)

@@ -6,9 +6,14 @@ namespace skewscope {
 
 enum class Names : std::uint8_t {
     Different,
-    SameByDefault, ///< as those of all shells and notebooks are
+    Alike, ///< as those of all shells and notebooks are, and those that differ only in a numbered word
     SameByChoice,
 };
+
+/// "etl" for "etl-2027-01-05", but "tpcds-q72" stays.
+QString withoutDatesAndIds(QString name);
+/// "load" for "load-17" and "load-x7k2p", but also for "load-step2", which may be another job.
+QString withoutNumberedWords(const QString& name);
 
 /// Whether shells, notebooks or servers give this name to every application.
 bool isDefaultApplicationName(const QString& name);

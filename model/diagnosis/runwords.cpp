@@ -146,10 +146,11 @@ QString troubleOf(const Profile& profile)
 }
 
 /// For a run that is mostly streams, none of which falls behind. Else empty.
-QString paceOfStreams(const Application& application)
+QString paceOfStreams(const Profile& profile)
 {
     constexpr std::size_t fewestBatches = 4;
-    const std::vector<StreamFacts> streams = streamFactsOf(application);
+    const Application& application = *profile.application;
+    const std::vector<StreamFacts>& streams = profile.analysis->streams;
     double busiestShare = 0;
     std::int64_t longestMs = 0;
     for (const StreamFacts& facts : streams) {
@@ -165,6 +166,9 @@ QString paceOfStreams(const Application& application)
     }
     if (2 * longestMs <= application.span().durationMs())
         return {};
+    if (const auto limited = std::ranges::find_if(streams, &StreamFacts::isAtItsLimit); limited != streams.end())
+        return "The batches of " + streamName(application, limited - streams.begin())
+            + " run back to back with equal rows, as under a limit on each batch, so the stream may be behind.";
     const QString share = " ran for " + formatPercent(busiestShare) + " of the time.";
     if (streams.size() > 1)
         return "None of the " + formatCount(std::ssize(streams))
@@ -240,7 +244,7 @@ Explanation explainApplication(const Profile& profile)
     if (profile.stages.empty())
         return explanation;
     if (explanation.headline.isEmpty())
-        explanation.headline = paceOfStreams(*profile.application);
+        explanation.headline = paceOfStreams(profile);
     std::span<const LargeRow> rows = profile.largeRows;
     if (explanation.headline.isEmpty() && !rows.empty() && rows.front().row.wallMs > 0) {
         explanation.headline = statementOf(profile, rows.front());

@@ -130,7 +130,14 @@ std::int64_t sharedDurationMs(const Comparison& comparison, const StagePair& pai
 
 doc::KeyFigures keyChanges(const Comparison& comparison)
 {
-    return keyFigures(comparison.workBefore, comparison.workAfter, {duration, slowestTask, tasks, shuffled, spill});
+    doc::KeyFigures figures =
+        keyFigures(comparison.workBefore, comparison.workAfter, {duration, slowestTask, tasks, shuffled, spill});
+    // A run that broke off has not become quicker.
+    if (outcomeOf(*comparison.after) != Outcome::Finished) {
+        for (doc::KeyFigure& figure : figures)
+            figure.value.mood = figure.value.mood == Mood::Good ? Mood::Muted : figure.value.mood;
+    }
+    return figures;
 }
 
 doc::KeyFigures keyChanges(const Comparison& comparison, const StagePair& pair)

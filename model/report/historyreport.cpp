@@ -73,6 +73,8 @@ doc::Table runTable(const JobHistory& job, const HistoryWords& words)
 void addJob(doc::Document& document, const JobHistory& job, const HistoryWords& words, const JobChartDrawer& drawChart)
 {
     document.add(doc::Heading{words.nameOf(job)});
+    if (const QString failures = HistoryWords::latestFailuresOf(job); !failures.isEmpty())
+        document.add(doc::Paragraph{{failures, doc::Mood::Bad}});
     for (const Slowdown& slowdown : job.trend.slowdowns)
         document.add(doc::Paragraph{
             {words.summaryOf(job, slowdown), slowdown.recoveredRun ? doc::Mood::Neutral : doc::Mood::Hot}});
@@ -90,18 +92,25 @@ void addJob(doc::Document& document, const JobHistory& job, const HistoryWords& 
 doc::Text headlineOf(const History& history, const HistoryWords& words)
 {
     QStringList slower;
+    QStringList failing;
     bool hasTrend = false;
     for (const JobHistory& job : history.jobs) {
         hasTrend |= job.trend.countedRuns >= 3;
         if (std::ranges::any_of(job.trend.slowdowns, [](const Slowdown& one) { return !one.recoveredRun; }))
             slower += words.nameOf(job);
+        if (job.runs.back()->status == RunStatus::Failed)
+            failing += words.nameOf(job);
     }
+    const QString failures =
+        failing.isEmpty() ? QString() : " The last run failed for " + asSentence(shortList(failing));
     if (!slower.isEmpty())
         return {formatCounted(slower.size(), "job") + (slower.size() == 1 ? " has" : " have")
-                    + " become lastingly slower: " + asSentence(shortList(slower)),
+                    + " become lastingly slower: " + asSentence(shortList(slower)) + failures,
                 doc::Mood::Hot};
-    return hasTrend ? doc::Text{"No job is lastingly slower than it was.", doc::Mood::Good}
-                    : doc::Text{"No job has the 3 finished runs that a trend needs."};
+    if (!hasTrend)
+        return {"No job has the 3 finished runs that a trend needs." + failures};
+    return {"No job is lastingly slower than it was." + failures,
+            failing.isEmpty() ? doc::Mood::Good : doc::Mood::Notice};
 }
 
 void writeRun(JsonWriter& json, const RunSummary& run, const HistoryWords& words)

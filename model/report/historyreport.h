@@ -27,6 +27,8 @@ public:
     QString summaryOf(const JobHistory& job, const Slowdown& slowdown) const;
     /// For a job with no lasting slowdown.
     static QString summaryWithoutSlowdown(const JobHistory& job);
+    /// Empty unless the last run failed.
+    static QString latestFailuresOf(const JobHistory& job);
     /// What stands out about one of the job's runs; may be empty.
     doc::Text remarkOn(const JobHistory& job, std::size_t run) const;
 

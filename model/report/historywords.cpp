@@ -218,6 +218,17 @@ QString HistoryWords::summaryWithoutSlowdown(const JobHistory& job)
         + (trend.isLastRunSlow ? " The last run was slower, but it is too early to tell whether that lasts." : "");
 }
 
+QString HistoryWords::latestFailuresOf(const JobHistory& job)
+{
+    std::size_t first = job.runs.size();
+    while (first > 0 && job.runs[first - 1]->status == RunStatus::Failed)
+        --first;
+    const auto count = static_cast<std::int64_t>(job.runs.size() - first);
+    if (count <= 1)
+        return count == 0 ? QString() : "The last run failed.";
+    return "The last " + formatCount(count) + " runs failed, since " + dateOf(job, first) + '.';
+}
+
 doc::Text HistoryWords::remarkOn(const JobHistory& job, std::size_t run) const
 {
     const auto slowdown = std::ranges::find(job.trend.slowdowns, run, &Slowdown::firstRun);
@@ -257,6 +268,8 @@ QString HistoryWords::reasonLabel(const Differences& found)
 {
     if (found.reason == SlowdownReason::Unknown && found.newCause)
         return found.newCause->label;
+    if (!found.before)
+        return "logs not read";
     constexpr std::array labels{"more data", "another plan", "a setting", "new skew", "the cluster", "reason unknown"};
     return labels.at(static_cast<std::size_t>(found.reason));
 }

@@ -172,9 +172,10 @@ void writeQueries(JsonWriter& json, const Application& application, bool withOpe
     json.endArray();
 }
 
-void writeStreams(JsonWriter& json, const Application& application)
+void writeStreams(JsonWriter& json, const Profile& profile)
 {
-    const std::vector<StreamFacts> streams = streamFactsOf(application);
+    const Application& application = *profile.application;
+    const std::vector<StreamFacts>& streams = profile.analysis->streams;
     json.key("streams").beginArray();
     for (std::size_t stream = 0; stream < streams.size(); ++stream) {
         const StreamFacts& facts = streams[stream];
@@ -256,7 +257,7 @@ void writeReport(JsonWriter& json, const Profile& profile, const ReportOptions& 
     writeFindings(json.key("findings"), profile);
     writeRunningState(json, profile);
     writeExecutorsAndMemory(json, *profile.application);
-    writeStreams(json, *profile.application);
+    writeStreams(json, profile);
     writeQueries(json, *profile.application, options.operators);
     writeAccountAndSizing(json, *profile.analysis, options.cores);
     json.key("stages").beginArray();

@@ -81,7 +81,7 @@ public:
             m_document.add(accountTable(*m_profile, accountRows, widestAccountLabel));
             addFixesInOrder();
             if (!m_application.streams.empty())
-                m_document.add(streamBullets(m_application));
+                m_document.add(streamBullets(*m_profile));
             m_document.add(sizeAndMemory(*m_profile, askedCores));
             addSizeFigure();
         }

@@ -60,10 +60,11 @@ doc::Bullets sizeAndMemory(const Profile& profile, int askedCores)
     return bullets;
 }
 
-doc::Bullets streamBullets(const Application& application)
+doc::Bullets streamBullets(const Profile& profile)
 {
     constexpr std::size_t mostListed = 8;
-    const std::vector<StreamFacts> streams = streamFactsOf(application);
+    const Application& application = *profile.application;
+    const std::vector<StreamFacts>& streams = profile.analysis->streams;
     doc::Bullets bullets{{}, "Streams"};
     for (std::size_t stream = 0; stream < std::min(streams.size(), mostListed); ++stream)
         bullets.items += streamName(application, stream) + ": " + streamSummary(streams[stream]);

@@ -16,7 +16,7 @@ doc::Table accountTable(const Profile& profile, std::size_t rowCount, qsizetype 
 doc::Bullets sizeAndMemory(const Profile& profile, int askedCores = unknown);
 
 /// How long each stream's batches took, for the first few streams.
-doc::Bullets streamBullets(const Application& application);
+doc::Bullets streamBullets(const Profile& profile);
 /// The settings that bear on any slow job, and those that the first fixes change. The most important finding is first.
 void addSettings(doc::Document& document, const Application& application, const std::vector<Explanation>& explained);
 

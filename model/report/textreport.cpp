@@ -63,7 +63,7 @@ QString textReport(const Profile& profile, int askedCores)
     addFindingList(document, lead ? "Other findings" : label, profile, mostListed,
                    [lead](const Finding& finding) { return &finding != lead && !finding.cause.isHarmless; });
     if (!profile.application->streams.empty())
-        document.add(streamBullets(*profile.application));
+        document.add(streamBullets(profile));
     if (!profile.stages.empty())
         document.add(sizeAndMemory(profile, askedCores));
     if (stage && !stage->stragglers.empty() && stage->summary.successfulTasks > 1)

@@ -115,6 +115,17 @@ private Q_SLOTS:
         QCOMPARE(misspelt.front().intended, conf::skewFactor);
     }
 
+    void readsSparksDurations()
+    {
+        const std::pair<const char*, double> durations[]{{"60000", 60'000}, {"500MS", 500}, {"2s", 2000},
+                                                         {"1min", 60'000},  {"1h", 3.6e6},  {"soon", 10'000}};
+        for (const auto& [text, ms] : durations) {
+            ApplicationBuilder builder;
+            builder.setSetting("spark.executor.heartbeatInterval", text);
+            QCOMPARE(SparkSettings(*builder.publish({}), nullptr).heartbeatMs(), ms);
+        }
+    }
+
     void followsAKeyToItsScan()
     {
         ApplicationBuilder builder;

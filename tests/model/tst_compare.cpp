@@ -186,6 +186,16 @@ private Q_SLOTS:
         QVERIFY(!areOne("Databricks Shell"));
     }
 
+    void aDateIsNoPartOfANameButANumberMayBe()
+    {
+        const auto areOne = [](const QByteArray& first, const QByteArray& second) {
+            return compareRuns(renamed("pairs/split-nulls.before", first), renamed("planted/sort-spills", second))
+                ->isSameJob;
+        };
+        QVERIFY(areOne("etl-2027-01-05", "etl-2027-01-06"));
+        QVERIFY(!areOne("tpcds-q1", "tpcds-q2"));
+    }
+
     void aRenamedJobIsKnownByItsWork()
     {
         QCOMPARE(

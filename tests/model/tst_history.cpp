@@ -1,4 +1,5 @@
 #include "model/compare/history/historyreader.h"
+#include "model/compare/samejob.h"
 #include "model/report/historyreport.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/logfiles.h"
@@ -111,6 +112,16 @@ private Q_SLOTS:
         QCOMPARE(slowdownsIn(seconds), expected);
     }
 
+    void theLatestFailuresAreTold()
+    {
+        const auto failuresIn = [](const QList<double>& seconds) {
+            return HistoryWords::latestFailuresOf(historyOf(runsOf(seconds)).jobs.at(0));
+        };
+        QCOMPARE(failuresIn({60, -5, 61}), "");
+        QCOMPARE(failuresIn({60, 61, -5}), "The last run failed.");
+        QCOMPARE(failuresIn({-5, 60, -5, -6}), "The last 2 runs failed, since 1970-01-03.");
+    }
+
     void noiseIsNoChangeAndHidesNone()
     {
         for (const int length : {8, 30, 120}) {
@@ -194,6 +205,28 @@ private Q_SLOTS:
         QCOMPARE(HistoryWords::reasonLabel(slowdown.differences), reason);
         const QString redacted = HistoryWords(Redactor()).summaryOf(job, slowdown);
         QVERIFY2(!redacted.contains("visits") && !redacted.contains("page"), qPrintable(redacted));
+    }
+
+    void aLastingCauseShowsThroughNoise()
+    {
+        const QList<double> seconds{5.8, 7.4, 5.8, 9.4, 12, 8.7, 5.8, 7, 5};
+        QCOMPARE(slowdownsIn(seconds), "");
+        for (const auto& [name, reason] :
+             {std::pair("cluster", SlowdownReason::Cluster), std::pair("data", SlowdownReason::Data)}) {
+            const QStringList usual(3, "nights/score.usual");
+            std::vector<RunPointer> runs =
+                readNights(usual + QStringList(3, QString("nights/score.") + name) + usual).jobs.at(0).runs;
+            for (std::size_t day = 0; day < runs.size(); ++day) {
+                RunSummary run = *runs[day];
+                run.listing.durationMs = std::llround(1000 * seconds[static_cast<qsizetype>(day)]);
+                runs[day] = std::make_shared<RunSummary>(std::move(run));
+            }
+            const Trend trend = trendOf(runs);
+            QCOMPARE(trend.slowdowns.size(), 1);
+            QCOMPARE(trend.slowdowns.front().firstRun, 3);
+            QCOMPARE(trend.slowdowns.front().recoveredRun.value_or(0), 6);
+            QCOMPARE(trend.slowdowns.front().differences.reason, reason);
+        }
     }
 
     void tellsGrowthFromASettingThatEndsABroadcast()

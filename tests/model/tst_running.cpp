@@ -32,8 +32,9 @@ class RunningTest : public QObject {
         return makeProfile(*LogFolder().load(text));
     }
 
-    /// 16 tasks on four slots. A row takes 10 ms. The first task has 3,000 rows and shows no progress.
-    static std::shared_ptr<const Application> skewedStageAt(std::int64_t elapsedMs)
+    /// 16 tasks on four slots. A row takes 10 ms. The first task has 3,000 rows and shows no progress. On a
+    /// busy machine, each wave of the others takes `earlyDelayMs` longer than the next.
+    static std::shared_ptr<const Application> skewedStageAt(std::int64_t elapsedMs, std::int64_t earlyDelayMs = 0)
     {
         SyntheticRun run({.executors = 1});
         const StageKey writer = run.addStage({.tasks = 4});
@@ -45,13 +46,14 @@ class RunningTest : public QObject {
         metrics[Metric::CpuTime] = 10'000'000;
         builder.putTask({1}, {.taskId = 10, .index = 0, .launchMs = startMs, .executorId = "1"});
         for (std::int64_t peer = 0; peer < 15; ++peer) {
-            const TimeMs launchMs = startMs + peer / 3 * 1100;
-            metrics[Metric::RunTime] = 1030 + peer % 3 * 10;
+            const TimeMs launchMs = startMs + peer / 3 * (1100 + 4 * earlyDelayMs);
+            const std::int64_t delayMs = (4 - peer / 3) * earlyDelayMs;
+            metrics[Metric::RunTime] = 1030 + peer % 3 * 10 + delayMs;
             builder.putTask({1},
                             {.taskId = 11 + peer,
                              .index = 1 + peer,
                              .launchMs = launchMs,
-                             .finishMs = launchMs + 1090,
+                             .finishMs = launchMs + 1090 + delayMs,
                              .executorId = "1",
                              .state = {TaskStatus::Success},
                              .metrics = &metrics});
@@ -105,6 +107,14 @@ private Q_SLOTS:
             QCOMPARE_LE(range.mostMs, 2 * range.leastMs);
         }
         QCOMPARE(timeLeftOf(*makeProfile(skewedStageAt(35'000))->analysis).stages.at(0).range->mostMs, unknown);
+    }
+
+    void aBusyMachineLeavesTheRangeALowerEnd()
+    {
+        const TimeRange range =
+            timeLeftOf(*makeProfile(skewedStageAt(15'000, 150))->analysis).stages.at(0).range.value();
+        QVERIFY(range.leastMs <= 15'040 && 15'040 <= range.mostMs);
+        QCOMPARE_LE(range.mostMs, 3 * range.leastMs);
     }
 
     void thePlanOrARepeatTellsTheLaterStages()

@@ -121,6 +121,27 @@ private Q_SLOTS:
         QVERIFY(behind.notes.filter("cores would hardly help").isEmpty());
     }
 
+    void aBatchThatHangsIsBehind()
+    {
+        const auto after = [](int seconds) {
+            const QByteArray laterEvent = R"({"Event":"SparkListenerApplicationEnd","Timestamp":)"
+                + QByteArray::number(beginMs + (20 + seconds) * 1000) + "}\n";
+            return makeProfile(
+                *LogFolder().load(batchLines(0, 20) + batchLines(20, 21).split('\n').first() + '\n' + laterEvent));
+        };
+        QCOMPARE(warningsOf(*after(10)), QStringList());
+        const QString headline = explainApplication(*after(90)).headline;
+        QVERIFY2(headline.contains("behind: batch 20 had not ended after 1 min 30 s"), qPrintable(headline));
+    }
+
+    void equalBatchesBackToBackAreAtALimit()
+    {
+        const auto limited = [](Batch& batch) { std::tie(batch.inputRows, batch.durationMs) = std::pair(20, 6000); };
+        QVERIFY(streamFactsOf(*simulated({.triggerMs = 2000}, limited)).front().isAtItsLimit());
+        QVERIFY(!streamFactsOf(*simulated({.triggerMs = 10'000}, limited)).front().isAtItsLimit());
+        QVERIFY(!streamFactsOf(*simulated({.load = 0.8, .noise = 0.1})).front().isAtItsLimit());
+    }
+
     void readsProgressEvents()
     {
         const auto application = loadLog(fixturePath("streams/state.zstd"));

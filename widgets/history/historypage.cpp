@@ -1,6 +1,7 @@
 #include "widgets/history/historypage.h"
 
 #include "model/text/format.h"
+#include "model/text/words.h"
 #include "widgets/charts/viewwidget.h"
 #include "widgets/controls/label.h"
 #include "widgets/controls/parts.h"
@@ -261,9 +262,11 @@ void HistoryPage::listJobs()
     const JobHistory* picked = m_history && m_runOfPickedJob ? m_history->jobWith(*m_runOfPickedJob) : nullptr;
     std::vector<CellTableModel::Line> lines;
     std::int64_t runs = 0;
+    std::int64_t unreadable = 0;
     m_job = nullptr;
     for (const JobHistory& job : m_history ? std::span(m_history->jobs) : std::span<const JobHistory>()) {
         runs += std::ssize(job.runs);
+        unreadable += std::ranges::count(job.runs, RunStatus::Unreadable, &RunSummary::status);
         const auto isMentioned = [&](const QString& word) {
             return std::ranges::any_of(job.runs, [&](const RunPointer& run) { return mentions(*run, word); })
                 || m_words.nameOf(job).contains(word, Qt::CaseInsensitive);
@@ -276,17 +279,23 @@ void HistoryPage::listJobs()
             m_job && m_job != picked && m_job->trend.slowdowns.empty() && !job.trend.slowdowns.empty();
         m_job = !m_job || &job == picked || isBetter ? &job : m_job;
     }
-    const QString where = m_words.isRedacted() ? QString() : " in " + oneLine(m_sourceName);
+    const QString where = (m_words.isRedacted() ? QString() : " in " + oneLine(m_sourceName))
+        + (unreadable > 0 ? " (" + formatCount(unreadable) + " unreadable)" : QString());
     m_title->setText(m_history ? formatCounted(runs, "run") + " of " + formatCounted(std::ssize(m_history->jobs), "job")
                              + where
                                : QString());
     m_jobTable->setEmptyNote(m_history ? "No job matches." : "");
+    const bool wasInView =
+        m_jobTable->viewport()->rect().intersects(m_jobTable->visualRect(m_jobTable->currentIndex()));
     refill(*m_jobTable, std::move(lines));
     // A few jobs leave their room to the chart.
     const int rowsHeight = m_jobTable->horizontalHeader()->sizeHint().height() + m_jobTable->verticalHeader()->length();
     m_jobTable->setMaximumHeight(m_job ? rowsHeight + m_jobTable->horizontalScrollBar()->sizeHint().height()
                                        : QWIDGETSIZE_MAX);
     showJob();
+    // A job moves up the list as its logs are read.
+    if (picked && wasInView)
+        m_jobTable->scrollTo(m_jobTable->currentIndex());
 }
 
 void HistoryPage::pickJob(std::size_t job)
@@ -317,7 +326,8 @@ void HistoryPage::showJob()
         summaries += last.status == RunStatus::Unreadable && m_job->runs.size() == 1
             ? m_words.problemOf(last)
             : HistoryWords::summaryWithoutSlowdown(*m_job);
-    m_trend->setText(summaries.mid(0, mostSlowdownsTold).join('\n'));
+    m_trend->setText(
+        sentences({HistoryWords::latestFailuresOf(*m_job), summaries.mid(0, mostSlowdownsTold).join('\n')}));
     m_readButton->setVisible(m_readButton->isEnabled()
                              && std::ranges::count(m_job->runs, RunStatus::NotRead, &RunSummary::status) > 0);
 

@@ -2,9 +2,8 @@
 
 #include "model/analysis/analysis.h"
 #include "model/analysis/scheduler.h"
+#include "model/analysis/sparksettings.h"
 #include "model/plan/operators.h"
-
-#include <QRegularExpression>
 
 #include <cmath>
 #include <numeric>
@@ -15,19 +14,6 @@ namespace {
 /// The run time of a task with no rows, on a quick machine and on a busy one.
 constexpr Bounds emptyTaskMs{20, 100};
 constexpr double stragglerRatio = 2;
-
-/// How old a running task's counters can be.
-double heartbeatMsOf(const Application& application)
-{
-    static const QRegularExpression duration(R"(^(\d+)(ms|s|m|min)?$)");
-    const auto match = duration.match(
-        QString::fromUtf8(QByteArrayView(application.setting("spark.executor.heartbeatInterval").value_or(""))));
-    if (!match.hasMatch())
-        return 10'000;
-    const QString unit = match.captured(2);
-    const double seconds = unit.startsWith('m') ? 60 : 1;
-    return match.captured(1).toDouble() * (unit == "ms" ? 1 : 1000 * seconds);
-}
 
 double countIn(const TaskTable& tasks, Metric metric, Row row)
 {
@@ -42,6 +28,12 @@ double cpuMsIn(const TaskTable& tasks, Row row)
 double valueAt(std::span<const double> sorted, double share)
 {
     return sorted[std::min(sorted.size() - 1, static_cast<std::size_t>(share * static_cast<double>(sorted.size())))];
+}
+
+/// The distance between the quartiles, as a share of the median.
+double spreadOf(std::span<const double> sorted)
+{
+    return (valueAt(sorted, 0.75) - valueAt(sorted, 0.25)) / std::max(valueAt(sorted, 0.5), 1e-9);
 }
 
 double averageOf(std::span<const double> values)
@@ -77,7 +69,7 @@ StageForecast::StageForecast(const Analysis& analysis, const StageAnalysis& fact
     : m_facts(facts)
     , m_tasks(facts.stage->tasks)
     , m_nowMs(analysis.application->nowMs)
-    , m_heartbeatMs(heartbeatMsOf(*analysis.application))
+    , m_heartbeatMs(SparkSettings(*analysis.application, nullptr).heartbeatMs())
     , m_outcome{facts.stage->key, facts.stage->queryId}
 {
     sortTasks();
@@ -321,7 +313,7 @@ Bounds StageForecast::msPerRow(double mainShare) const
     const std::vector<double> net = perRow([&](Row row) { return std::max(0.0, runMs(row) - overheadMs); });
     const std::vector<double> cpu = perRow([this](Row row) { return cpuMsIn(m_tasks, row); });
     const double usual = valueAt(net, 0.5);
-    const double spread = (valueAt(net, 0.75) - valueAt(net, 0.25)) / std::max(usual, 1e-9);
+    const double spread = spreadOf(net);
     const double overheadShare = 1 - usual / std::max(valueAt(wall, 0.5), 1e-9);
     const bool waits = valueAt(cpu, 0.5) < valueAt(wall, 0.5) / 8;
 
@@ -330,6 +322,10 @@ Bounds StageForecast::msPerRow(double mainShare) const
         const double error = std::hypot(0.03, spread / std::sqrt(static_cast<double>(peers.size())), overheadShare / 3);
         return {usual / mainShare * (areWarm ? 1 - error : 0.8), usual / mainShare * (1 + error)};
     }
+    // A busy machine only adds to a wait, so the quickest task tells the least. Tasks that take alike however many rows
+    // they have wait for something else than rows.
+    if (waits && peers.size() >= fewestPeers && overheadShare <= 0.3 && spreadOf(sortedOver(peers, runMs)) > spread / 2)
+        return {0.85 * net.front() / mainShare, 1.05 * usual / mainShare};
     // A task that runs alone has the machine to itself, so it needs little more than the CPU time of the others. But
     // sorts and hash tables grow faster than their rows.
     const double least = std::max(valueAt(cpu, 0.25) * (areWarm ? 0.85 : 0.5), waits ? net.front() / 4 : 0);

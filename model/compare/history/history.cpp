@@ -3,33 +3,10 @@
 #include "model/compare/samejob.h"
 #include "model/compare/workload.h"
 
-#include <QRegularExpression>
-
 namespace skewscope {
 namespace {
 
 using Indices = std::vector<std::size_t>;
-
-/// Removes each match with the separators before it, and then what that leaves dangling.
-QString withoutMatches(QString name, const QRegularExpression& pattern)
-{
-    static const QRegularExpression leftOvers(
-        R"([\s_.:,/#=@+-]*[(\[{][\s_.:,/#=@+-]*[)\]}]|^[\s_.:,/#=@+-]+|[\s_.:,/#=@+-]+$)");
-    const qsizetype length = name.size();
-    return name.remove(pattern).size() == length ? name : name.remove(leftOvers);
-}
-
-QRegularExpression wholeWords(const QString& alternatives)
-{
-    return QRegularExpression(R"((?<![\s_.:,/#=@+-])[\s_.:,/#=@+-]*+(?:)" + alternatives + ")(?![a-z0-9])",
-                              QRegularExpression::CaseInsensitiveOption);
-}
-
-QString withoutNumberedWords(const QString& name)
-{
-    static const QRegularExpression numberedWords = wholeWords("(?<![a-z0-9])[a-z]*+[0-9][a-z0-9]*");
-    return withoutMatches(name, numberedWords);
-}
 
 /// How much of their stages and tables two runs have in common, from 0 to 1.
 double likenessOf(const RunSummary& first, const RunSummary& second)
@@ -182,28 +159,6 @@ History historyOf(const std::vector<RunPointer>& runs)
     std::ranges::stable_sort(history.jobs, std::greater(),
                              [](const JobHistory& job) { return std::pair(job.wastedCoreMs, job.totalMs); });
     return history;
-}
-
-QString withoutDatesAndIds(QString name)
-{
-    constexpr qsizetype longestName = 300;
-    static const QRegularExpression pattern = [] {
-        const QString month =
-            "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?";
-        const QString time =
-            R"((?:[T\s_/:-]+(?:h(?:ou)?r=)?\d\d(?:[:._-]?\d\d){0,2}(?:[.,]\d+)?(?:\s?(?:Z|UTC|GMT|[+-]\d\d:?\d\d))?)?)";
-        const QStringList dates{R"((?:19|20)\d\d[-_/.]?[01]\d(?:[-_/.]?[0-3]\d)?)",
-                                R"(\d\d?[-_/.]\d\d?[-_/.](?:19|20)?\d\d)",
-                                R"((?:\d{1,4}[\s_-]?)?(?<![a-z]))" + month + R"([\s_-]?\d{1,4}(?:,?[\s_-]\d{4})?)"};
-        const QString uuid = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
-        const QStringList ids{R"((?=[a-f]*\d)[0-9a-f]{8,})", R"(\d\d:\d\d(?::\d\d)?)",
-                              "(?:mon|tues|wednes|thurs|fri|satur|sun)day", R"((?:scheduled|manual|backfill)(?=__\d))"};
-        const QString label = "(?:(?<![a-z0-9])(?:d[st]|date|day|ts|run_?id)=)?";
-        return wholeWords(label + "(?:(?<![a-z0-9])" + uuid + "|(?<!\\d)(?:" + dates.join('|') + ')' + time
-                          + "|(?<![a-z0-9])(?:" + ids.join('|') + ")|(?<!\\d)\\d{5,})");
-    }();
-    name.truncate(longestName);
-    return withoutMatches(std::move(name), pattern);
 }
 
 } // namespace skewscope

@@ -33,7 +33,4 @@ struct History {
 /// Groups the runs into jobs by their names, and by their work where the names do not tell.
 History historyOf(const std::vector<RunPointer>& runs);
 
-/// "etl" for "etl-2027-01-05", but "tpcds-q72" stays.
-QString withoutDatesAndIds(QString name);
-
 } // namespace skewscope

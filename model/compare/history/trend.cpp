@@ -213,6 +213,44 @@ private:
         return streak;
     }
 
+    /// Whether this holds for each run in `[from, at)` with each of the next few.
+    bool setsApart(int from, int at, const std::function<bool(int before, int after)>& differs) const
+    {
+        for (int before = from; before < at; ++before) {
+            for (int after = at; after < std::min(size(), at + comparedRuns); ++after) {
+                if (!differs(before, after))
+                    return false;
+            }
+        }
+        return true;
+    }
+
+    /// A cause that all runs after a step have, and none before it, is no chance however noisy the durations are.
+    bool hasLastingCause(const LevelChange& step, int from) const
+    {
+        const SlowdownReason reason = step.differences.reason;
+        if (reason == SlowdownReason::Unknown || step.at - from < comparedRuns)
+            return false;
+        if (reason != SlowdownReason::Data) {
+            return setsApart(step.at - comparedRuns, step.at, [&](int before, int after) {
+                return differencesBetween({&m_runs[before], 1}, {&m_runs[after], 1}).reason == reason;
+            });
+        }
+        // The input varies from day to day, so it takes more runs to tell.
+        return step.at + comparedRuns <= size() && setsApart(from, step.at, [this](int before, int after) {
+                   return growthOf({{}, m_runs[before]->input, m_runs[after]->input}) >= 1.25;
+               });
+    }
+
+    /// The end of a slowdown needs less proof than its start.
+    bool isRecovery(const LevelChange& step, int levelStart) const
+    {
+        return levelStart > 0 && step.at + comparedRuns <= size()
+            && setsApart(std::max(levelStart, step.at - levelRuns), step.at, [this](int before, int after) {
+                   return m_values[before] - m_values[after] >= leastExplainedRise;
+               });
+    }
+
     std::optional<LevelChange> stepAt(int at, int levelStart) const
     {
         const int from = std::max(levelStart, at - levelRuns);
@@ -240,7 +278,8 @@ private:
         const bool isLarge =
             std::abs(step.rise()) >= (isExplained || sign < 0 ? leastExplainedRise : leastUnexplainedRise)
             && std::abs(toMs(step.after) - toMs(step.before)) >= leastRiseMs
-            && exceedsNoise(std::abs(step.rise()), noiseAround(at), at - from, streak.length, isExplained);
+            && (exceedsNoise(std::abs(step.rise()), noiseAround(at), at - from, streak.length, isExplained)
+                || hasLastingCause(step, from) || isRecovery(step, levelStart));
         const bool isSteady = 4 * streak.runsPast >= 3 * streak.length;
         return lasts && isLarge && isSteady ? std::optional(step) : std::nullopt;
     }

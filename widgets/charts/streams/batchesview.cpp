@@ -121,7 +121,7 @@ void BatchesView::update()
     const auto application = state().profile() ? state().profile()->application : nullptr;
     if (application != m_application) {
         m_application = application;
-        m_streams = application ? streamFactsOf(*application) : std::vector<StreamFacts>();
+        m_streams = application ? state().profile()->analysis->streams : std::vector<StreamFacts>();
         m_stream = unknown;
         m_columns.clear();
     }

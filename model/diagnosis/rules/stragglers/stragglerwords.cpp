@@ -122,10 +122,7 @@ struct StragglerEvidence : Evidence {
                        status == TaskStatus::Success && ratioOf(wall.max, wall.median) > threshold::stragglerRatio
                            ? ratioSentence(context.stage->summary)
                            : QString(),
-                       waitSentence(context.finding), othersSentence(),
-                       isKnown(straggling.remainingMs) ? "Judging by the size of its partition, it needs about "
-                               + formatDuration(straggling.remainingMs) + " more."
-                                                       : QString()});
+                       waitSentence(context.finding), othersSentence()});
         step.rows = straggling.rows;
         return step;
     }

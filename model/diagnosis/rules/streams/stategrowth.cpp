@@ -194,7 +194,7 @@ void findStateGrowth(const Analysis& analysis, std::vector<Finding>& candidates)
 {
     constexpr std::int64_t fewestRows = 1000;
     constexpr std::int64_t warningRowsADay = 1'000'000;
-    const std::vector<StreamFacts> streams = streamFactsOf(*analysis.application);
+    const std::vector<StreamFacts>& streams = analysis.streams;
     for (int stream = 0; stream < std::ssize(streams); ++stream) {
         const std::span<const Batch> all = streams[stream].batches();
         for (std::size_t position = 0; !all.empty() && position < all.back().state.size(); ++position) {

@@ -2,6 +2,7 @@
 #include "model/analysis/timespans.h"
 #include "model/core/names.h"
 #include "model/diagnosis/rule.h"
+#include "model/diagnosis/stagecase.h"
 
 namespace skewscope {
 namespace {
@@ -109,9 +110,76 @@ Batches batchesWithGrowingBacklog(const StreamFacts& facts)
     return {};
 }
 
+/// Whether the unfinished batch has taken several times as long as the trigger, and as any batch of late.
+bool isStuck(const StreamFacts& facts)
+{
+    constexpr std::int64_t shortestMs = 30'000;
+    if (!facts.unfinished || facts.batches().size() < 3)
+        return false;
+    // The first batch takes whatever had piled up.
+    const Batches recent = facts.batches().last(std::min<std::size_t>(facts.batches().size() - 1, 120));
+    const std::int64_t longestMs = std::ranges::max_element(recent, {}, &Batch::durationMs)->durationMs;
+    return facts.unfinished->durationMs >= std::max({shortestMs, 5 * longestMs, 3 * facts.triggerMs});
+}
+
+/// "The stream alerts is falling behind: "
+QString openingOf(const FindingContext& context)
+{
+    const Stream& stream = *context.application.streams[context.finding.stream];
+    const QString name = streamName(context.application, context.finding.stream);
+    const bool isOver = isKnown(stream.endMs) || context.application.info.completed;
+    return (stream.name == TextId::None ? withCapital(name) : "The stream " + name)
+        + (isOver ? " was falling behind: " : " is falling behind: ");
+}
+
+struct StuckBatchEvidence : Evidence {
+    Batch batch;
+    std::int64_t usualMs = 0;
+
+    QString headline(const FindingContext& context) const override
+    {
+        return openingOf(context) + "batch " + QString::number(batch.id) + " had not ended after "
+            + formatDuration(batch.durationMs) + ", and a usual batch takes " + formatDuration(usualMs) + '.';
+    }
+
+    void explain(const FindingContext& context, Explanation& explanation) const override
+    {
+        explanation.steps = {{.question = "Does the stream keep up?",
+                              .answer = "No",
+                              .evidence = "It reads no new rows until batch " + QString::number(batch.id) + " ends."}};
+        const Stage* stage = workOfBatch(context.application, context.finding.stream, batch.id).longestStage;
+        const std::int64_t stageMs = stage ? stage->span(context.application.nowMs).durationMs() : 0;
+        FlowStep& step = explanation.steps.emplace_back(FlowStep{.question = "What takes the time?"});
+        if (stage && 2 * stageMs >= batch.durationMs) {
+            step.answer = "Stage " + formatStageKey(stage->key);
+            step.evidence = withCapital(stageReference(context.profile, stage->key)) + " ran for "
+                + formatDuration(stageMs) + " of that batch.";
+            explanation.notes += "A thread dump shows what its tasks wait for. To take one while they run, attach "
+                                 "Skewscope to the Spark UI and click “What is it doing?”.";
+        } else {
+            step.answer = "No single stage";
+            step.evidence = "Look at the sink's commit, and at any foreachBatch code that waits or loops.";
+        }
+    }
+};
+
 QString rowsASecond(double rate)
 {
     return rate < 10 ? QString::number(rate, 'f', 1) : formatCount(std::llround(rate));
+}
+
+QString partitionAdvice(const StageCase& stageCase, int partitionCount)
+{
+    const QString count = "at least " + formatCount(partitionCount);
+    if (isKnown(stageCase.findNode(OperatorKind::Coalesce)))
+        return "Remove the coalesce(), or raise its count to " + count + '.';
+    if (stageCase.readsRepartition())
+        return "Raise the count in your repartition() to " + count + '.';
+    if (stageCase.stage.totals[Metric::ShuffleReadRecords] <= 0)
+        return "Split its input into " + count
+            + " partitions: with minPartitions for Kafka, else with a repartition before the costly step.";
+    return "Raise spark.sql.shuffle.partitions to " + count
+        + ". The checkpoint pins that number, so the stream needs a new checkpoint, and its state then starts empty.";
 }
 
 struct StreamBehindEvidence : Evidence {
@@ -131,10 +199,7 @@ struct StreamBehindEvidence : Evidence {
 
     QString headline(const FindingContext& context) const override
     {
-        const QString name = streamName(context.application, context.finding.stream);
-        const bool isOver = isKnown(facts.stream->endMs) || context.application.info.completed;
-        const QString opening = (facts.stream->name == TextId::None ? withCapital(name) : "The stream " + name)
-            + (isOver ? " was falling behind: " : " is falling behind: ");
+        const QString opening = openingOf(context);
         if (isBacklog)
             return opening + "its source's backlog grew from " + formatCount(batches.front().backlog) + " to "
                 + formatCount(batches.back().backlog) + '.';
@@ -236,18 +301,14 @@ struct StreamBehindEvidence : Evidence {
         const Percentiles& times = stage.summary.times();
         if (tasks > 2 && times.max > 3 * times.median
             && 2 * times.max > stage.stage->span(context.application.nowMs).durationMs()) {
-            explanation.notes +=
-                "One task took most of that stage, so more cores will not help. Open the stage for its cause.";
+            explanation.notes += sentences({"One task took most of that stage, so more cores will not help.",
+                                            stage.stragglers.empty() ? "" : "Open the stage for its cause."});
             return;
         }
         // A fifth more than just enough, so that it also catches up.
         const int neededSlots =
             static_cast<int>(std::min(std::ceil(std::min(capacity.count, tasks) * overload() * 1.2), 1e6));
-        const bool readsShuffle = stage.stage->totals[Metric::ShuffleReadRecords] > 0;
-        const QString partitions = readsShuffle ? "Raise spark.sql.shuffle.partitions to at least "
-                + formatCount(neededSlots) + ". The checkpoint pins that number, so the stream needs a new checkpoint."
-                                                : "Split its input into at least " + formatCount(neededSlots)
-                + " partitions: with minPartitions for Kafka, else with a repartition before the costly step.";
+        const QString partitions = partitionAdvice(StageCase(*context.profile.analysis, stage), neededSlots);
         if (isBacklog) {
             explanation.fixes = {{.name = "add-cores",
                                   .title = "Give the stream more cores",
@@ -270,31 +331,45 @@ struct StreamBehindEvidence : Evidence {
     }
 };
 
+std::optional<Finding> findingOn(const StreamFacts& facts)
+{
+    constexpr std::int64_t criticalBatchMs = 300'000;
+    const auto findingOver = [](Batches batches, bool isLate, std::shared_ptr<const Evidence> evidence) {
+        const Batch& last = batches.back();
+        return Finding{.cause = streamBehindCause,
+                       .severity =
+                           isLate && last.durationMs >= criticalBatchMs ? Severity::Critical : Severity::Warning,
+                       .level = Level::Stream,
+                       .span = {batches.front().startMs, last.startMs + last.durationMs},
+                       .evidence = std::move(evidence)};
+    };
+    if (isStuck(facts)) {
+        const auto evidence = std::make_shared<StuckBatchEvidence>();
+        evidence->batch = *facts.unfinished;
+        evidence->usualMs = std::llround(medianOver(facts.batches(), &Batch::durationMs));
+        return findingOver({&evidence->batch, 1}, true, evidence);
+    }
+    const Batches growing = growingBatches(facts);
+    const Batches batches = growing.empty() ? batchesWithGrowingBacklog(facts) : growing;
+    if (batches.empty())
+        return std::nullopt;
+    const auto evidence = std::make_shared<StreamBehindEvidence>();
+    evidence->facts = facts;
+    evidence->batches = batches;
+    evidence->isBacklog = growing.empty();
+    return findingOver(batches, !growing.empty(), evidence);
+}
+
 } // namespace
 
 void findStreamsBehind(const Analysis& analysis, std::vector<Finding>& candidates)
 {
-    constexpr std::int64_t criticalBatchMs = 300'000;
-    const std::vector<StreamFacts> streams = streamFactsOf(*analysis.application);
-    for (int position = 0; position < std::ssize(streams); ++position) {
-        const StreamFacts& facts = streams[position];
-        const Batches growing = growingBatches(facts);
-        const Batches batches = growing.empty() ? batchesWithGrowingBacklog(facts) : growing;
-        if (batches.empty())
-            continue;
-        const auto evidence = std::make_shared<StreamBehindEvidence>();
-        evidence->facts = facts;
-        evidence->batches = batches;
-        evidence->isBacklog = growing.empty();
-        candidates.push_back({.cause = streamBehindCause,
-                              .severity = !growing.empty() && batches.back().durationMs >= criticalBatchMs
-                                  ? Severity::Critical
-                                  : Severity::Warning,
-                              .level = Level::Stream,
-                              .stream = position,
-                              .span = {batches.front().startMs, batches.back().startMs + batches.back().durationMs},
-                              .evidence = evidence});
-        candidates.back().isUrgent = true;
+    for (int position = 0; position < std::ssize(analysis.streams); ++position) {
+        if (std::optional<Finding> finding = findingOn(analysis.streams[position])) {
+            finding->stream = position;
+            finding->isUrgent = true;
+            candidates.push_back(std::move(*finding));
+        }
     }
 }
 

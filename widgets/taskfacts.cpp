@@ -47,18 +47,4 @@ const StageProfile* longestStageOfQuery(const Profile& profile, std::int64_t que
     return longest;
 }
 
-std::vector<std::size_t> listedFindings(const Profile& profile)
-{
-    constexpr std::size_t mostListed = 5;
-    const std::int64_t leastMinorWinMs = profile.application->span().durationMs() / 50;
-    std::vector<std::size_t> positions;
-    for (std::size_t position = 0; position < profile.findings.size() && positions.size() < mostListed; ++position) {
-        const Finding& finding = profile.findings[position];
-        const bool isMinorWin = finding.isWorthMentioning() && finding.recoverableMs > leastMinorWinMs;
-        if (!finding.cause.isHarmless && (finding.severity > Severity::Info || isMinorWin))
-            positions.push_back(position);
-    }
-    return positions;
-}
-
 } // namespace skewscope

@@ -23,8 +23,4 @@ Metric sizeMetricOf(const StageProfile& stage);
 /// By the time in which its tasks ran. Null where the query ran no stage. O(stages).
 const StageProfile* longestStageOfQuery(const Profile& profile, std::int64_t queryId);
 
-/// The findings that the run page lists, as positions in Profile::findings. Only the first few are listed, and no
-/// trifles.
-std::vector<std::size_t> listedFindings(const Profile& profile);
-
 } // namespace skewscope

@@ -1,5 +1,6 @@
 #include "app/window/stagefollower.h"
 
+#include "model/analysis/streams.h"
 #include "model/diagnosis/profile.h"
 
 #include <QScopedValueRollback>
@@ -32,11 +33,9 @@ const StageProfile* stageToFollow(const Profile& profile)
 /// A stream's stages come and go with each batch, so its batches tell more, unless a stage has the leading finding.
 bool followsBatches(const Profile& profile)
 {
-    constexpr std::int64_t fewBatches = 3;
     if (const Finding* lead = profile.leadFinding())
         return lead->level == Level::Stream;
-    const std::vector<Job>& jobs = profile.application->jobs;
-    return !jobs.empty() && isKnown(jobs.back().stream) && jobs.back().streamingBatchId >= fewBatches;
+    return isMostlyStreams(*profile.application);
 }
 
 } // namespace

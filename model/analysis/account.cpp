@@ -241,7 +241,7 @@ private:
             ? (isBefore ? "before stage " : "after stage ") + formatStageKey(neighbour)
             : QString();
         row.subtitle = row.count == 1 ? withCapital(place)
-                                      : formatCount(row.count) + " times, the longest for "
+                                      : formatCount(row.count) + " times, the longest "
                 + formatDuration(longest.span.durationMs()) + (place.isEmpty() ? place : ' ' + place);
     }
 

@@ -1,5 +1,6 @@
 #include "model/analysis/failuregroups.h"
 
+#include "model/core/application.h"
 #include "model/core/textpool.h"
 #include "model/text/ascii.h"
 #include "model/text/words.h"
@@ -93,6 +94,18 @@ QString failureSummary(const TaskFailure& failure, const TextPool& text)
 {
     return shortened(QString::fromUtf8(QByteArrayView(mainLineOf(text.view(failure.message)))).trimmed(),
                      longestSummary);
+}
+
+bool wasCancelled(const Application& application, const Query& query)
+{
+    const QString error = application.text[query.error];
+    return isKnown(query.streamingBatchId)
+        && (error.contains(u"Interrupt") || error.contains(u"cancel", Qt::CaseInsensitive));
+}
+
+bool wasCancelled(const Application& application, const Stage& stage)
+{
+    return application.text[stage.failureReason].contains(u" cancelled");
 }
 
 } // namespace skewscope

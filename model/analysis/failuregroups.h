@@ -7,6 +7,8 @@
 namespace skewscope {
 
 class TextPool;
+struct Application;
+struct Query;
 
 /// The failures of a stage that share a kind, an exception and, numbers aside, a message.
 struct FailureGroup {
@@ -24,5 +26,9 @@ std::vector<FailureGroup> groupFailures(const Stage& stage, const TextPool& text
 QString failureTitle(const TaskFailure& failure, const TextPool& text);
 /// The line of the message that says what happened; for a Python traceback, its last.
 QString failureSummary(const TaskFailure& failure, const TextPool& text);
+
+/// Whether it was stopped from outside, as the last batch of a stream is, and did not fail by itself.
+bool wasCancelled(const Application& application, const Query& query);
+bool wasCancelled(const Application& application, const Stage& stage);
 
 } // namespace skewscope

@@ -222,8 +222,8 @@ private:
             if (m_spillsEvenly && neededBytes > heapBytes && neededBytes <= 4 * heapBytes)
                 change(Size::Larger, heapKey, neededBytes, heapBytes, "would avoid the spill");
             else
-                result.advice =
-                    "Keep the heap. To avoid this spill, use more partitions or spread the keys more evenly.";
+                result.advice = "To avoid this spill, try more partitions or spread the keys more evenly before you "
+                                "raise the heap.";
         } else if (m_gcMs > 0.1 * m_runMs) {
             result.advice = "Garbage collection took " + formatPercent(m_gcMs / m_runMs)
                 + " of the task time, so do not shrink the heap.";

@@ -1,5 +1,6 @@
 #include "model/analysis/sizing.h"
 
+#include "model/analysis/streams.h"
 #include "model/analysis/timespans.h"
 #include "model/core/application.h"
 #include "model/core/sorted.h"
@@ -40,7 +41,7 @@ bool lacksPartitions(const Application& application, int cores)
 QString whyNoCurve(const Simulator& simulator)
 {
     if (!simulator.isReliable()) {
-        return "A replay of this run misses its real duration by " + formatPercent(simulator.error())
+        return "A simulation of this run misses its real duration by " + formatPercent(simulator.error())
             + ", so Skewscope predicts nothing for it.";
     }
     return isKnown(simulator.cores())
@@ -131,9 +132,7 @@ QString Sizing::otherSizes() const
         return {};
     if (fastest.cores <= own.cores)
         return sentences({cheapest.cores < own.cores ? QString() : onFewerCores(*this), onMoreCores(*this)});
-    return sentences(
-        {hasStream ? "A stream would spend the time that its batches save in waiting for its trigger." : "",
-         onFewerCores(*this)});
+    return onFewerCores(*this);
 }
 
 QString Sizing::summary() const
@@ -143,7 +142,11 @@ QString Sizing::summary() const
 
 Sizing sizingOf(const Application& application, const Simulator& simulator, const Change& change, int askedCores)
 {
-    Sizing sizing{.hasStream = !application.streams.empty(), .coresPerExecutor = coresPerStep(application)};
+    Sizing sizing{.coresPerExecutor = coresPerStep(application)};
+    if (isMostlyStreams(application)) {
+        sizing.whyNoCurve = "A stream runs until it is stopped, so no number of cores would end this run sooner.";
+        return sizing;
+    }
     const int ownCores = simulator.cores();
     std::vector<int> sizes{ownCores};
     for (const double factor : sizeFactors) {

@@ -13,9 +13,8 @@ struct Sizing {
     Prediction own;                ///< on the cores that the run had
     Prediction cheapest;           ///< the fewest cores that take at most a tenth longer than its own
     Prediction fastest;            ///< beyond it, more cores raise the cost by a larger factor than they cut the time
-    bool hasStream = false;
-    bool lacksPartitions = false; ///< for a third of the run, the stages had no tasks for more cores
-    int coresPerExecutor = 1;     ///< the sizes on the curve are multiples of it
+    bool lacksPartitions = false;  ///< for a third of the run, the stages had no tasks for more cores
+    int coresPerExecutor = 1;      ///< the sizes on the curve are multiples of it
 
     /// Interpolates, and keeps within the ends of the curve, which must not be empty. Cheap enough for each frame.
     Prediction at(int cores) const;

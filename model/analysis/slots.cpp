@@ -36,6 +36,25 @@ TimeSpan lifetimeOf(const Executor& executor)
             isKnown(executor.removedMs) ? std::max(addedMs, executor.removedMs) : std::numeric_limits<TimeMs>::max()};
 }
 
+int mostExecutors(const Application& application)
+{
+    std::vector<std::pair<TimeMs, int>> changes;
+    for (const Executor& executor : application.executors) {
+        const bool neverArrived = !isKnown(executor.addedMs) && isKnown(executor.removedMs);
+        if (neverArrived || (application.executors.size() > 1 && application.text.view(executor.id) == "driver"))
+            continue;
+        changes.emplace_back(executor.addedMs, 1);
+        if (isKnown(executor.removedMs))
+            changes.emplace_back(executor.removedMs, -1);
+    }
+    std::ranges::sort(changes);
+    int present = 0;
+    int most = 0;
+    for (const auto& change : changes)
+        most = std::max(most, present += change.second);
+    return most;
+}
+
 Cluster::Cluster(const Application& application, std::span<const TimeMs> endsMs)
 {
     for (std::size_t position = 0; position < application.executors.size(); ++position) {

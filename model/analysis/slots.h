@@ -14,6 +14,9 @@ struct Stage;
 /// Open-ended on a side that the source does not tell.
 TimeSpan lifetimeOf(const Executor& executor);
 
+/// The most that were there at once, since those that replace lost ones add no cores. The driver counts in local mode.
+int mostExecutors(const Application& application);
+
 /// The cores that an application had over time.
 class Cluster {
 public:

@@ -214,6 +214,29 @@ std::vector<StreamFacts> streamFactsOf(const Application& application)
     return streams;
 }
 
+bool isMostlyStreams(const Application& application)
+{
+    if (application.streams.empty())
+        return false;
+    constexpr int fewestBatches = 4;
+    int batchCount = 0;
+    std::int64_t otherJobsMs = 0;
+    const Job* first = nullptr;
+    const Job* last = nullptr;
+    for (const Job& job : application.jobs) {
+        if (!isKnown(job.submittedMs))
+            continue;
+        if (!isKnown(job.stream)) {
+            otherJobsMs += (isKnown(job.completedMs) ? job.completedMs : application.nowMs) - job.submittedMs;
+            continue;
+        }
+        batchCount += !last || job.streamingBatchId != last->streamingBatchId ? 1 : 0;
+        first = first ? first : &job;
+        last = &job;
+    }
+    return first && batchCount >= fewestBatches && last->submittedMs - first->submittedMs > otherJobsMs;
+}
+
 double medianOver(std::span<const Batch> batches, std::int64_t Batch::*field)
 {
     std::vector<std::int64_t> values;

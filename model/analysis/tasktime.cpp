@@ -1,8 +1,5 @@
 #include "model/analysis/tasktime.h"
 
-#include "model/core/stage.h"
-#include "model/plan/stagelabel.h"
-
 #include <algorithm>
 #include <numeric>
 
@@ -21,6 +18,11 @@ const char* phaseLabel(Phase phase, const TaskTime& time)
 std::int64_t TaskTime::totalMs() const
 {
     return std::accumulate(phaseMs.begin(), phaseMs.end(), std::int64_t{0});
+}
+
+Phase TaskTime::largest() const
+{
+    return std::ranges::max(allPhases, {}, [this](Phase phase) { return (*this)[phase]; });
 }
 
 TaskTime& TaskTime::operator+=(const TaskTime& other)
@@ -52,13 +54,6 @@ TaskTime taskTimeOf(const MetricValues& metrics)
     return {.phaseMs = {schedulingMs, known(Metric::DeserializeTime), fetchMs, cpuMs, restMs, gcMs, writeMs},
             .lacksCpuTime = lacksCpuTime,
             .mayBePython = true};
-}
-
-TaskTime taskTimeOf(const Application& application, const Stage& stage, const StagePlan& plan)
-{
-    TaskTime time = taskTimeOf(stage.totals);
-    time.mayBePython = runsPython(application, stage, plan);
-    return time;
 }
 
 } // namespace skewscope

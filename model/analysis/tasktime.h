@@ -6,10 +6,6 @@ namespace skewscope {
 
 inline constexpr std::int64_t nsPerMs = 1'000'000;
 
-struct Application;
-struct Stage;
-struct StagePlan;
-
 /// What a task spends its wall time on, in the order in which a bar shows it.
 enum class Phase : std::uint8_t { Scheduling, Deserializing, FetchWait, Compute, Waiting, Gc, ShuffleWrite };
 inline constexpr std::array allPhases{Phase::Scheduling,  Phase::Deserializing, Phase::FetchWait,
@@ -25,6 +21,7 @@ struct TaskTime {
 
     std::int64_t operator[](Phase phase) const { return phaseMs[static_cast<std::size_t>(phase)]; }
     std::int64_t totalMs() const;
+    Phase largest() const;
     TaskTime& operator+=(const TaskTime& other);
 };
 
@@ -33,7 +30,5 @@ const char* phaseLabel(Phase phase, const TaskTime& time = {.mayBePython = true}
 
 /// From one task's metrics or from sums of them. An unknown metric counts as no time.
 TaskTime taskTimeOf(const MetricValues& metrics);
-/// Of all the stage's tasks, knowing whether they ran Python.
-TaskTime taskTimeOf(const Application& application, const Stage& stage, const StagePlan& plan);
 
 } // namespace skewscope

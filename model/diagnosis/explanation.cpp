@@ -32,9 +32,9 @@ QString winText(const Finding& finding, bool hasFix)
         (finding.isUpperBound ? "" : estimate) + formatWin(finding.recoverableMs, finding.isUpperBound);
     QString win = (hasFix ? "Wins " : "This cost ") + time;
     if (!isKnown(finding.recoverableMs))
-        win =
-            (finding.change ? "Skewscope cannot replay this run closely enough to predict the win. The slow part took "
-                            : "The win is unknown. These tasks took ")
+        win = (finding.change
+                   ? "Skewscope cannot simulate this run closely enough to predict the win. The slow part took "
+                   : "The win is unknown. These tasks took ")
             + formatDuration(finding.affectedMs);
     else if (finding.recoverableMs < threshold::mentionMs)
         win = "Wins less than a second";
@@ -79,11 +79,20 @@ QString healthyHeadline(const Profile& profile, const StageProfile& healthy)
     return name + " ran " + formatCounted(stage.numTasks, "task") + " in " + time + ". No task stands out.";
 }
 
-bool isCalledFromScala(const Application& application, const Stage& stage)
+bool isWrittenInScala(const Profile& profile)
 {
-    const CallSite site = callSiteOf(application, stage);
-    return !site.isInLibrary && (site.place.contains(u".scala:") || site.place.startsWith(u"<console>"))
-        && !contains(application.text.view(stage.details), "py4j");
+    const Application& application = *profile.application;
+    const auto isCalledFromScala = [&](const auto& stage) {
+        const CallSite site = callSiteOf(application, *stage->stage);
+        return !site.isInLibrary && (site.place.contains(u".scala:") || site.place.startsWith(u"<console>"))
+            && !contains(application.text.view(stage->stage->details), "py4j");
+    };
+    constexpr std::size_t mostAsked = 10;
+    // PySpark always sets this key.
+    return profile.longestStage && !application.setting("spark.serializer.objectStreamReset")
+        && (isCalledFromScala(profile.longestStage)
+            || std::ranges::any_of(std::span(profile.stages).first(std::min(mostAsked, profile.stages.size())),
+                                   isCalledFromScala));
 }
 
 QString totalOfRepeats(const Finding& finding)
@@ -127,9 +136,7 @@ Explanation explainFinding(const Profile& profile, const Finding& finding)
                             .cause = finding.cause,
                             .severity = finding.severity,
                             .headline = sentences({headlineOf(profile, finding), totalOfRepeats(finding)}),
-                            .taskTime = context.stage
-                                ? taskTimeOf(context.application, *context.stage->stage, context.stage->plan)
-                                : profile.analysis->taskTime};
+                            .taskTime = context.stage ? context.stage->taskTime() : profile.analysis->taskTime};
     if (finding.isPooled && !finding.repeats.empty()) {
         explanation.notes += "The same cause is in " + stageNames(finding.repeats)
             + ". The page of each stage has the figures and the fix for that stage.";
@@ -137,7 +144,7 @@ Explanation explainFinding(const Profile& profile, const Finding& finding)
         explanation.notes += "The same happened in " + stageNames(finding.repeats) + '.';
     }
     finding.evidence->explain(context, explanation);
-    const bool isScalaJob = context.stage && isCalledFromScala(context.application, *context.stage->stage);
+    const bool isScalaJob = !explanation.fixes.empty() && isWrittenInScala(profile);
     for (Fix& fix : explanation.fixes)
         fix.isForScalaJob = isScalaJob;
     explanation.win = winText(finding, !explanation.fixes.empty());
@@ -160,7 +167,7 @@ Explanation explainStage(const Profile& profile, const StageProfile& stage)
         return {.stage = stage.stage->key,
                 .headline = healthyHeadline(profile, stage),
                 .steps = evenStageSteps(profile, stage, nullptr),
-                .taskTime = taskTimeOf(*profile.application, *stage.stage, stage.plan)};
+                .taskTime = stage.taskTime()};
     }
     // The merged finding also tells of the repeats.
     const Finding& first = *findings.front();

@@ -9,6 +9,7 @@
 // The diagnosis in words, the same for the window and every report. All of it is plain text, and may quote the source.
 namespace skewscope {
 
+struct AccountRow;
 struct Profile;
 struct StageProfile;
 
@@ -43,7 +44,7 @@ struct Explanation {
     QString win;                  ///< "Wins about 5 min 12 s. Twice the cores: 19 s."; empty without a cause
     std::vector<Fix> fixes;       ///< the one to try first, then the others that would work
     QStringList notes;            ///< advice in words: what would not help, settings that do nothing, repeats
-    std::vector<Rung> escalation; ///< "How far it went"; empty unless a hot partition is to blame
+    std::vector<Rung> escalation; ///< "What the skew led to"; empty unless a hot partition is to blame
     TaskTime taskTime;            ///< of the stage, or of the application
 };
 
@@ -67,6 +68,10 @@ QString useOfCores(const Profile& profile);
 QString headlineOf(const Profile& profile, const Finding& finding);
 /// O(log n). Empty for a healthy stage.
 std::vector<Tag> tagsOf(const Profile& profile, StageKey stage);
+/// Those of its longest stages, or of the warning on its gaps; the gravest first.
+std::vector<Tag> tagsOf(const Profile& profile, const AccountRow& row);
+/// The first finding whose time lies mostly in this row of gaps, as a position in Profile::findings.
+std::optional<std::size_t> findingOfGaps(const Profile& profile, const AccountRow& row);
 
 /// Question, answer and evidence as running text.
 QString stepText(const FlowStep& step);

@@ -1,5 +1,6 @@
 #include "model/diagnosis/profile.h"
 
+#include "model/analysis/streams.h"
 #include "model/core/parallel.h"
 #include "model/core/sorted.h"
 #include "model/diagnosis/ranking.h"
@@ -68,11 +69,13 @@ void addAccount(Profile& profile)
     const Analysis& analysis = *profile.analysis;
     profile.grouping = bestGrouping(analysis);
     profile.account = timeAccount(analysis, profile.grouping);
+    // A replay keeps the tasks as they were, while a stream's own finding says which cores and partitions it needs.
+    const bool isStream = isMostlyStreams(*analysis.application);
     for (const AccountRow& row : profile.account.rows) {
         if (!profile.largeRows.empty()
             && ratioOf(row.wallMs, analysis.schedule.span.durationMs()) < threshold::leadShare)
             break;
-        profile.largeRows.push_back({row, twiceCoresMs(analysis, row.stages)});
+        profile.largeRows.push_back({row, isStream ? unknown : twiceCoresMs(analysis, row.stages)});
     }
 }
 
@@ -182,12 +185,6 @@ std::shared_ptr<const Profile> makeProfile(std::shared_ptr<const Application> ap
                                                      [&] { addAccount(*profile); }};
     forEachInParallel(steps, analysis.stages.size() * tasksWorthOfAStage + cost, [](const auto& step) { step(); });
     rankFindings(std::move(candidates), *profile);
-
-    // A replay keeps the tasks as they were, while a stream's own finding says which cores and partitions it needs.
-    if (profile->leadFinding() && profile->leadFinding()->level == Level::Stream) {
-        for (LargeRow& large : profile->largeRows)
-            large.twiceCoresMs = unknown;
-    }
     return profile;
 }
 

@@ -132,11 +132,10 @@ std::vector<FlowStep> firstSteps(const Profile& profile, const StageProfile& sta
 std::vector<FlowStep> evenStageSteps(const Profile& profile, const StageProfile& stage, const Finding* finding,
                                      FlowStep taskTime)
 {
-    const TaskTime time = taskTimeOf(*profile.application, *stage.stage, stage.plan);
-    const Phase largest = *std::ranges::max_element(allPhases, {}, [&](Phase phase) { return time[phase]; });
+    const TaskTime time = stage.taskTime();
     taskTime.question = "Where did the task time go?";
     if (taskTime.answer.isEmpty())
-        taskTime.answer = time.totalMs() > 0 ? "Mostly " + QString(phaseLabel(largest, time)) : "Cannot tell";
+        taskTime.answer = time.totalMs() > 0 ? "Mostly " + QString(phaseLabel(time.largest(), time)) : "Cannot tell";
     taskTime.evidence = sentences({taskTime.evidence, taskTimeSentence(*stage.stage, time)});
 
     std::vector<FlowStep> steps = firstSteps(profile, stage, finding);

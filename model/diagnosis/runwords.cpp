@@ -15,7 +15,7 @@ namespace {
 /// "computing", to follow "Its tasks were mostly".
 const char* activityOf(const TaskTime& time)
 {
-    switch (*std::ranges::max_element(allPhases, {}, [&](Phase phase) { return time[phase]; })) {
+    switch (time.largest()) {
     case Phase::Scheduling:
         return "being scheduled";
     case Phase::Deserializing:
@@ -101,17 +101,27 @@ QString statementOf(const Profile& profile, const LargeRow& large)
     return sentences({timeOfRow(profile, large.row), limitOf(large)});
 }
 
+/// A wait for executors names the stage that waited, but is about gaps too.
+bool isAboutGaps(const Finding& finding)
+{
+    return finding.level == Level::Run && (!finding.hasStage() || (finding.change && finding.change->stages().empty()));
+}
+
 /// Whether a finding that is listed for the row's longest stage or for its gaps accounts for much of its time.
 bool hasFinding(const Profile& profile, const AccountRow& row)
 {
+    const auto counts = [&](const Finding& finding) {
+        return finding.severity > Severity::Info || &finding == profile.leadFinding();
+    };
+    if (row.stages.empty()) {
+        const std::optional<std::size_t> position = findingOfGaps(profile, row);
+        return position && counts(profile.findings[*position]);
+    }
+    const StageKey longest = row.stages.front();
     return std::ranges::any_of(profile.findings, [&](const Finding& finding) {
-        if (finding.severity == Severity::Info && &finding != profile.leadFinding())
-            return false;
-        if (row.stages.empty())
-            return finding.level == Level::Run && !intersection(row.spans, {finding.span}).empty();
-        const StageKey longest = row.stages.front();
-        return finding.stage == longest || std::ranges::binary_search(finding.repeats, longest)
-            || std::ranges::binary_search(finding.alsoStages, longest);
+        return counts(finding) && !isAboutGaps(finding)
+            && (finding.stage == longest || std::ranges::binary_search(finding.repeats, longest)
+                || std::ranges::binary_search(finding.alsoStages, longest));
     });
 }
 
@@ -129,10 +139,7 @@ QString troubleOf(const Profile& profile)
     if (profile.stages.empty())
         return application.info.completed ? "No stage ran." : "No stage has run so far.";
     const auto failed = std::ranges::find_if(application.queries, [&](const auto& query) {
-        // Stopping a stream interrupts its batch.
-        const std::string_view error = application.text.view(query->error);
-        return !error.empty()
-            && !(isKnown(query->streamingBatchId) && (contains(error, "Interrupt") || contains(error, "ancel")));
+        return query->error != TextId::None && !wasCancelled(application, *query);
     });
     if (failed != application.queries.end()) {
         return "No stage is to blame, but query " + QString::number((*failed)->id)
@@ -201,7 +208,7 @@ FlowStep ruledOutStep(const Profile& profile)
                      : "",
                  profile.analysis->simulator.isReliable()
                      ? ""
-                     : "Skewscope cannot replay this run closely enough to predict anything."})};
+                     : "Skewscope cannot simulate this run closely enough to predict anything."})};
 }
 
 /// Where no finding leads, the largest row still tells where a change would count most.
@@ -211,7 +218,7 @@ std::optional<FlowStep> whereToStartStep(const Profile& profile, const LargeRow&
     const auto step = [](const char* answer, const QString& evidence) {
         return FlowStep{.question = "Where would a change count most?", .answer = answer, .evidence = evidence};
     };
-    if (row.gap == GapKind::Unknown || !profile.application->streams.empty())
+    if (row.gap == GapKind::Unknown || isMostlyStreams(*profile.application))
         return std::nullopt;
     if (row.gap == GapKind::StartUp || row.gap == GapKind::WaitingForExecutors)
         return step("In the start",
@@ -235,6 +242,48 @@ std::optional<FlowStep> whereToStartStep(const Profile& profile, const LargeRow&
 
 } // namespace
 
+std::optional<std::size_t> findingOfGaps(const Profile& profile, const AccountRow& row)
+{
+    for (std::size_t position = 0; row.gap && position < profile.findings.size(); ++position) {
+        const Finding& finding = profile.findings[position];
+        if (!isAboutGaps(finding) || !finding.isWorthMentioning())
+            continue;
+        std::vector spans{finding.span};
+        for (std::size_t gap = 0; finding.change && gap < finding.change->gaps().size(); ++gap)
+            spans.push_back(finding.change->gaps()[gap].span);
+        const TimeSpans own = united(std::move(spans));
+        if (2 * totalMs(intersection(row.spans, own)) > std::min(totalMs(own), row.wallMs))
+            return position;
+    }
+    return {};
+}
+
+std::vector<Tag> tagsOf(const Profile& profile, const AccountRow& row)
+{
+    if (const std::optional<std::size_t> position = findingOfGaps(profile, row)) {
+        const Finding& finding = profile.findings[*position];
+        return finding.severity > Severity::Info ? std::vector<Tag>{{finding.cause.label, finding.severity}}
+                                                 : std::vector<Tag>();
+    }
+    QStringList seen;
+    for (const Finding& finding : profile.findings) {
+        if (isAboutGaps(finding))
+            seen += finding.cause.label;
+    }
+    constexpr std::size_t mostStagesAsked = 200;
+    std::vector<Tag> tags;
+    for (const StageKey key : std::span(row.stages).first(std::min(mostStagesAsked, row.stages.size()))) {
+        for (const Tag& tag : tagsOf(profile, key)) {
+            if (!seen.contains(tag.label)) {
+                seen += tag.label;
+                tags.push_back(tag);
+            }
+        }
+    }
+    std::ranges::stable_sort(tags, std::greater(), &Tag::severity);
+    return tags;
+}
+
 Explanation explainApplication(const Profile& profile)
 {
     const Finding* lead = profile.leadFinding();
@@ -257,15 +306,14 @@ Explanation explainApplication(const Profile& profile)
     } else if (explanation.headline.isEmpty()) {
         explanation.headline = "No task ran.";
     }
-    // A stream has its own advice on cores, which a replay of the same tasks would contradict.
-    const bool isAboutAStream = lead && lead->level == Level::Stream;
-    if (lead && !isAboutAStream && !lead->failedJob && !rows.empty() && isMostlyDriver(profile, rows.front().row)) {
+    if (lead && !isMostlyStreams(*profile.application) && !lead->failedJob && !rows.empty()
+        && isMostlyDriver(profile, rows.front().row)) {
         explanation.headline += ' ' + timeOfRow(profile, rows.front().row);
         rows = rows.subspan(1);
     }
     for (const LargeRow& large : rows) {
         if (!hasFinding(profile, large.row))
-            explanation.notes += isAboutAStream ? statementOf(profile, {large.row}) : statementOf(profile, large);
+            explanation.notes += statementOf(profile, large);
     }
 
     if (!lead)
@@ -279,8 +327,8 @@ QString largestOtherPart(const Profile& profile)
     if (!lead || profile.largeRows.empty())
         return {};
     const AccountRow& row = profile.largeRows.front().row;
-    const bool isOfLead = row.gap ? !lead->hasStage() && hasFinding(profile, row)
-                                  : std::ranges::find(row.stages, lead->stage) != row.stages.end();
+    const bool isOfLead =
+        row.gap ? findingOfGaps(profile, row) == 0U : std::ranges::find(row.stages, lead->stage) != row.stages.end();
     return isOfLead ? QString() : timeOfRow(profile, row);
 }
 
@@ -315,7 +363,7 @@ Explanation explainQuery(const Profile& profile, std::int64_t queryId)
             continue;
         stages.push_back(activity.stage);
         stagesMs += totalMs(activity.spans);
-        explanation.taskTime += taskTimeOf(application, *activity.stage, profile.findStage(activity.stage->key)->plan);
+        explanation.taskTime += profile.findStage(activity.stage->key)->taskTime();
         if (!longest || activity.wallMs > longest->wallMs)
             longest = &activity;
     }
@@ -345,7 +393,7 @@ Explanation explainQuery(const Profile& profile, std::int64_t queryId)
         const AccountRow row{.wallMs = longest->wallMs,
                              .usedCoreMs = longest->usedCoreMs,
                              .heldCoreMs = longest->heldCoreMs,
-                             .taskTime = taskTimeOf(application, *longest->stage, profile.findStage(key)->plan)};
+                             .taskTime = profile.findStage(key)->taskTime()};
         explanation.headline +=
             ". The largest part, " + formatDuration(row.wallMs) + ", went to " + stageReference(profile, key) + '.';
         explanation.steps = {{.question = "What limits stage " + formatStageKey(key) + '?',

@@ -2,7 +2,6 @@
 
 #include "model/diagnosis/thresholds.h"
 
-#include "model/plan/stagelabel.h"
 #include <cmath>
 
 namespace skewscope {
@@ -87,7 +86,7 @@ bool StageCase::readsCache() const
 
 bool StageCase::runsPython() const
 {
-    return skewscope::runsPython(application, stage, facts.plan);
+    return facts.runsPython;
 }
 
 bool StageCase::isStreaming() const

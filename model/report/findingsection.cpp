@@ -17,7 +17,7 @@ void addExplanation(doc::Document& document, const Explanation& explanation)
     else if (!explanation.win.isEmpty())
         document.add(doc::Paragraph{{explanation.win}});
 
-    doc::Chain chain{"How far it went"};
+    doc::Chain chain{"What the skew led to"};
     for (const Rung& rung : explanation.escalation)
         chain.links.push_back({rung.label, rung.reached ? doc::Mood::Hot : doc::Mood::Muted});
     if (!chain.links.empty())

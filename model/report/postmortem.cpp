@@ -1,9 +1,11 @@
 #include "model/report/postmortem.h"
 
 #include "model/analysis/memory.h"
+#include "model/analysis/streams.h"
 #include "model/analysis/volume.h"
 #include "model/core/names.h"
 #include "model/diagnosis/explanation.h"
+#include "model/diagnosis/fixlist.h"
 #include "model/diagnosis/profile.h"
 #include "model/report/failurelog.h"
 #include "model/report/findingsection.h"
@@ -132,9 +134,12 @@ private:
     /// The headline already names the fix of a finding that is alone.
     void addFixesInOrder()
     {
-        const auto isWarning = [](const Finding& finding) { return finding.severity > Severity::Info; };
-        if (!m_profile->leadFinding() || std::ranges::count_if(m_profile->findings, isWarning) > 1)
-            addFindingList(m_document, "What to fix, in order", *m_profile, findingsInFull, isWarning);
+        const std::vector<std::size_t> listed = listedFindings(*m_profile);
+        const auto isListed = [&](const Finding& finding) {
+            return std::ranges::count(listed, static_cast<std::size_t>(&finding - m_profile->findings.data())) > 0;
+        };
+        if (!m_profile->leadFinding() || listed.size() > 1)
+            addFindingList(m_document, "What to fix, in order", *m_profile, listed.size(), isListed);
     }
 
     /// Without the charts that would only say why they are empty.
@@ -142,7 +147,7 @@ private:
     {
         const Simulator& simulator = m_profile->analysis->simulator;
         doc::Figure figure{.name = "size", .profile = m_profile};
-        if (simulator.isReliable() && isKnown(simulator.cores())) {
+        if (simulator.isReliable() && isKnown(simulator.cores()) && !isMostlyStreams(m_application)) {
             figure.views += "what-if";
             figure.caption = "What the run would take on other numbers of cores.";
         }
@@ -163,19 +168,15 @@ private:
         if (m_profile->stages.empty())
             return text + " No stage ran.";
 
-        const auto executors = std::ranges::count_if(m_application.executors, [&](const Executor& executor) {
-            return executor.cores > 0
-                || (executor.host != TextId::None && m_application.text.view(executor.id) != "driver");
-        });
         const int cores = m_profile->analysis->cluster.mostCores(m_application.span());
         text += " It ran " + formatCounted(std::ssize(m_application.jobs), "job") + " in "
             + formatCounted(std::ssize(m_profile->stages), "stage") + " on "
-            + formatCounted(std::max<std::int64_t>(executors, 1), "executor")
+            + formatCounted(std::max(mostExecutors(m_application), 1), "executor")
             + (isKnown(cores) ? ", with up to " + formatCounted(cores, "core") + " at a time." : QString("."));
-        const StageProfile& longest = *m_longestStages.front();
+        const StageProfile& longest = *m_profile->longestStage;
         return text + " Jobs were running for " + formatDuration(jobTimeMs(m_application)) + ". The longest stage was "
-            + formatStageKey(longest.stage->key) + " (" + longest.label.title + "), at "
-            + formatDuration(workloadOf(*m_profile, longest).durationMs) + '.';
+            + formatStageKey(longest.stage->key) + " (" + longest.label.title + "), whose tasks ran for "
+            + formatDuration(totalMs(longest.activity)) + '.';
     }
 
     void addCourse()
@@ -269,7 +270,7 @@ private:
                         {finding.cause.label, doc::moodOf(finding.severity)}});
         }
         if (const StageProfile* stage = m_profile->defaultStage(); stage && rest.size() == m_profile->findings.size()) {
-            const char* tag = stage == m_longestStages.front() ? "The longest stage" : "A closer look";
+            const char* tag = stage == m_profile->longestStage ? "The longest stage" : "A closer look";
             addSection(explainStage(*m_profile, *stage), {{tag, Mood::Muted}});
         }
         addFindingList(m_document, "Smaller findings", *m_profile, findingsInBrief,

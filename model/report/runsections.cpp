@@ -46,9 +46,7 @@ doc::Bullets sizeAndMemory(const Profile& profile, int askedCores)
         use = "Tasks used " + formatPercent(std::min(1.0, ratioOf(schedule.usedCoreMs, schedule.heldCoreMs)))
             + " of the " + formatCoreTime(schedule.heldCoreMs) + " that the run held.";
     }
-    // A stream that falls behind has its own advice on cores, which a replay of the same tasks would contradict.
-    const bool isAboutAStream = profile.leadFinding() && profile.leadFinding()->level == Level::Stream;
-    doc::Bullets bullets{{sentences({use, isAboutAStream ? QString() : sizing.summary()})}, "Cluster size and memory"};
+    doc::Bullets bullets{{sentences({use, sizing.summary()})}, "Cluster size and memory"};
     if (isKnown(askedCores) && !sizing.curve.empty()) {
         const Prediction asked = sizing.at(askedCores);
         bullets.items += "On " + formatCounted(asked.cores, "core") + ", the run would take about "

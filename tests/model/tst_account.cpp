@@ -164,6 +164,12 @@ private Q_SLOTS:
     {
         const Analysis analysis(loadLog(fixturePath("planted/late-executors.zstd")));
         QVERIFY(timeAccount(analysis, AccountGrouping::Stage).rows.front().gap == GapKind::WaitingForExecutors);
+
+        const auto profile = makeProfile(analysis.application);
+        QVERIFY(findingOfGaps(*profile, profile->account.rows.front()) == 0U);
+        for (const AccountRow& row : profile->account.rows)
+            QCOMPARE(std::ranges::count(tagsOf(*profile, row), QString("no executors"), &Tag::label),
+                     row.gap == GapKind::WaitingForExecutors ? 1 : 0);
     }
 
     void timeOffTheCpuIsNoCompute()

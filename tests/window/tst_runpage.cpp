@@ -1,4 +1,5 @@
 #include "model/analysis/account.h"
+#include "model/diagnosis/fixlist.h"
 #include "model/diagnosis/profile.h"
 #include "model/text/format.h"
 #include "tests/support/fixtures.h"
@@ -10,7 +11,6 @@
 #include "widgets/page/headlineview.h"
 #include "widgets/run/fixlistview.h"
 #include "widgets/stages/pagelist.h"
-#include "widgets/taskfacts.h"
 
 #include <QAbstractItemModelTester>
 #include <QInputDialog>

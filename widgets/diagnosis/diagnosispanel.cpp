@@ -1,6 +1,5 @@
 #include "widgets/diagnosis/diagnosispanel.h"
 
-#include "model/diagnosis/profile.h"
 #include "widgets/charts/drawing.h"
 #include "widgets/controls/barebutton.h"
 #include "widgets/controls/parts.h"
@@ -52,15 +51,6 @@ bool isFixBelow(const RichDocument& document, int y)
     return !document.fixTitle().isEmpty() && document.fixCard().top() + cardHeadHeight > y;
 }
 
-/// PySpark always sets this key. Its call sites alone would not tell, since those of MLlib name Scala files.
-bool isWrittenInScala(const Profile& profile)
-{
-    if (!profile.longestStage || profile.application->setting("spark.serializer.objectStreamReset"))
-        return false;
-    const QString& callSite = profile.longestStage->label.callSite;
-    return callSite.contains(u".scala:") || callSite.startsWith(u"<console>");
-}
-
 } // namespace
 
 DiagnosisPanel::DiagnosisPanel(ViewState& state)
@@ -103,8 +93,8 @@ DiagnosisPanel::DiagnosisPanel(ViewState& state)
         rewrite();
     });
     connect(&state, &ViewState::changed, this, [this, &state](ViewState::Aspects aspects) {
-        if (aspects.testFlag(ViewState::ApplicationAspect) && state.profile())
-            m_choices.language = isWrittenInScala(*state.profile()) ? "Scala" : "";
+        if (aspects.testFlag(ViewState::ApplicationAspect))
+            m_choices.language.clear();
         if (aspects.testAnyFlags(ViewState::StageAspect | ViewState::PageAspect)) {
             m_choices = {.language = m_choices.language};
             m_keyBox->clear();

@@ -1,11 +1,11 @@
 #include "widgets/diagnosis/diagnosisview.h"
 
 #include "model/core/names.h"
+#include "model/diagnosis/fixlist.h"
 #include "model/diagnosis/profile.h"
 #include "model/report/findingsection.h"
 #include "model/report/formats.h"
 #include "model/report/runningwords.h"
-#include "widgets/taskfacts.h"
 
 #include <QPainter>
 

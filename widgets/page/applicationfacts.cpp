@@ -10,32 +10,20 @@
 namespace skewscope {
 namespace {
 
-/// The most executors that were there at once, since those that replace lost ones add no cores.
 QString clusterSize(const Application& application)
 {
-    std::vector<std::pair<TimeMs, int>> changes;
+    const bool isLocal =
+        application.executors.size() == 1 && application.text.view(application.executors.front().id) == "driver";
     QSet<int> coreCounts;
-    bool isLocal = false;
     for (const Executor& executor : application.executors) {
-        isLocal = application.text.view(executor.id) == "driver";
-        const bool neverArrived = !isKnown(executor.addedMs) && isKnown(executor.removedMs);
-        if (neverArrived || (isLocal && application.executors.size() > 1))
-            continue;
-        changes.emplace_back(executor.addedMs, 1);
-        if (isKnown(executor.removedMs))
-            changes.emplace_back(executor.removedMs, -1);
-        coreCounts.insert(executor.cores);
+        if (executor.cores > 0)
+            coreCounts.insert(executor.cores);
     }
-    std::ranges::sort(changes);
-    int present = 0;
-    int peak = 0;
-    for (const auto& change : changes)
-        peak = std::max(peak, present += change.second);
-
+    const int peak = mostExecutors(application);
     const int cores = coreCounts.size() == 1 ? *coreCounts.cbegin() : unknown;
     if (peak == 0)
         return {};
-    if (isLocal && application.executors.size() == 1)
+    if (isLocal)
         return cores > 0 ? "local, " + formatCounted(cores, "core") : "local";
     return formatCounted(peak, "executor") + (cores > 0 ? " × " + formatCounted(cores, "core") : "");
 }

@@ -1,7 +1,7 @@
 #include "widgets/page/pagelayout.h"
 
+#include "model/diagnosis/fixlist.h"
 #include "widgets/page/views.h"
-#include "widgets/taskfacts.h"
 
 namespace skewscope::page {
 

@@ -41,45 +41,6 @@ struct AccountCells {
     QRectF name, share, time, busy, phases;
 };
 
-bool isAboutGaps(const Finding& finding)
-{
-    return finding.level == Level::Run && (!finding.hasStage() || (finding.change && finding.change->stages().empty()));
-}
-
-/// The finding on the driver's time that this row of gaps holds.
-std::optional<std::size_t> findingOfGaps(const Profile& profile, const AccountRow& row)
-{
-    for (std::size_t position = 0; row.gap && position < profile.findings.size(); ++position) {
-        const Finding& finding = profile.findings[position];
-        if (isAboutGaps(finding) && finding.isWorthMentioning()
-            && 2 * totalMs(intersection(row.spans, {finding.span})) > finding.span.durationMs())
-            return position;
-    }
-    return {};
-}
-
-std::vector<Tag> tagsOfRow(const Profile& profile, const AccountRow& row)
-{
-    constexpr std::size_t mostStagesAsked = 200;
-    std::vector<Tag> tags;
-    const auto add = [&](const Tag& tag) {
-        if (std::ranges::count(tags, tag.label, &Tag::label) == 0)
-            tags.push_back(tag);
-    };
-    for (const StageKey key : std::span(row.stages).first(std::min(mostStagesAsked, row.stages.size())))
-        std::ranges::for_each(tagsOf(profile, key), add);
-    // A wait for executors names the stage that waited, but its time is in a row of its own.
-    for (const Finding& finding : profile.findings) {
-        if (isAboutGaps(finding))
-            std::erase_if(tags, [&](const Tag& tag) { return tag.label == QLatin1String(finding.cause.label); });
-    }
-    if (const auto position = findingOfGaps(profile, row);
-        position && profile.findings[*position].severity > Severity::Info)
-        add({profile.findings[*position].cause.label, profile.findings[*position].severity});
-    std::ranges::stable_sort(tags, std::greater(), &Tag::severity);
-    return tags;
-}
-
 QString busyText(const AccountRow& row)
 {
     return row.busyShare() ? formatPercent(*row.busyShare()) : QString("–");
@@ -88,7 +49,7 @@ QString busyText(const AccountRow& row)
 /// "CPU 81%"; empty where no task ran.
 QString largestPhaseText(const TaskTime& time)
 {
-    const Phase phase = std::ranges::max(allPhases, {}, [&](Phase each) { return time[each]; });
+    const Phase phase = time.largest();
     return time.totalMs() > 0 ? phaseLabel(phase, time) + (' ' + formatPercent(ratioOf(time[phase], time.totalMs())))
                               : QString();
 }
@@ -176,7 +137,7 @@ void AccountView::updateLines(std::size_t count)
     for (AccountRow& row :
          m_firstRow == 0 ? m_account.shortened(count) : TimeAccount{{rows.begin(), rows.end()}}.shortened(count)) {
         const bool standsForRest = rows.size() > count && m_lines.size() + 1 == count;
-        std::vector<Tag> tags = standsForRest ? std::vector<Tag>() : tagsOfRow(*m_profile, row);
+        std::vector<Tag> tags = standsForRest ? std::vector<Tag>() : tagsOf(*m_profile, row);
         m_lines.push_back({std::move(row), std::move(tags), standsForRest});
     }
 }

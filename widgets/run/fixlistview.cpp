@@ -2,10 +2,10 @@
 
 #include "model/core/names.h"
 #include "model/diagnosis/explanation.h"
+#include "model/diagnosis/fixlist.h"
 #include "model/text/format.h"
 #include "widgets/controls/plaintext.h"
 #include "widgets/controls/shapes.h"
-#include "widgets/taskfacts.h"
 
 #include <QPainter>
 
@@ -25,11 +25,6 @@ bool tellsWinTogether(const Profile& profile)
     return std::ranges::count_if(listedFindings(profile),
                                  [&](std::size_t each) { return canBeTried(profile.findings[each]); })
         > 1;
-}
-
-std::int64_t winTogetherMs(const Profile& profile, const std::vector<std::size_t>& findings)
-{
-    return profile.analysis->simulator.recoverableMs(changeOf(profile, findings));
 }
 
 /// Says why the fixes together win less or more than their sum.
@@ -68,19 +63,6 @@ std::vector<std::size_t> tickedFindings(const ViewState& state)
         return !canBeTried(state.profile()->findings[position]) || state.whatIf().unticked.contains(position);
     });
     return positions;
-}
-
-bool hasUpperBound(const Profile& profile, const std::vector<std::size_t>& findings)
-{
-    return std::ranges::any_of(findings, [&](std::size_t position) { return profile.findings[position].isUpperBound; });
-}
-
-Change changeOf(const Profile& profile, const std::vector<std::size_t>& findings)
-{
-    Change change;
-    for (const std::size_t position : findings)
-        change += *profile.findings[position].change;
-    return change;
 }
 
 int FixListView::naturalHeight(int /*width*/) const
@@ -188,8 +170,7 @@ Hint FixListView::hintAt(QPointF position) const
     if (!place)
         return {plainToolTip(
             "Skewscope simulates the run with all ticked fixes at once. Time that two of them win counts once. They "
-            "can "
-            "also win more than their sum: a stage that got faster may otherwise still wait for the one beside it.")};
+            "can also win more than their sum, as when a cache is filled by more tasks.")};
     const Line& line = m_lines[*place];
     return {plainToolTip(line.title + '\n' + headlineOf(*m_profile, m_profile->findings[line.finding])),
             {},

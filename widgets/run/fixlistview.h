@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/analysis/simulator.h"
 #include "widgets/charts/computed.h"
 #include "widgets/charts/drawing.h"
 
@@ -45,9 +44,5 @@ private:
 
 /// Those of listedFindings() whose fix the simulator can try, and that the user has left ticked.
 std::vector<std::size_t> tickedFindings(const ViewState& state);
-/// Whether the log gives only a bound for the win of any of them.
-bool hasUpperBound(const Profile& profile, const std::vector<std::size_t>& findings);
-/// What their fixes change together.
-Change changeOf(const Profile& profile, const std::vector<std::size_t>& findings);
 
 } // namespace skewscope

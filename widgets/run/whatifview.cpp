@@ -1,4 +1,7 @@
 #include "model/analysis/sizing.h"
+#include "model/analysis/streams.h"
+#include "model/analysis/volume.h"
+#include "model/diagnosis/fixlist.h"
 #include "model/text/format.h"
 #include "widgets/charts/computed.h"
 #include "widgets/charts/plot/plot.h"
@@ -125,20 +128,14 @@ QStringList WhatIfView::sentences() const
 {
     const Schedule& schedule = state().profile()->analysis->schedule;
     const Sizing& asRun = *m_asRun.last();
-    const QString used = formatCoreTime(schedule.usedCoreMs);
-    const bool sharesUnit = formatCoreTime(schedule.heldCoreMs).endsWith(used.section(' ', -1));
-    const QString held = isKnown(schedule.heldCoreMs)
-        ? "Tasks used " + (sharesUnit ? used.section(' ', 0, 0) : used) + " of " + costText(schedule.heldCoreMs) + '.'
+    const QString held = schedule.heldCoreMs > 0
+        ? "Tasks used " + formatPercent(std::min(1.0, ratioOf(schedule.usedCoreMs, schedule.heldCoreMs))) + " of "
+            + costText(schedule.heldCoreMs) + '.'
         : QString();
     if (asRun.curve.empty())
         return {asRun.whyNoCurve, held};
-    QStringList all{asRun.conclusion(), asRun.otherSizes(), held, triedText()};
-    if (triedCores() != asRun.own.cores) {
-        const QString conclusion = asRun.conclusion();
-        all = {triedText(),
-               m_fixCount > 0 ? "Without fixes, " + conclusion.left(1).toLower() + conclusion.mid(1) : conclusion,
-               asRun.otherSizes(), held};
-    }
+    QStringList all{asRun.conclusion(), asRun.otherSizes(), held};
+    all.insert(triedCores() == asRun.own.cores ? all.size() : 0, triedText());
     all.removeAll(QString());
     return all;
 }
@@ -340,12 +337,7 @@ std::unique_ptr<View> makeWhatIfView(ViewState& state)
 /// A stream runs until it is stopped, so no size of cluster would end it sooner. Its batches take that room.
 bool hasDurationToShorten(const ViewState& state)
 {
-    constexpr std::int64_t fewBatches = 3;
-    if (!state.profile() || state.profile()->application->jobs.empty())
-        return true;
-    const Application& application = *state.profile()->application;
-    const Job& last = application.jobs.back();
-    return !isKnown(last.stream) || last.streamingBatchId < fewBatches;
+    return !state.profile() || !isMostlyStreams(*state.profile()->application);
 }
 
 } // namespace skewscope

@@ -1,5 +1,6 @@
 #include "widgets/stages/listing.h"
 
+#include "model/analysis/failuregroups.h"
 #include "model/core/names.h"
 #include "model/diagnosis/profile.h"
 #include "model/plan/queryoperators.h"
@@ -138,7 +139,8 @@ ListRow listRowOfQuery(const Application& application, const QueryEntry& entry, 
     if (!isKnown(query.endMs))
         row.pills.push_back({isLive ? "running" : "unfinished", &theme.accent});
     if (query.error != TextId::None)
-        row.pills.push_back({"failed", &theme.failure});
+        row.pills.push_back(wasCancelled(application, query) ? ListRow::Pill{"cancelled", &theme.neutral}
+                                                             : ListRow::Pill{"failed", &theme.failure});
     for (const Finding* finding : entry.findings)
         row.pills.push_back({finding->cause.label, &severityTone(theme, finding->severity)});
     row.description = "Query " + row.title + '\n' + dotted({row.callSite, row.figures, row.value, row.pillsText()});

@@ -1,4 +1,5 @@
 
+#include "model/analysis/failuregroups.h"
 #include "model/diagnosis/explanation.h"
 #include "model/diagnosis/profile.h"
 #include "model/report/runfacts.h"
@@ -61,10 +62,9 @@ std::vector<ListRow::Pill> pillsOf(const StageRow& row, const Theme& theme)
         pills.push_back({row.isLive ? "running" : "unfinished", &theme.accent});
     const bool saysFailures =
         std::ranges::any_of(row.profile.findingsOf(stage.key), &Cause::isFailure, &Finding::cause);
-    const bool wasCancelled = row.profile.application->text[stage.failureReason].contains(u" cancelled");
     if (stage.status == StageStatus::Failed && !saysFailures)
-        pills.push_back(wasCancelled ? ListRow::Pill{"cancelled", &theme.neutral}
-                                     : ListRow::Pill{"failed", &theme.failure});
+        pills.push_back(wasCancelled(*row.profile.application, stage) ? ListRow::Pill{"cancelled", &theme.neutral}
+                                                                      : ListRow::Pill{"failed", &theme.failure});
     const std::ptrdiff_t firstCause = std::ssize(pills);
     for (const Tag& tag : tagsOf(row.profile, stage.key))
         pills.push_back({tag.label, &severityTone(theme, tag.severity)});

@@ -107,11 +107,17 @@ Fix addMemoryFix(const StageCase& stageCase)
             .title = "Give each task more memory",
             .advice = "Raise the executors' memory" + (bytes > 0 ? " (now " + formatBytes(bytes) + ')' : QString())
                 + ", or give each executor fewer cores, so that fewer tasks share it."};
-    if (stageCase.stage.resourceProfileId != 0)
+    if (stageCase.stage.resourceProfileId != 0) {
         fix.advice += " This stage has a resource profile of its own, so raise the memory there.";
-    else if (bytes > 0)
-        return withSettings(fix, {{key, sizeSetting(scaled(bytes, 2))}});
-    return fix;
+        return fix;
+    }
+    // Where the samples give a size for a spill, the run page names it too.
+    if (stageCase.stage.totals[Metric::DiskSpilled] > 0) {
+        const MemoryAdvice sized = memoryOf(stageCase.application).advice;
+        if (sized.size == MemoryAdvice::Size::Larger && sized.settings.front().key == QLatin1String(key))
+            return withSettings(fix, {{key, sized.settings.front().value}});
+    }
+    return bytes > 0 ? withSettings(fix, {{key, sizeSetting(scaled(bytes, 2))}}) : fix;
 }
 
 } // namespace skewscope

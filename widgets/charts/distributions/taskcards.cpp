@@ -57,7 +57,7 @@ void paintTaskCard(QPainter& painter, const Theme& theme, QRectF rest, const Vie
     for (const Metric metric : allMetrics)
         metrics[metric] = tasks.value(metric, row);
     TaskTime time = taskTimeOf(metrics);
-    time.mayBePython = taskTimeOf(application, *stage.stage, stage.plan).mayBePython;
+    time.mayBePython = stage.runsPython;
     drawPhaseBar(painter, takeTop(rest, 12), time, theme);
     std::vector<LegendItem> legend;
     for (const Phase phase : allPhases) {

@@ -176,7 +176,7 @@ private:
         const StageProfile& longest = *m_profile->longestStage;
         return text + " Jobs were running for " + formatDuration(jobTimeMs(m_application)) + ". The longest stage was "
             + formatStageKey(longest.stage->key) + " (" + longest.label.title + "), whose tasks ran for "
-            + formatDuration(totalMs(longest.activity)) + '.';
+            + formatDuration(longest.activeMs) + '.';
     }
 
     void addCourse()

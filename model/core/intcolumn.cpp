@@ -32,9 +32,10 @@ void IntColumn::swap(IntColumn& other) noexcept
 void IntColumn::moveToHeap(const IntColumn& source, std::size_t rows, Width width)
 {
     const std::size_t wordsPerRow = width == Width::Wide ? 2 : 1;
-    std::int32_t* words = new std::int32_t[baseWords + wordsPerRow * rows]() + baseWords;
+    auto* block = new std::int32_t[baseWords + wordsPerRow * rows]();
+    std::int32_t* words = block + baseWords;
     const std::int64_t base = source.base();
-    std::memcpy(words - baseWords, &base, sizeof base);
+    std::memcpy(block, &base, sizeof base);
     if (width == Width::Wide) {
         for (std::size_t row = 0; row < rows; ++row) {
             const std::int64_t value = row < source.size() ? source[row] : base;

@@ -33,6 +33,7 @@ struct Cause {
     bool isFailure = false;
     bool isHarmless = false;   ///< it explains slow tasks, but there is nothing to fix
     bool addsTasks = false;    ///< it can explain why a stage has more tasks than in an earlier run
+    bool endsRepeats = false;  ///< its fix also removes the repeats in the stages that it claims, better than a cache
     bool isLastResort = false; ///< it gives way in any stage that an earlier rule's fix would shorten
 
     bool operator==(const Cause& other) const { return std::string_view(name) == other.name; }

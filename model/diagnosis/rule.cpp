@@ -150,7 +150,7 @@ QString ratioSentence(const TaskSummary& summary)
     // With fewer tasks, the 75th percentile is nearly the maximum.
     constexpr Row fewestTasks = 8;
     const Percentiles wall = summary.times();
-    if (summary.successfulTasks < fewestTasks || wall.median <= 0)
+    if (summary.successfulTasks < fewestTasks || wall.median <= 0 || ratioOf(wall.max, wall.median) < 1.05)
         return {};
     return "Over all tasks, the longest took " + formatRatio(ratioOf(wall.max, wall.median)) + " the median and "
         + formatRatio(ratioOf(wall.max, wall.p75)) + " the 75th percentile.";

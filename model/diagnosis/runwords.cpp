@@ -196,7 +196,7 @@ FlowStep ruledOutStep(const Profile& profile)
     return {.question = "Do the stages have a costly fault?",
             .answer = lacksEvents ? "Cannot tell" : "None found",
             .evidence = sentences(
-                {"Skewscope found no straggler, failure, lack of tasks or needless work that cost a tenth of the run. "
+                {"Skewscope found no straggler, failure, lack of tasks or needless work that cost a tenth of the run.",
                  "It cannot see what your own functions do.",
                  failure == profile.findings.end()
                      ? QString()

@@ -23,7 +23,7 @@ constexpr std::size_t findingsListed = 20;
 /// For a figure of which neither more nor less is better.
 doc::Text neutralChange(std::int64_t before, std::int64_t after)
 {
-    const doc::Text change = changeOf(before, after);
+    const doc::Text change = growthText(before, after);
     return {change.text, change.mood == Mood::Muted ? Mood::Muted : Mood::Neutral};
 }
 
@@ -31,7 +31,7 @@ struct Measure {
     const char* label;
     std::int64_t (*of)(const Workload&);
     QString (*format)(std::int64_t);
-    doc::Text (*compare)(std::int64_t before, std::int64_t after) = changeOf;
+    doc::Text (*compare)(std::int64_t before, std::int64_t after) = growthText;
 
     doc::Text change(const Workload& before, const Workload& after) const { return compare(of(before), of(after)); }
 };

@@ -99,7 +99,7 @@ std::vector<Code> codeWithQueryOf(const Fix& fix);
 struct Fixes {
     std::vector<Fix> fixes; ///< the one to try first, then the others that would work; never empty
     QString win;
-    bool isUrgent = false;
+    bool isHighlighted = false;
 };
 
 /// Findings in brief.

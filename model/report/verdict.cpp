@@ -212,7 +212,7 @@ QString matchWords(const StagePair& pair)
     return {};
 }
 
-doc::Text changeOf(std::int64_t before, std::int64_t after)
+doc::Text growthText(std::int64_t before, std::int64_t after)
 {
     if (!isKnown(before) || !isKnown(after))
         return {};
@@ -229,7 +229,7 @@ doc::Text changeOf(std::int64_t before, std::int64_t after)
 
 doc::Text changeOfTime(std::int64_t beforeMs, std::int64_t afterMs)
 {
-    const doc::Text change = changeOf(beforeMs, afterMs);
+    const doc::Text change = growthText(beforeMs, afterMs);
     return {change.text, std::abs(afterMs - beforeMs) < noticeableMs ? Mood::Muted : change.mood};
 }
 

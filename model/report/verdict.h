@@ -20,7 +20,7 @@ Explanation explainSpike(const Comparison& comparison, const TaskSpike& spike);
 QString matchWords(const StagePair& pair);
 
 /// "−45%", "+12%", "3.1×", "same", "new" or "gone"; empty where either figure is unknown. Less is taken to be better.
-doc::Text changeOf(std::int64_t before, std::int64_t after);
+doc::Text growthText(std::int64_t before, std::int64_t after);
 /// The same, but muted where it is less than a second.
 doc::Text changeOfTime(std::int64_t beforeMs, std::int64_t afterMs);
 

@@ -293,13 +293,13 @@ private Q_SLOTS:
 
     void wordsAChange()
     {
-        QCOMPARE(changeOf(100, 55).text, "−45%");
-        QCOMPARE(changeOf(100, 112).text, "+12%");
-        QCOMPARE(changeOf(100, 310).text, "3.1×");
-        QCOMPARE(changeOf(100'000, 1).text, "−99%");
-        QCOMPARE(changeOf(0, 0).text, "same");
-        QCOMPARE(changeOf(5, 0).text, "gone");
-        QCOMPARE(changeOf(unknown, 5).text, "");
+        QCOMPARE(growthText(100, 55).text, "−45%");
+        QCOMPARE(growthText(100, 112).text, "+12%");
+        QCOMPARE(growthText(100, 310).text, "3.1×");
+        QCOMPARE(growthText(100'000, 1).text, "−99%");
+        QCOMPARE(growthText(0, 0).text, "same");
+        QCOMPARE(growthText(5, 0).text, "gone");
+        QCOMPARE(growthText(unknown, 5).text, "");
         QCOMPARE(changeOfTime(600, 900).mood, doc::Mood::Muted);
     }
 };

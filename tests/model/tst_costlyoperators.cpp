@@ -74,7 +74,7 @@ private slots:
         row("pandas-by-row", "python-udf", "ArrowEvalPython", "native-function", "pandas UDF tidy_each");
         row("shuffled-join", "missed-broadcast", "SortMergeJoin", "broadcast", "5.3 MiB of articles");
         row("late-broadcast", "missed-broadcast", "BroadcastHashJoin", "broadcast", "5.3 MiB of articles");
-        row("star-join", "missed-broadcast", "SortMergeJoin", "broadcast broadcast", "So could");
+        row("star-join", "missed-broadcast", "SortMergeJoin", "broadcast broadcast", "Spark could also broadcast");
         row("rdd-join", "missed-broadcast", "", "broadcast", "of the right side, which could be broadcast");
         row("range-join", "nested-loop-join", "BroadcastNestedLoopJoin", "equi-join", "2,000 rows of tariffs");
         row("or-join", "nested-loop-join", "BroadcastNestedLoopJoin", "equi-join", "60,000 rows of buyers");

@@ -92,7 +92,7 @@ DiagnosisPanel::DiagnosisPanel(ViewState& state)
         m_choices.copiedText.clear();
         rewrite();
     });
-    connect(&state, &ViewState::changed, this, [this, &state](ViewState::Aspects aspects) {
+    connect(&state, &ViewState::changed, this, [this](ViewState::Aspects aspects) {
         if (aspects.testFlag(ViewState::ApplicationAspect))
             m_choices.language.clear();
         if (aspects.testAnyFlags(ViewState::StageAspect | ViewState::PageAspect)) {

@@ -296,13 +296,12 @@ void RichDocument::add(const doc::Fixes& fixes)
     card = card.united(lineRect()) + QMarginsF(padding, padding - 2, padding, padding + 2);
     m_margins = {};
     startLine(0, padding + 2);
-    m_shapes.emplace_back([card, outline = fixes.isUrgent ? m_theme.accent.fill : m_theme.border](QPainter& painter) {
-        drawBox(painter, card.toRect(), {}, outline, 7);
-    });
-    if (m_fixCard.isEmpty() || (fixes.isUrgent && m_fixTitle.isEmpty())) {
+    m_shapes.emplace_back([card, outline = fixes.isHighlighted ? m_theme.accent.fill : m_theme.border](
+                              QPainter& painter) { drawBox(painter, card.toRect(), {}, outline, 7); });
+    if (m_fixCard.isEmpty() || (fixes.isHighlighted && m_fixTitle.isEmpty())) {
         m_fixCard = card;
         m_fixAdviceBottom = adviceBottom;
-        m_fixTitle = fixes.isUrgent ? fix.title : QString();
+        m_fixTitle = fixes.isHighlighted ? fix.title : QString();
     }
 }
 

@@ -92,8 +92,7 @@ ProfilePage::ProfilePage(ViewState& state)
     for (const ViewWidget* widget : findChildren<ViewWidget*>())
         connect(widget, &ViewWidget::menuOpening, this, &ProfilePage::viewMenuOpening);
     connect(m_diagnosis, &DiagnosisPanel::menuOpening, this, &ProfilePage::viewMenuOpening);
-    connect(qApp, &QApplication::focusChanged, m_overviewAndPage,
-            [this](QWidget*, QWidget* focus) { trackFocus(focus); });
+    connect(qApp, &QApplication::focusChanged, &m_lifetime, [this](QWidget*, QWidget* focus) { trackFocus(focus); });
 }
 
 QWidget* ProfilePage::newPart(const QString& view)

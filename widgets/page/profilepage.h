@@ -76,6 +76,7 @@ private:
     DiagnosisPanel* m_diagnosis;
     QWidget* m_fixes = nullptr;
     View* m_focusedView = nullptr;
+    QObject m_lifetime; ///< ends connections before ~QWidget, which still moves the focus
 };
 
 } // namespace skewscope

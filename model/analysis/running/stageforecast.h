@@ -3,6 +3,7 @@
 #include "model/analysis/running/timeleft.h"
 
 #include <functional>
+#include <limits>
 
 namespace skewscope {
 

@@ -132,7 +132,7 @@ public:
         // More input can also come as other stages, or as the driver's time for more files.
         const double evenGrowth = std::max(0.0, wholeInputGrowth() - 1);
         return {std::max(shareOf(totalMs),
-                         wholeInputGrowth() < leastGrowth ? 0 : shareOf(scaled(m_before.busyMs, evenGrowth))),
+                         wholeInputGrowth() < leastGrowth ? 0 : shareOf(scaled(m_before.tasksRanMs, evenGrowth))),
                 largest};
     }
 
@@ -177,17 +177,18 @@ public:
     {
         if (m_after.cores <= 0 || ratioOf(m_before.cores, m_after.cores) < leastGrowth)
             return 0;
-        const double tasksAtOnceBefore = std::max(1.0, ratioOf(m_before.taskMs, m_before.busyMs));
-        const double tasksAtOnceAfter = ratioOf(m_after.taskMs, m_after.busyMs);
+        const double tasksAtOnceBefore = std::max(1.0, ratioOf(m_before.taskMs, m_before.tasksRanMs));
+        const double tasksAtOnceAfter = ratioOf(m_after.taskMs, m_after.tasksRanMs);
         // New skew also leaves fewer tasks running, and with dynamic allocation fewer cores.
         const double idleBySkew = std::max(0.0, skewShare());
-        return shareOf(scaled(m_after.busyMs, std::max(0.0, 1 - tasksAtOnceAfter / tasksAtOnceBefore))) - idleBySkew;
+        return shareOf(scaled(m_after.tasksRanMs, std::max(0.0, 1 - tasksAtOnceAfter / tasksAtOnceBefore)))
+            - idleBySkew;
     }
 
     /// Skew that was there before grows with the rest of the work, and is not new.
     double skewShare() const
     {
-        const double restGrowth = ratioOf(m_after.busyMs - m_after.skewMs, m_before.busyMs - m_before.skewMs);
+        const double restGrowth = ratioOf(m_after.tasksRanMs - m_after.skewMs, m_before.tasksRanMs - m_before.skewMs);
         return shareOf(m_after.skewMs - scaled(m_before.skewMs, std::max({1.0, wholeInputGrowth(), restGrowth})));
     }
 
@@ -218,7 +219,7 @@ public:
         plan.unprunedTable = dataShare().first >= notableShare ? unprunedTable() : QString();
         plan.lostCache = m_after.cachedRddCount < m_before.cachedRddCount
             && (m_after.cachedRddCount == 0 || tablesGrowth() < leastGrowth)
-            && shareOf(m_after.busyMs - m_before.busyMs) >= mainShare;
+            && shareOf(m_after.tasksRanMs - m_before.tasksRanMs) >= mainShare;
         plan.addedOperators = operatorsOnlyIn(m_after, m_before);
         plan.droppedOperators = operatorsOnlyIn(m_before, m_after);
 
@@ -236,7 +237,7 @@ public:
 
     std::optional<QString> slowerStage() const
     {
-        if (shareOf(m_after.busyMs - m_before.busyMs) < 0.5 || m_after.work.empty())
+        if (shareOf(m_after.tasksRanMs - m_before.tasksRanMs) < 0.5 || m_after.work.empty())
             return std::nullopt;
         const auto extraMs = [this](const auto& now) {
             return now.second.wallMs - (m_before.work.contains(now.first) ? m_before.work.at(now.first).wallMs : 0);

@@ -108,7 +108,7 @@ void addWork(RunSummary& run, const Profile& profile)
             if (rdd.isPersisted())
                 cachedRdds.insert(rdd.id);
         }
-        run.busyMs += activity.wallMs;
+        run.tasksRanMs += activity.wallMs;
         run.taskMs = sumOfKnown(run.taskMs, activity.taskMs);
 
         const bool canMatter = activity.wallMs >= schedule.span.durationMs() / 500;

@@ -53,11 +53,11 @@ struct RunSummary {
     Volume input;
     int stageCount = 0;
     int cachedRddCount = 0;
-    int cores = unknown;     ///< the most at any moment
-    std::int64_t busyMs = 0; ///< the time in which any task ran
-    std::int64_t taskMs = 0; ///< from launch to finish, summed
-    std::int64_t skewMs = 0; ///< how much longer than their peers the tasks with the most data ran
-    QString skewedStage;     ///< the title of the worst
+    int cores = unknown;         ///< the most at any moment
+    std::int64_t tasksRanMs = 0; ///< the time in which any task ran
+    std::int64_t taskMs = 0;     ///< from launch to finish, summed
+    std::int64_t skewMs = 0;     ///< how much longer than their peers the tasks with the most data ran
+    QString skewedStage;         ///< the title of the worst
     std::int64_t slowMachineMs = 0;
     std::int64_t idleCoreMs = unknown;
     std::int64_t wastedCoreMs = unknown;  ///< the idle time, or what the top finding cost if that is more

@@ -53,7 +53,7 @@ public:
     explicit GapJudge(const Application& application)
         : m_application(application)
         , m_isStream(waitsForTriggers(application))
-        , m_isBatch(!m_isStream && !waitsForUser(application))
+        , m_isUnattended(!m_isStream && !waitsForUser(application))
     {
     }
 
@@ -82,12 +82,12 @@ public:
         // On Databricks the application is the cluster, which starts before the job and ends after it.
         const bool isEdge = !isKnown(gap.before.id) || !isKnown(gap.after.id);
         const std::int64_t leastMs = isKnown(gap.before.id) ? shortestStallMs : shortestFirstStallMs;
-        const bool isStall = m_isBatch && gap.kind == GapKind::BetweenJobs && gap.span.durationMs() >= leastMs
+        const bool isStall = m_isUnattended && gap.kind == GapKind::BetweenJobs && gap.span.durationMs() >= leastMs
             && !(isEdge && m_application.setting("spark.databricks.clusterSource"));
         return isStall ? DriverWork::Stall : DriverWork::Idle;
     }
 
-    bool isBatch() const { return m_isBatch; }
+    bool isUnattended() const { return m_isUnattended; }
 
 private:
     int sizeOf(std::int64_t queryId) const
@@ -120,7 +120,7 @@ private:
 
     const Application& m_application;
     bool m_isStream;
-    bool m_isBatch;
+    bool m_isUnattended;
 };
 
 Fix shortenPlanFix(const PlanSize& plan)
@@ -288,7 +288,7 @@ void findDriverTime(const Analysis& analysis, std::vector<Finding>& candidates)
             continue;
         // Outside a query, a person may have been thinking for a part of the time.
         const bool isMeasured =
-            work == DriverWork::Commit || (knowsReason && (judge.isBatch() || group->longest().isInQuery));
+            work == DriverWork::Commit || (knowsReason && (judge.isUnattended() || group->longest().isInQuery));
         const double keptShare = work == DriverWork::LargeResult || !isMeasured ? 0 : 0.1;
         Finding finding = gapFinding(analysis, driverTimeCause, group, keptShare, !isMeasured);
         if (work == DriverWork::Idle) {

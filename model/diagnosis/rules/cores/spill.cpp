@@ -6,7 +6,7 @@
 namespace skewscope {
 namespace {
 
-constexpr Cause spillCause{"spill", "spill", Cause::Scale::Straggler};
+constexpr Cause spillCause{"spill", "spill"};
 constexpr double spillingTaskShare = 0.5;
 constexpr double spilledDataShare = 0.1;
 constexpr std::int64_t spilledBytesPerTask = mebibyte;

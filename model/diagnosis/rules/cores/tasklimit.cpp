@@ -268,9 +268,11 @@ std::vector<Fix> moreTasksFixes(const StageCase& stageCase, TaskLimit limit, int
     default:
         // A further repartition would come after this stage, and leave it as it is.
         if (!stageCase.plan && !stageCase.isStreaming()) {
-            return {{"more-partitions", "Use " + count + " partitions",
-                     "The log has no plan for this shuffle. If a repartition() makes it, raise the count there. If a "
-                     "join or an aggregate does, raise spark.sql.shuffle.partitions, and keep AQE from merging them."}};
+            return {
+                {"more-partitions", "Use " + count + " partitions",
+                 "The log has no plan for this shuffle. If a repartition() makes it, raise the count there. If a "
+                 "join or an aggregate does, raise spark.sql.shuffle.partitions"
+                     + QString(stageCase.settings.sparkIsBefore(3, 0) ? "." : ", and keep AQE from merging them.")}};
         }
         return {morePartitionsFix(stageCase, taskCount, partitionSettings(stageCase, taskCount))};
     }

@@ -9,7 +9,7 @@
 namespace skewscope {
 namespace {
 
-constexpr Cause tinyTasksCause{"tiny-tasks", "tiny tasks", Cause::Scale::Straggler};
+constexpr Cause tinyTasksCause{"tiny-tasks", "tiny tasks"};
 constexpr int tinyTaskCount = 1000;
 constexpr std::int64_t tinyTaskMs = 200;
 constexpr std::int64_t tinyTaskBytes = mebibyte;

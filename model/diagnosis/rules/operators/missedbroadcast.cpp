@@ -279,7 +279,7 @@ struct MissedBroadcastEvidence : Evidence {
         return join + " shuffled " + formatBytes(first.large.bytes) + " of "
             + nameOf(context, first, opposite(first.smallSide)) + " to meet " + formatBytes(first.small.bytes) + " of "
             + nameOf(context, first, first.smallSide) + ", which could be broadcast."
-            + (others.isEmpty() ? "" : " So could " + shortList(others) + '.');
+            + (others.isEmpty() ? "" : " Spark could also broadcast " + shortList(others) + '.');
     }
 
     FlowStep reasonStep(const FindingContext& context) const

@@ -66,19 +66,19 @@ FilteredScan scanBelow(const PlanReader& plan, int filter)
 }
 
 /// What a source can do with a filter on a bare column.
-enum class SourceKind : std::uint8_t { NoFilters, Folders, Statistics, Database };
+enum class FilterSupport : std::uint8_t { NoFilters, Folders, Statistics, Database };
 
-SourceKind sourceKindOf(const PlanReader& plan, int scan)
+FilterSupport sourceKindOf(const PlanReader& plan, int scan)
 {
     const std::string_view text = plan.description(scan);
     if (contains(text, "JDBC"))
-        return SourceKind::Database;
+        return FilterSupport::Database;
     const QString format = plan.text()[plan[scan].format] + u' ' + toQString(plan.name(scan));
     if (isIcebergScan(plan, scan) || format.contains(u"parquet", Qt::CaseInsensitive) || contains(text, "Format: ORC")
         || contains(text, "FileScan orc") || contains(text, "ParquetScan") || contains(text, "OrcScan"))
-        return SourceKind::Statistics;
-    return contains(text, "Location: ") || contains(text, "HiveTableRelation") ? SourceKind::Folders
-                                                                               : SourceKind::NoFilters;
+        return FilterSupport::Statistics;
+    return contains(text, "Location: ") || contains(text, "HiveTableRelation") ? FilterSupport::Folders
+                                                                               : FilterSupport::NoFilters;
 }
 
 /// The partition columns whose values no filter lists, so that the scan could skip more. A file scan lists them after
@@ -244,7 +244,7 @@ struct UnprunedScanEvidence : Evidence {
 
     Fix fixFor(const PlanReader& plan, const HiddenTests& hidden) const
     {
-        const SourceKind source = sourceKindOf(plan, found.scan);
+        const FilterSupport source = sourceKindOf(plan, found.scan);
         const QString table = sourceName(plan, found.scan, "the table");
         const QString columns = shortList(columnsOf(hidden.columns));
         const QStringList partitions = columnsOf(unfilteredPartitionColumns(plan, found.scan));
@@ -262,7 +262,7 @@ struct UnprunedScanEvidence : Evidence {
         } else if (hidden.reason == HiddenTests::Reason::Udf) {
             advice += "Write the UDF's test with built-in functions, or run it on the distinct values of " + columns
                 + " and filter by the list of those that pass. Spark then does not open the other folders.";
-        } else if (source == SourceKind::Database) {
+        } else if (source == FilterSupport::Database) {
             advice += "Compare the bare column with a value, or write the test into the query option. The database "
                       "then sends only the rows that pass.";
         } else if (advice.isEmpty()) {
@@ -279,7 +279,7 @@ struct UnprunedScanEvidence : Evidence {
             && std::ranges::any_of(hidden.columns, isTimestamp))
             advice += "Parquet cannot skip by a timestamp that was written as INT96, which is Spark's default.";
         fix.advice = sentences(advice);
-        const bool canRewrite = hidden.reason == HiddenTests::Reason::Function && source != SourceKind::Folders;
+        const bool canRewrite = hidden.reason == HiddenTests::Reason::Function && source != FilterSupport::Folders;
         return canRewrite ? withBareColumnFilter(fix, plan, found.filter, hidden.tests) : fix;
     }
 
@@ -316,10 +316,10 @@ std::int64_t scanAndFilterMs(const CostlyStage& costly, const FilteredScan& foun
 std::optional<Finding> examineScan(const CostlyStage& costly, const FilteredScan& found)
 {
     const PlanReader plan = costly.plan();
-    const SourceKind source = sourceKindOf(plan, found.scan);
+    const FilterSupport source = sourceKindOf(plan, found.scan);
     const Expressions partitions = unfilteredPartitionColumns(plan, found.scan);
     const HiddenTests hidden = hiddenTestsOf(plan, found, partitions);
-    if (hidden.tests.empty() || source == SourceKind::NoFilters)
+    if (hidden.tests.empty() || source == FilterSupport::NoFilters)
         return std::nullopt;
     const Operator& filter = costly.operators()[found.filter];
     const Operator& scan = costly.operators()[found.scan];
@@ -327,7 +327,7 @@ std::optional<Finding> examineScan(const CostlyStage& costly, const FilteredScan
     if (!isKnown(filter.rowsOut) || filter.rowsIn <= 0 || keptShare >= mostKeptByFilter)
         return std::nullopt;
 
-    const bool isScattered = source != SourceKind::Database && found.spread == Spread::Everywhere;
+    const bool isScattered = source != FilterSupport::Database && found.spread == Spread::Everywhere;
     const bool canSkipFolders = !partitions.empty() && !isScattered;
     // Beside a test that keeps few rows, a single bound such as year(day) >= 2020 probably drops few.
     const bool isLooseBound =
@@ -335,7 +335,7 @@ std::optional<Finding> examineScan(const CostlyStage& costly, const FilteredScan
     const bool suitsFolders = canSkipFolders
         && (found.spread == Spread::InFewTasks || (testsTime(plan, found.filter, hidden) && !isLooseBound)
             || keysWithin(hidden.columns, partitions));
-    if (!suitsFolders && (source == SourceKind::Folders || hidden.othersMayBeAll))
+    if (!suitsFolders && (source == FilterSupport::Folders || hidden.othersMayBeAll))
         return std::nullopt;
 
     auto evidence = std::make_shared<UnprunedScanEvidence>();

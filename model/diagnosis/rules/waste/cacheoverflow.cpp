@@ -220,7 +220,7 @@ std::optional<Finding> findingOfCache(const Analysis& analysis, const CacheRead&
     }
     if (change.isEmpty())
         return std::nullopt;
-    Finding finding = placedFinding(analysis, *evidence->worst.stage,
+    Finding finding = spreadFinding(analysis, *evidence->worst.stage,
                                     {.cause = cacheOverflowCause,
                                      .isUpperBound = evidence->gcShare > 0,
                                      .repeatKey = cache.filler->label.shape,

@@ -7,7 +7,7 @@
 
 namespace skewscope {
 
-Finding placedFinding(const Analysis& analysis, const StageAnalysis& stage, Finding finding, Change change)
+Finding spreadFinding(const Analysis& analysis, const StageAnalysis& stage, Finding finding, Change change)
 {
     const Application& application = *analysis.application;
     finding.stage = stage.stage->key;

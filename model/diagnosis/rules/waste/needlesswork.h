@@ -8,7 +8,7 @@ namespace skewscope {
 
 /// Places a finding in a stage, and spreads it over the others that the change touches. It claims those that the
 /// change shortens by half or more.
-Finding placedFinding(const Analysis& analysis, const StageAnalysis& stage, Finding finding, Change change);
+Finding spreadFinding(const Analysis& analysis, const StageAnalysis& stage, Finding finding, Change change);
 /// Takes task time off a stage, evenly from its tasks. A negative time adds to them.
 void removeTaskMs(Change& change, const Analysis& analysis, const StageAnalysis& stage, double ms);
 

@@ -10,7 +10,7 @@ namespace {
 
 using Varying = Loop::Varying;
 
-constexpr Cause queryLoopCause{"query-loop", "query loop"};
+constexpr Cause queryLoopCause{.name = "query-loop", .label = "query loop", .addsTasks = true, .endsRepeats = true};
 constexpr std::size_t fewestQueries = 20;
 constexpr std::size_t fewestQueriesOverSameRows = 10;
 /// Where one query would take over half as long, the loop's queries are not small, and there is little to batch.
@@ -243,7 +243,7 @@ std::optional<Finding> findingOfLoop(const Analysis& analysis, const Loop& loop)
     const LoopAction& second = loop.actions[1];
     const StageAnalysis& shown = longestStageOf(analysis, second);
     const bool showsOperator = second.query && shown.plan.plan == &second.query->plan;
-    Finding finding = placedFinding(analysis, shown,
+    Finding finding = spreadFinding(analysis, shown,
                                     {.cause = queryLoopCause,
                                      .node = showsOperator ? loop.node : unknown,
                                      .isUpperBound = loop.varying == Varying::Hidden,

@@ -411,7 +411,7 @@ std::optional<Finding> findingOfRepeats(const Analysis& analysis, const RepeatGr
     const bool showsOperator = largest.sign == Sign::SamePlan;
     const StageAnalysis& shown =
         showsOperator && slowest.plan.plan == largest.stage->plan.plan ? slowest : *largest.stage;
-    Finding finding = placedFinding(analysis, shown,
+    Finding finding = spreadFinding(analysis, shown,
                                     {.cause = repeatedWorkCause,
                                      .node = showsOperator ? node : unknown,
                                      .isUpperBound = evidence->isUpperBound,
@@ -428,10 +428,9 @@ std::optional<Finding> findingOfRepeats(const Analysis& analysis, const RepeatGr
 
 void findRepeatedWork(const Analysis& analysis, std::vector<Finding>& candidates)
 {
-    // The queries of a loop, and a read for a schema, have better fixes than a cache.
     std::vector<StageKey> ignored;
     for (const Finding& finding : candidates) {
-        if (const std::string_view cause = finding.cause.name; cause == "query-loop" || cause == "schema-inference")
+        if (finding.cause.endsRepeats)
             ignored.insert(ignored.end(), finding.claims.begin(), finding.claims.end());
     }
     std::ranges::sort(ignored);

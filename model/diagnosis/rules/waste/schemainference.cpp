@@ -10,7 +10,7 @@
 namespace skewscope {
 namespace {
 
-constexpr Cause schemaInferenceCause{"schema-inference", "schema inference"};
+constexpr Cause schemaInferenceCause{.name = "schema-inference", .label = "schema inference", .endsRepeats = true};
 constexpr std::size_t mostStagesAhead = 200;
 constexpr double sameBytesTolerance = 0.02;
 
@@ -283,7 +283,7 @@ void findSchemaInference(const Analysis& analysis, std::vector<Finding>& candida
         Change change;
         removeTaskMs(change, analysis, facts,
                      steadyMsOf(analysis, facts) - (std::exchange(isFirst, false) ? hiddenWarmUpMs(facts) : 0));
-        Finding finding = placedFinding(analysis, facts,
+        Finding finding = spreadFinding(analysis, facts,
                                         {.cause = schemaInferenceCause,
                                          .repeatKey = static_cast<std::uint64_t>(facts.stage->name),
                                          .evidence = evidence},

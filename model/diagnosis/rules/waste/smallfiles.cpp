@@ -237,7 +237,7 @@ void findSmallFiles(const Analysis& analysis, std::vector<Finding>& candidates)
         }
         evidence->listingMs = shortenListing(analysis, readings, listers, change);
         if (evidence->handlingMs + evidence->listingMs > 0) {
-            candidates.push_back(placedFinding(analysis, *evidence->largest.stage,
+            candidates.push_back(spreadFinding(analysis, *evidence->largest.stage,
                                                {.cause = smallFilesCause,
                                                 .node = evidence->largest.scan,
                                                 .repeatKey = fingerprintOf(location),

@@ -204,7 +204,7 @@ std::optional<Finding> findingOfWrite(const Analysis& analysis, const StageAnaly
             written.commitMs += gap->span.durationMs();
         }
     }
-    return placedFinding(analysis, facts,
+    return spreadFinding(analysis, facts,
                          {.cause = smallFilesWrittenCause,
                           .node = write,
                           .isUpperBound = written.foldersAreLeast,

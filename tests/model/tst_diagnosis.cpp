@@ -163,6 +163,16 @@ private Q_SLOTS:
         }
     }
 
+    void aStageWithMostTasksDroppedDoesNotLackTasks()
+    {
+        QByteArrayList lines = fixtureLines("scaling/default-partitions-16.zstd");
+        static const QRegularExpression laterTask("\"Index\":([2-9]|\\d\\d+),");
+        lines.removeIf([](const QByteArray& line) { return laterTask.match(QString::fromUtf8(line)).hasMatch(); });
+        const auto profile = makeProfile(*LogFolder().load(lines.join()));
+        QVERIFY(profile->longestStage->unseenTaskCount() > 0);
+        QCOMPARE(alarmsOf(*profile).size(), 0);
+    }
+
     void aLogWithoutPlansGuessesNoFurther()
     {
         const auto causeWithoutPlans = [](const QString& run) {

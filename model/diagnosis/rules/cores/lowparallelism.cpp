@@ -43,7 +43,7 @@ WorkingTasks workingTasks(const StageCase& stageCase)
 /// for any other number of tasks.
 std::int64_t secondWaveEndMs(const StageCase& stageCase, const WorkingTasks& working, int slotCount)
 {
-    if (stageCase.stage.isRunning() || slotCount != stageCase.capacity.count || working.count <= slotCount
+    if (stageCase.stage.isRunning() || slotCount != stageCase.capacity.count || std::ssize(working.rows) <= slotCount
         || 2 * working.count >= 3 * std::int64_t{slotCount})
         return unknown;
     std::vector<Row> rows = working.rows;

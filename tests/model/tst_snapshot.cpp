@@ -168,6 +168,15 @@ private Q_SLOTS:
         QVERIFY(result.error().message.contains("Update Skewscope"));
     }
 
+    void opensWithAnyTaskIndexThatALogCanHave()
+    {
+        QByteArray log = fixtureLines("troubled.zstd").join();
+        const auto loaded = LogFolder().load(log.replace("\"Index\":1,", "\"Index\":9223372036854775807,"));
+        const auto reopened = decodeSnapshot(encodeSnapshot(**loaded));
+        QVERIFY(reopened);
+        QCOMPARE(describe(**reopened), describe(**loaded));
+    }
+
     void refusesACutOrChangedFile()
     {
         const QByteArray whole = encodeSnapshot(*loadLog(samplePath()));

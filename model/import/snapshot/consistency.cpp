@@ -37,13 +37,12 @@ bool holds(const IntColumn& column, Row rows, std::int64_t min, std::int64_t end
 
 bool isValid(const TaskTable& tasks, std::int64_t executorCount)
 {
-    constexpr auto any = std::numeric_limits<std::int64_t>::max();
     const Row rows = tasks.size();
     bool areLaunched = tasks.launchMs.size() == rows;
     tasks.launchMs.forEach([&](std::size_t, TimeMs timeMs) { areLaunched &= isKnown(plausibleTime(timeMs)); });
     return areLaunched && holds(tasks.executor, rows, 0, executorCount)
         && all_of(std::array{&tasks.taskId, &tasks.index, &tasks.attempt, &tasks.partition},
-                  [&](const IntColumn* column) { return holds(*column, rows, -any, any); })
+                  [&](const IntColumn* column) { return column->size() == rows; })
         && all_of(tasks.metrics.values,
                   [&](const IntColumn& column) { return holds(column, rows, unknown, metricLimit); });
 }

@@ -251,7 +251,8 @@ private:
         const auto knowsCores = [this](const StageActivity* activity) {
             return isKnown(m_cluster.coresFor(*activity->stage, m_application.nowMs));
         };
-        if (!std::ranges::all_of(activities, knowsCores)) {
+        // A stage can have had cores, though not while its tasks ran.
+        if (!std::ranges::all_of(activities, knowsCores) || !isKnown(m_cluster.mostCores(span))) {
             int cores = m_cluster.mostCores(span);
             for (const StageActivity* activity : activities) {
                 const Slots seen = slotsOf(m_application, m_cluster, *activity->stage);

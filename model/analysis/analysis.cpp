@@ -159,4 +159,12 @@ const StageAnalysis* Analysis::findStage(StageKey key) const
     return stage ? stage->get() : nullptr;
 }
 
+std::optional<std::int64_t> meanOfVaryingCores(const Analysis& analysis)
+{
+    const double mean = ratioOf(analysis.schedule.heldCoreMs, analysis.schedule.span.durationMs());
+    const bool varies =
+        analysis.simulator.hasDynamicAllocation() && mean >= 1 && mean < 0.8 * analysis.simulator.cores();
+    return varies ? std::optional(scaled(1, mean)) : std::nullopt;
+}
+
 } // namespace skewscope

@@ -47,4 +47,7 @@ struct Analysis {
     const StageAnalysis* findStage(StageKey key) const;
 };
 
+/// The cores held on average, where dynamic allocation kept them well under their peak.
+std::optional<std::int64_t> meanOfVaryingCores(const Analysis& analysis);
+
 } // namespace skewscope

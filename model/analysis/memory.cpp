@@ -147,6 +147,7 @@ private:
         };
         m_runMs += known(Metric::RunTime);
         m_gcMs += known(Metric::GcTime);
+        m_strainedMs += known(Metric::GcTime) > 0.15 * known(Metric::RunTime) ? known(Metric::RunTime) : 0;
         m_spilledBytes += known(Metric::DiskSpilled);
 
         const TaskTable& tasks = stage.tasks;
@@ -227,6 +228,8 @@ private:
         } else if (m_gcMs > 0.1 * m_runMs) {
             result.advice = "Garbage collection took " + formatPercent(m_gcMs / m_runMs)
                 + " of the task time, so do not shrink the heap.";
+        } else if (m_strainedMs > 0.1 * m_runMs) {
+            result.advice = "Garbage collection took over 15% of the time in some stages, so do not shrink the heap.";
         } else if (neededBytes <= scaled(heapBytes, 0.8)) {
             change(Size::Smaller, heapKey, neededBytes, heapBytes, "would be enough");
             if (isDatabricks(m_application))
@@ -260,6 +263,7 @@ private:
     int m_mostSamples = unknown;
     double m_runMs = 0;
     double m_gcMs = 0;
+    double m_strainedMs = 0; ///< the run time of the stages that spent much of it in GC
     double m_spilledBytes = 0;
     bool m_spillsEvenly = false;
     bool m_lostExecutor = false;

@@ -92,7 +92,8 @@ struct Finding {
     bool isUrgent = false; ///< it makes the headline whatever it would win, as a stream that falls behind does
 
     // How it relates to other findings.
-    std::uint64_t repeatKey = 0;   ///< findings with the same cause and key are merged into one
+    std::uint64_t repeatKey = 0; ///< findings with the same cause and key are merged into one
+    int fixKind = 0; ///< small findings of one cause are pooled only if this is equal, since a pool shows one fix
     std::vector<StageKey> claims;  ///< the stages whose findings from later rules are the same loss
     int precedence = 0;            ///< its rule's place in rules.def
     int count = 1;                 ///< how often it occurred

@@ -152,9 +152,8 @@ std::vector<Finding*> membersOf(std::span<const Group> groups)
     return members;
 }
 
-/// Worse is never milder: one fault on forty tables counts as it would forty times on one. So the small groups of a
-/// cause become one where their sum tells more than they do, and the largest has the severity of the whole cause.
-void addUpCause(const Analysis& analysis, std::vector<Group>& groups)
+/// The small groups become one where their sum tells more than they do.
+void poolSmallGroups(const Analysis& analysis, std::vector<Group>& groups)
 {
     constexpr std::size_t mostSmallGroups = 5;
     const auto isLarge = [&](const Group& group) {
@@ -169,6 +168,19 @@ void addUpCause(const Analysis& analysis, std::vector<Group>& groups)
             groups.erase(groups.end() - std::ssize(small), groups.end());
             groups.push_back(std::move(pool));
         }
+    }
+}
+
+/// Worse is never milder: one fault on forty tables counts as it would forty times on one. So the small groups with one
+/// fix are pooled, and the largest group has the severity of the whole cause.
+void addUpCause(const Analysis& analysis, std::vector<Group>& groups)
+{
+    std::map<int, std::vector<Group>> groupsByFix;
+    for (Group& group : std::exchange(groups, {}))
+        groupsByFix[group.worst->fixKind].push_back(std::move(group));
+    for (auto& entry : groupsByFix) {
+        poolSmallGroups(analysis, entry.second);
+        std::ranges::move(entry.second, std::back_inserter(groups));
     }
     if (groups.size() > 1) {
         Severity& largest = std::ranges::max_element(groups, {}, &Group::sumMs)->severity;

@@ -339,7 +339,9 @@ QString useOfCores(const Profile& profile)
     if (!isKnown(simulator.cores()) || schedule.heldCoreMs <= 0)
         return "The source does not tell how many cores the run had.";
     const Sizing sizing = sizingOf(*profile.application, simulator);
-    return sentences({"The run's cores were busy for "
+    const std::optional<std::int64_t> meanCores = meanOfVaryingCores(*profile.analysis);
+    return sentences({(meanCores ? "The run held " + formatCounted(*meanCores, "core") + " on average, busy for "
+                                 : QString("The run's cores were busy for "))
                           + formatPercent(std::min(1.0, ratioOf(schedule.usedCoreMs, schedule.heldCoreMs))) + " of its "
                           + formatDuration(schedule.span.durationMs()) + '.',
                       sizing.curve.empty() ? QString() : sizing.conclusion()});

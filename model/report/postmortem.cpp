@@ -109,6 +109,9 @@ private:
                                      {sentences({fix, explanation.win})}});
 
         const std::int64_t lostMs = timeLostMs(*m_profile);
+        const bool isBound = std::ranges::any_of(m_profile->findings, [](const Finding& finding) {
+            return finding.isUpperBound && finding.severity > Severity::Info;
+        });
         const std::int64_t heldMs = m_profile->analysis->schedule.heldCoreMs;
         const std::int64_t usedMs = m_profile->analysis->schedule.usedCoreMs;
         const QString failed = m_workload.failedTaskCount > 0 ? formatCount(m_workload.failedTaskCount) : "none";
@@ -117,7 +120,8 @@ private:
             {"Duration", {formatDuration(m_workload.durationMs)}, outcomeName(m_outcome)},
             {"Time lost",
              {lostMs == 0 ? "none found" : formatDuration(lostMs), lostMs > 0 ? Mood::Hot : Mood::Neutral},
-             lostMs > 0 ? "about " + formatPercent(ratioOf(lostMs, m_workload.durationMs)) + " of the run"
+             lostMs > 0 ? (isBound ? "at most " : "about ") + formatPercent(ratioOf(lostMs, m_workload.durationMs))
+                     + " of the run"
                         : QString(lostMs == 0 ? "no rule warns" : "the log cannot tell")},
             {"Core-hours used",
              {formatCoreHours(usedMs)},

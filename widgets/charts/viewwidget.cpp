@@ -59,7 +59,8 @@ void ViewWidget::invalidate()
     m_isPictureStale = true;
     m_highlight = {};
     const int naturalHeight = heightForWidth(width());
-    if (std::exchange(m_naturalHeight, naturalHeight) != naturalHeight)
+    // The last natural height may have been that for another width.
+    if (std::exchange(m_naturalHeight, naturalHeight) != naturalHeight || naturalHeight > height())
         updateGeometry();
     update();
 }

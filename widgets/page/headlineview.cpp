@@ -72,9 +72,8 @@ QString subtitleOfRun(const Profile& profile)
 {
     const Schedule& schedule = profile.analysis->schedule;
     const int cores = profile.analysis->simulator.cores();
-    const std::int64_t meanCores = std::llround(ratioOf(schedule.heldCoreMs, schedule.span.durationMs()));
-    const bool varies = profile.analysis->simulator.hasDynamicAllocation() && meanCores > 0 && meanCores < 0.8 * cores;
-    const QString size = varies ? formatCounted(meanCores, "core") + " on average" : formatCounted(cores, "core");
+    const std::optional<std::int64_t> meanCores = meanOfVaryingCores(*profile.analysis);
+    const QString size = meanCores ? formatCounted(*meanCores, "core") + " on average" : formatCounted(cores, "core");
     return dotted({"Whole run", formatDuration(schedule.span.durationMs()),
                    isKnown(cores) && schedule.heldCoreMs > 0
                        ? size + ", " + formatPercent(ratioOf(schedule.usedCoreMs, schedule.heldCoreMs)) + " busy"

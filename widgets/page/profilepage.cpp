@@ -208,7 +208,11 @@ void ProfilePage::focusCentre(Qt::FocusReason reason)
 
 void ProfilePage::open(Page shown)
 {
-    if (shown == Page::Query && !m_state.profile()->application->findQuery(m_state.queryId()))
+    const Profile& profile = *m_state.profile();
+    const Finding* told = m_state.pickedFinding() ? &profile.findings[*m_state.pickedFinding()] : profile.leadFinding();
+    if (shown == Page::Query && m_state.page() == Page::Run && told && profile.application->findQuery(told->queryId))
+        m_state.setQuery(told->queryId);
+    if (shown == Page::Query && !profile.application->findQuery(m_state.queryId()))
         return announce(*this, "The stage belongs to no SQL query.");
     if (shown == Page::Stage && m_tabs->isEnlarged())
         m_tabs->toggleEnlarged();

@@ -203,8 +203,9 @@ void PlanPainter::paintFrame(QPainter& painter, const Theme& theme, int frame, b
     const QRectF header(rect.left() + 8, rect.top() + 1, rect.width() - 16, GraphLayout::headerHeight - 1);
     const double room = m_layout.headerWidths[frame] - 16;
     QString label = m_plan.taskMs() > 0 ? name + " · " + formatPercent(share) : name;
-    if (m_plan.taskMs() > 0 && textWidth(label + " of task time", FontRole::SmallStrong) <= room)
-        label += " of task time";
+    const QString whole = m_plan.isShadedByWallTime() ? " of wall time" : " of task time";
+    if (m_plan.taskMs() > 0 && textWidth(label + whole, FontRole::SmallStrong) <= room)
+        label += whole;
     drawText(painter, header, label, {FontRole::SmallStrong, ink});
     const StageProfile* stage = stages.size() == 1 ? m_plan.profile().findStage(stages.front()) : nullptr;
     const auto mark = std::ranges::find_if(m_plan.marks(), [&](const auto& each) {

@@ -131,10 +131,10 @@ void PlanView::paint(QPainter& painter, const Canvas& canvas)
     }
     if (canvas.medium == Medium::Picture) {
         m_area.adjust(0, 0, 0, -legendHeight);
-        drawText(
-            painter, {m_area.bottomLeft(), QSizeF(m_area.width(), legendHeight)},
-            "Rows flow down, and wider lines carry more. Stages are shaded by their share of the query's task time.",
-            {FontRole::Small, canvas.theme.mutedText, Qt::AlignHCenter});
+        drawText(painter, {m_area.bottomLeft(), QSizeF(m_area.width(), legendHeight)},
+                 "Rows flow down, and wider lines carry more. Stages are shaded by their share of the query's "
+                     + QString(plan()->isShadedByWallTime() ? "wall time." : "task time."),
+                 {FontRole::Small, canvas.theme.mutedText, Qt::AlignHCenter});
     }
     const QTransform transform = transformIn(m_area, canvas.medium);
     const std::optional<int> picked = pickedOperator();

@@ -177,8 +177,8 @@ void WhatIfView::paint(QPainter& painter, const Canvas& canvas)
     std::vector legend{lineLegendItem("duration", m_fixCount > 0 ? theme.neutral.fill : theme.accent.fill)};
     if (m_fixCount > 0)
         legend.push_back(lineLegendItem("with fixes", theme.accent.fill));
-    legend.push_back(lineLegendItem(m_fixCount > 0 && rest.width() > 450 ? "core time with fixes (right axis)"
-                                                                         : "core time (right axis)",
+    legend.push_back(lineLegendItem(QString(m_fixCount > 0 ? "core time with fixes" : "core time")
+                                        + (m_fixCount == 0 || rest.width() > 450 ? " (right axis)" : ""),
                                     theme.healthy.fill, Qt::DotLine));
     drawLegend(painter, takeTop(rest, smallLineHeight), legend, theme);
     drawCurves(painter, theme,

@@ -360,7 +360,7 @@ private:
         for (PlanGraph::Frame& frame : m_graph.frames) {
             std::ranges::stable_sort(frame.stages, std::greater(),
                                      [this](StageKey stage) { return m_plan.taskMs(stage); });
-            frame.share = m_plan.shareOf(frame.stages);
+            frame.share = m_plan.shadeOf(frame.stages);
         }
     }
 

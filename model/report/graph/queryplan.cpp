@@ -23,7 +23,12 @@ QueryPlan::QueryPlan(std::shared_ptr<const Profile> profile, const Query& query)
             continue;
         m_stages.push_back(stage.get());
         m_taskMs = std::min(m_taskMs + taskMs(stage->stage->key), totalLimit);
+        m_wallMs += wallMs(stage->stage->key);
     }
+    m_isShadedByWallTime = std::ranges::any_of(m_stages, [this](const StageProfile* stage) {
+        const StageKey key = stage->stage->key;
+        return ratioOf(wallMs(key), m_wallMs) > shareOf(taskMs(key)) + 0.25;
+    });
     chooseOriginals();
     markFindings();
     m_elsewhere = findElsewhere();
@@ -33,6 +38,22 @@ std::int64_t QueryPlan::taskMs(StageKey stage) const
 {
     const StageProfile* found = m_profile->findStage(stage);
     return found ? std::clamp<std::int64_t>(taskTimeOf(found->stage->totals).totalMs(), 0, totalLimit) : 0;
+}
+
+std::int64_t QueryPlan::wallMs(StageKey stage) const
+{
+    const StageActivity* activity = m_profile->analysis->schedule.findStage(stage);
+    return activity ? activity->wallMs : 0;
+}
+
+double QueryPlan::shadeOf(const std::vector<StageKey>& stages) const
+{
+    if (!m_isShadedByWallTime)
+        return shareOf(stages);
+    double share = 0;
+    for (const StageKey stage : stages)
+        share += ratioOf(wallMs(stage), m_wallMs);
+    return share;
 }
 
 double QueryPlan::shareOf(std::int64_t taskMs) const

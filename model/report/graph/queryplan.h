@@ -25,6 +25,10 @@ public:
     /// Of the query's task time, from 0 to 1.
     double shareOf(std::int64_t taskMs) const;
     double shareOf(const std::vector<StageKey>& stages) const;
+    /// Whether one stage's few tasks held the query for far longer than its task time shows. Stages are then shaded by
+    /// their share of the time in which the query's tasks ran.
+    bool isShadedByWallTime() const { return m_isShadedByWallTime; }
+    double shadeOf(const std::vector<StageKey>& stages) const;
     /// By the operator's own timers. 0 where those also cover its input, or run on the driver.
     double ownShare(int node) const;
 
@@ -73,6 +77,7 @@ public:
     std::vector<int> search(const QString& words) const;
 
 private:
+    std::int64_t wallMs(StageKey stage) const;
     void chooseOriginals();
     void markFindings();
     std::optional<Elsewhere> findElsewhere() const;
@@ -83,6 +88,8 @@ private:
     QueryOperators m_operators;
     std::vector<const StageProfile*> m_stages;
     std::int64_t m_taskMs = 0;
+    std::int64_t m_wallMs = 0;
+    bool m_isShadedByWallTime = false;
     std::vector<int> m_originals; ///< by the first node of each set of copies
     int m_listedCount = 0;
     std::map<int, Mark> m_marks;

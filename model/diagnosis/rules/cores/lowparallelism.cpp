@@ -144,12 +144,24 @@ double unspreadMs(const StageCase& stageCase, TaskLimit limit)
                                                                       : 0;
 }
 
+/// Two tasks for each slot. But each task of a write makes a file, and hundreds of small ones are slow to commit and
+/// to read.
+int taskCountToAdvise(const Stage& stage, std::int64_t taskCount, int slotCount)
+{
+    constexpr std::int64_t smallestFileBytes = 32 * mebibyte;
+    constexpr std::int64_t fewFiles = 32;
+    const int count = (taskCount > slotCount ? 4 : 2) * slotCount;
+    const std::int64_t writtenBytes = stage.totals[Metric::OutputBytes];
+    const std::int64_t mostFiles = std::max({fewFiles, 4 * taskCount, writtenBytes / smallestFileBytes});
+    return writtenBytes > 0 ? static_cast<int>(std::min<std::int64_t>(count, mostFiles)) : count;
+}
+
 struct LowParallelismEvidence : Evidence {
     std::vector<Row> rows; ///< the tasks that had data
     int slotCount = 0;
     TaskLimit limit = TaskLimit::Input;
 
-    int wantedTaskCount() const { return (std::ssize(rows) > slotCount ? 4 : 2) * slotCount; }
+    int wantedTaskCount = 0;
 
     QString headline(const FindingContext& context) const override
     {
@@ -170,7 +182,7 @@ struct LowParallelismEvidence : Evidence {
         explanation.steps = evenStageSteps(
             context.profile, *context.stage, &context.finding,
             {.answer = "Into too few tasks", .evidence = taskLimitSentence(stageCase, limit), .rows = rows});
-        explanation.fixes = moreTasksFixes(stageCase, limit, wantedTaskCount());
+        explanation.fixes = moreTasksFixes(stageCase, limit, wantedTaskCount);
         if (slotCount > stageCase.capacity.count) {
             explanation.notes += "Dynamic allocation held only the executors that these tasks needed. The win assumes "
                                  "that more tasks would get "
@@ -220,8 +232,9 @@ void findLowParallelism(const StageCase& stageCase, StageDiagnosis& found)
         found.idleTail = stageCase.idleTail(working.rows, stageCase.elapsedMs(longest));
     evidence->rows = std::move(working.rows);
     evidence->slotCount = slotCount;
+    evidence->wantedTaskCount = taskCountToAdvise(stage, std::ssize(evidence->rows), slotCount);
     const auto pieces =
-        static_cast<int>(std::min<std::int64_t>(evidence->wantedTaskCount(), working.totalMs / shortestPieceMs));
+        static_cast<int>(std::min<std::int64_t>(evidence->wantedTaskCount, working.totalMs / shortestPieceMs));
     // Work that stays in the few tasks holds the stage as long as that much work on every slot would.
     const double unspreadShare =
         std::min(1.0, unspreadMs(stageCase, evidence->limit) / static_cast<double>(working.totalMs));
@@ -230,11 +243,14 @@ void findLowParallelism(const StageCase& stageCase, StageDiagnosis& found)
     const double factor = 1 + unspreadShare * std::max(0.0, ownSlots / static_cast<double>(working.count) - 1);
     const bool needsOtherLogic = evidence->limit == TaskLimit::FewKeys || evidence->limit == TaskLimit::OneResult
         || evidence->limit == TaskLimit::Window;
+    const bool needsOtherInput = evidence->limit == TaskLimit::WholeFiles || evidence->limit == TaskLimit::RowGroups
+        || evidence->limit == TaskLimit::Jdbc;
     // Too few tasks, each with too much data, spill and collect garbage for that reason. Hence the claim.
     found.candidates.push_back(
         stageCase.place({.cause = lowParallelismCause,
                          .change = Change().scaleTasks(stage.key, factor).spreadOver(stage.key, pieces),
                          .isUpperBound = needsOtherLogic,
+                         .fixKind = needsOtherInput || needsOtherLogic ? 1 + static_cast<int>(evidence->limit) : 0,
                          .claims = {stage.key},
                          .evidence = evidence}));
 }

@@ -300,7 +300,8 @@ struct RepeatedWorkEvidence : Evidence {
         }
         const std::int64_t bytes = cachedBytesOf(application, largest);
         step.evidence = (largest.sign == Sign::SamePlan ? "Its " : "The input's ")
-            + formatShortCount(largest.overlap.rows) + " rows would take roughly " + formatBytes(bytes) + '.';
+            + formatShortCount(largest.overlap.rows) + " rows would take roughly " + formatBytes(bytes)
+            + ", or more if the input is compressed.";
         if (isKnown(capacity)) {
             const bool fits = bytes <= scaled(capacity, storageShare);
             step.answer = fits ? "Probably" : "Probably not";
@@ -339,7 +340,7 @@ struct RepeatedWorkEvidence : Evidence {
         const Fix fix{.name = "cache",
                       .title = "Compute it once, and cache it",
                       .advice = "Persist " + what + " before its first use, in stage " + formatStageKey(first.key)
-                          + atPlaceOf(application, first)
+                          + (isOfAlgorithmLibrary(application, first) ? QString() : atPlaceOf(application, first))
                           + ". Use the persisted result in every action, and unpersist it after the last one."};
         const QString parameter = largest.overlap.goesBeyondReading && isOneTable ? name + "_result" : name;
         return withPersist(fix, isOneTable ? parameter : QString(), wouldCacheRdd(application, largest),

@@ -39,19 +39,28 @@ Picture sharpened(Picture picture)
     return picture;
 }
 
-/// Puts the author's sections after the headline and its figures, which come before the first heading.
+/// Puts the author's sections after the headline and its key figures.
 void addAuthorTexts(doc::Document& document, const AuthorTexts& texts)
 {
     std::vector<doc::Block> blocks;
     for (std::size_t section = 0; section < texts.size(); ++section) {
         if (!texts.at(section).isEmpty())
             blocks.emplace_back(doc::Heading{authorSections.at(section)});
-        for (const QString& line : texts.at(section).split('\n', Qt::SkipEmptyParts))
-            blocks.emplace_back(doc::Paragraph{{line}});
+        for (const QString& line : texts.at(section).split('\n', Qt::SkipEmptyParts)) {
+            if (!line.startsWith(u"- ") && !line.startsWith(u"* "))
+                blocks.emplace_back(doc::Paragraph{{line}});
+            else if (auto* list = std::get_if<doc::Bullets>(&blocks.back()))
+                list->items += line.sliced(2);
+            else
+                blocks.emplace_back(doc::Bullets{{line.sliced(2)}});
+        }
     }
-    const auto firstHeading = std::ranges::find_if(
-        document.blocks, [](const doc::Block& block) { return std::holds_alternative<doc::Heading>(block); });
-    document.blocks.insert(firstHeading, blocks.begin(), blocks.end());
+    if (blocks.empty())
+        return;
+    blocks.emplace_back(doc::Heading{"The run at a glance"});
+    const auto figures = std::ranges::find_if(
+        document.blocks, [](const doc::Block& block) { return std::holds_alternative<doc::KeyFigures>(block); });
+    document.blocks.insert(figures + (figures != document.blocks.end() ? 1 : 0), blocks.begin(), blocks.end());
 }
 
 } // namespace

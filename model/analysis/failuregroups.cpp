@@ -96,6 +96,12 @@ QString failureSummary(const TaskFailure& failure, const TextPool& text)
                      longestSummary);
 }
 
+bool isCancellation(std::string_view failureReason)
+{
+    const std::string_view firstLine = failureReason.substr(0, failureReason.find('\n'));
+    return !contains(firstLine, "stage failure") && (contains(firstLine, "cancel") || contains(firstLine, "Cancel"));
+}
+
 bool wasCancelled(const Application& application, const Query& query)
 {
     const QString error = application.text[query.error];
@@ -105,7 +111,7 @@ bool wasCancelled(const Application& application, const Query& query)
 
 bool wasCancelled(const Application& application, const Stage& stage)
 {
-    return application.text[stage.failureReason].contains(u" cancelled");
+    return isCancellation(application.text.view(stage.failureReason));
 }
 
 } // namespace skewscope

@@ -28,6 +28,7 @@ QString failureTitle(const TaskFailure& failure, const TextPool& text);
 QString failureSummary(const TaskFailure& failure, const TextPool& text);
 
 /// Whether it was stopped from outside, as the last batch of a stream is, and did not fail by itself.
+bool isCancellation(std::string_view failureReason);
 bool wasCancelled(const Application& application, const Query& query);
 bool wasCancelled(const Application& application, const Stage& stage);
 

@@ -62,7 +62,7 @@ void addStageEvents(std::vector<Event>& events, std::set<std::int64_t>& blamedEx
                               return describeTasks(application, stage, first, count);
                           }});
     }
-    if (stage.status == StageStatus::Failed) {
+    if (stage.status == StageStatus::Failed && !wasCancelled(application, stage)) {
         events.push_back({stage.span(application.nowMs).endMs, [&] {
                               return std::array<QString, 2>{"Stage " + formatStageKey(stage.key),
                                                             gistOf(application.text, stage.failureReason)};
@@ -88,7 +88,7 @@ std::vector<Event> eventsOf(const Profile& profile)
                           }});
     }
     for (const Job& job : application.jobs) {
-        if (job.status != JobStatus::Failed)
+        if (job.status != JobStatus::Failed || isCancellation(application.text.view(job.failureReason)))
             continue;
         events.push_back({isKnown(job.completedMs) ? job.completedMs : application.nowMs, [&] {
                               return std::array<QString, 2>{"Job " + QString::number(job.id),

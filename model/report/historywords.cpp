@@ -2,6 +2,8 @@
 #include "model/text/format.h"
 #include "model/text/words.h"
 
+#include <QDir>
+
 namespace skewscope {
 namespace {
 
@@ -53,8 +55,10 @@ QString HistoryWords::problemOf(const RunSummary& run) const
 {
     if (run.status != RunStatus::Unreadable)
         return run.problem; // a warning, which quotes nothing
-    return m_redactor ? "The log cannot be read. The reason is left out, since it can name a path or a host."
-                      : run.problem;
+    return m_redactor
+        ? "The log cannot be read. The reason is left out, since it can name a path or a host."
+        : withCapital(
+            QString(run.problem).remove("Cannot open " + QDir::toNativeSeparators(run.listing.location) + ": "));
 }
 
 doc::Text HistoryWords::findingOf(const RunSummary::TopFinding* finding) const

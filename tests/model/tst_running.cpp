@@ -34,22 +34,26 @@ class RunningTest : public QObject {
 
     /// 16 tasks on four slots. A row takes 10 ms. The first task has 3,000 rows and shows no progress. On a
     /// busy machine, each wave of the others takes `earlyDelayMs` longer than the next.
-    static std::shared_ptr<const Application> skewedStageAt(std::int64_t elapsedMs, std::int64_t earlyDelayMs = 0)
+    /// Each of the others also reads `lookupRows` of a join's other side, which take no time.
+    static std::shared_ptr<const Application> skewedStageAt(std::int64_t elapsedMs, std::int64_t earlyDelayMs = 0,
+                                                            std::int64_t lookupRows = 0)
     {
         SyntheticRun run({.executors = 1});
         const StageKey writer = run.addStage({.tasks = 4});
         ApplicationBuilder& builder = run.builder();
         builder.stage(writer).totals[Metric::ShuffleWriteRecords] = 4500;
+        const StageKey lookup = run.addStage({.tasks = 4});
+        builder.stage(lookup).totals[Metric::ShuffleWriteRecords] = 15 * lookupRows;
         const TimeMs startMs = builder.nowMs();
         MetricValues metrics;
-        metrics[Metric::ShuffleReadRecords] = 100;
+        metrics[Metric::ShuffleReadRecords] = 100 + lookupRows;
         metrics[Metric::CpuTime] = 10'000'000;
-        builder.putTask({1}, {.taskId = 10, .index = 0, .launchMs = startMs, .executorId = "1"});
+        builder.putTask({2}, {.taskId = 10, .index = 0, .launchMs = startMs, .executorId = "1"});
         for (std::int64_t peer = 0; peer < 15; ++peer) {
             const TimeMs launchMs = startMs + peer / 3 * (1100 + 4 * earlyDelayMs);
             const std::int64_t delayMs = (4 - peer / 3) * earlyDelayMs;
             metrics[Metric::RunTime] = 1030 + peer % 3 * 10 + delayMs;
-            builder.putTask({1},
+            builder.putTask({2},
                             {.taskId = 11 + peer,
                              .index = 1 + peer,
                              .launchMs = launchMs,
@@ -58,9 +62,9 @@ class RunningTest : public QObject {
                              .state = {TaskStatus::Success},
                              .metrics = &metrics});
         }
-        Stage& stage = builder.stage({1});
+        Stage& stage = builder.stage({2});
         stage.status = StageStatus::Active;
-        stage.parentIds = {writer.id};
+        stage.parentIds = {writer.id, lookup.id};
         stage.submittedMs = startMs;
         stage.numTasks = 16;
         stage.numCompleteTasks = 15;
@@ -107,6 +111,13 @@ private Q_SLOTS:
             QCOMPARE_LE(range.mostMs, 2 * range.leastMs);
         }
         QCOMPARE(timeLeftOf(*makeProfile(skewedStageAt(35'000))->analysis).stages.at(0).range->mostMs, unknown);
+    }
+
+    void theOtherSideOfAJoinDoesNotQuickenThePace()
+    {
+        const TimeRange range =
+            timeLeftOf(*makeProfile(skewedStageAt(20'000, 0, 290))->analysis).stages.at(0).range.value();
+        QVERIFY(range.leastMs <= 10'040 && 10'040 <= range.mostMs);
     }
 
     void aBusyMachineLeavesTheRangeALowerEnd()

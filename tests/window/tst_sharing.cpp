@@ -281,6 +281,12 @@ private Q_SLOTS:
             QTRY_VERIFY(!rig.session().awaitsFilter());
         };
         rig.open(test::samplePath());
+        write("- Ana salts the key");
+        const QString listed = savedBy(rig, "Export postmortem", folder.path("list.html"));
+        QVERIFY(listed.contains("<li>Ana salts the key"));
+        QCOMPARE_LT(listed.indexOf("Ana salts"), listed.indexOf("Where the time went"));
+        rig.restart();
+        rig.open(test::samplePath());
         write("analyst <b>restarted it");
         QVERIFY(savedBy(rig, "Export postmortem", folder.path("a.html")).contains("analyst &lt;b&gt;restarted it"));
         rig.restart();

@@ -131,7 +131,9 @@ ListRow listRowOfQuery(const Application& application, const QueryEntry& entry, 
     const StageLabel label = entry.longestStage ? entry.longestStage->label : StageLabel();
     // Spark describes a query by its call site, unless the job gave it a description.
     const bool isDescribed = query.description != TextId::None && query.description != query.callSite;
-    const QString name = isDescribed || label.title.isEmpty() ? queryTitle(application, query) : label.title;
+    QString name = isDescribed || label.title.isEmpty() ? queryTitle(application, query) : label.title;
+    if (entry.count > 1 && isKnown(query.stream)) // the row stands for many batches
+        name = streamName(application, static_cast<std::size_t>(query.stream));
     // The queries of a notebook's cell share its description and have no call site, so their work tells them apart.
     const QString place = isDescribed && label.callSite.isEmpty() ? label.title : label.callSite;
     ListRow row{oneLine(dotted({QString::number(query.id), name})), formatDuration(entry.totalMs), oneLine(place),

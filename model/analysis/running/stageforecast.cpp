@@ -286,7 +286,7 @@ Bounds StageForecast::leftByPeers(Row row) const
 double StageForecast::mainShareBeside(double hotRows) const
 {
     const double otherRows = m_finishedRows + m_unreadRows - hotRows;
-    return std::clamp(1 - m_sideRows / std::max(1.0, otherRows), 0.4, 1.0);
+    return std::clamp(1 - m_sideRows / std::max(1.0, otherRows), 0.1, 1.0);
 }
 
 /// What a row of a hot partition takes, going by the finished tasks. At least one of them has read rows.
@@ -332,7 +332,8 @@ Bounds StageForecast::msPerRow(double mainShare) const
     double most = std::max(valueAt(wall, 0.5), 1.2 * valueAt(cpu, 0.5));
     if (constexpr double shortTaskMs = 500; !waits && valueAt(m_peerMs, 0.5) < shortTaskMs)
         most = std::min(most, 2.2 * valueAt(cpu, 0.5)); // the rest of their time is not spent on rows
-    return {least, most / mainShare * (areWarm ? 1.05 : 1.5)};
+    // Computing tasks also spend time on the rows of the other side.
+    return {least, most / std::max(mainShare, waits ? 0 : 0.4) * (areWarm ? 1.05 : 1.5)};
 }
 
 /// They share the rows that the other tasks will leave unread.

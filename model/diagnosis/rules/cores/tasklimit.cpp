@@ -4,6 +4,7 @@
 #include "model/diagnosis/fixes/snippet.h"
 #include "model/diagnosis/rules/stagefixes.h"
 #include "model/diagnosis/stagecase.h"
+#include "model/plan/callsite.h"
 #include "model/plan/stagelabel.h"
 #include "model/text/format.h"
 
@@ -138,6 +139,15 @@ SettingList splitSettings(const StageCase& stageCase, int taskCount)
     return {{"spark.sql.files.minPartitionNum", QString::number(taskCount)}, {openCost, "256k"}};
 }
 
+/// "partitionBy at Job.scala:206". The RDDs of PySpark do not name the user's line.
+QString shufflingCallAndPlace(const StageCase& stageCase)
+{
+    const QString call = shufflingCallOf(stageCase.application, stageCase.stage);
+    const TextId shortForm = shuffledRddOf(stageCase.application, stageCase.stage)->callSite;
+    const CallSite site = callSiteOf(stageCase.application.text.view(shortForm), {});
+    return site.action == call && !site.isInLibrary && !site.place.isEmpty() ? call + " at " + site.place : call;
+}
+
 } // namespace
 
 TaskLimit taskLimitOf(const StageCase& stageCase, std::int64_t busyTasks)
@@ -236,7 +246,7 @@ std::vector<Fix> moreTasksFixes(const StageCase& stageCase, TaskLimit limit, int
         }
         return {{"more-partitions", "Use " + count + " partitions",
                  "Pass " + count + " as the number of partitions to the call that shuffles ("
-                     + shufflingCallOf(stageCase.application, stageCase.stage)
+                     + shufflingCallAndPlace(stageCase)
                      + "), or to its partitioner. Without that, the call keeps the number that its input has."}};
     case TaskLimit::WholeFiles:
         return {{"split-input", "Store the input in a form that Spark can split",

@@ -332,7 +332,8 @@ struct MissedBroadcastEvidence : Evidence {
             {.question = "Did the join shuffle a large side?",
              .answer = "Yes, " + formatBytes(first.large.bytes),
              .evidence = withCapital(stageReference(context.profile, first.writer)) + " wrote "
-                 + volumeText(first.large) + ", and " + context.stageName() + " read them back."},
+                 + volumeText(first.large) + (isKnown(first.join) ? " (before compression)" : "") + ", and "
+                 + context.stageName() + " read them back."},
             {.question = question::broadcast,
              .answer = "Yes, " + formatBytes(first.small.bytes),
              .evidence = "The join got " + volumeText(first.small) + " from " + small

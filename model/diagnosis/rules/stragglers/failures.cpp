@@ -1,4 +1,5 @@
 #include "model/diagnosis/rules/stragglers/failures.h"
+#include "model/analysis/failuregroups.h"
 
 #include "model/core/names.h"
 
@@ -20,12 +21,6 @@ FailureSign signOfTask(const TaskFailure& failure, const TextPool& text)
 bool mentionsMemory(const TaskFailure& failure, const TextPool& text)
 {
     return isShortage(signOfTask(failure, text));
-}
-
-bool isCancellation(std::string_view failureReason)
-{
-    const std::string_view firstLine = failureReason.substr(0, failureReason.find('\n'));
-    return !contains(firstLine, "stage failure") && (contains(firstLine, "cancel") || contains(firstLine, "Cancel"));
 }
 
 bool isTrouble(const TaskFailure& failure)

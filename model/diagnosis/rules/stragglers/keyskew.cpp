@@ -94,6 +94,14 @@ FixRequest requestFor(const FindingContext& context, const Straggling& stragglin
     return request;
 }
 
+/// Where the source does not tell the hot side, the larger is taken for it. That says little if both are alike.
+bool mayBroadcastHotSide(const KeySkew& skew)
+{
+    const HotShuffle& hot = skew.shuffle;
+    return !hot.sideIsCertain && !keepsOnlyLeft(*hot.joinType)
+        && hot.sideBytes[static_cast<std::size_t>(hot.side)] < 2 * skew.broadcast.sizeBytes;
+}
+
 Fix writeKeyFix(KeyFix kind, const FixRequest& request)
 {
     const HotKey key(request);
@@ -136,6 +144,12 @@ std::vector<Fix> fixesFor(const FindingContext& context, const Straggling& strag
     std::vector<Fix> fixes;
     for (const KeyFix kind : fixOrder(skew)) {
         Fix fix = writeKeyFix(kind, requestFor(context, straggling, skew, kind));
+        if (kind == KeyFix::Broadcast && mayBroadcastHotSide(skew)) {
+            fix.title = "Broadcast the side without the hot key";
+            fix.advice = "This source does not tell which side that is, and a broadcast of the hot side wins nothing. "
+                         "Count the keys of both sides first, or open the event log. The code assumes "
+                + inputName(context, skew.shuffle, skew.broadcast.side) + ". " + fix.advice;
+        }
         fixes.push_back(kind == skew.aqe.fix ? withSettings(std::move(fix), skew.aqe.settings) : std::move(fix));
     }
     return fixes;

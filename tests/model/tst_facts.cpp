@@ -310,6 +310,12 @@ private Q_SLOTS:
             [](ApplicationBuilder& builder, StageKey key) { builder.stage(key).totals[Metric::DiskSpilled] = 1; },
             [](ApplicationBuilder& builder, StageKey key) { builder.stage(key).totals[Metric::GcTime] = 200'000; },
             [](ApplicationBuilder& builder, StageKey key) {
+                Stage& strained = builder.stage({key.id + 1});
+                strained.status = StageStatus::Complete;
+                strained.totals[Metric::RunTime] = 100'000;
+                strained.totals[Metric::GcTime] = 22'000;
+            },
+            [](ApplicationBuilder& builder, StageKey key) {
                 builder.stage(key).failures.push_back({.kind = FailureKind::ExecutorLost});
             },
             [](ApplicationBuilder& builder, StageKey key) {

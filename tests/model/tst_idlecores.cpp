@@ -70,6 +70,44 @@ private Q_SLOTS:
         QCOMPARE(warningOf({.taskMs = evenTasks(7, 60'000), .slotCount = 8}, 8).cause, "none");
     }
 
+    void aWriteIsNotCutIntoTinyFiles()
+    {
+        const auto fixOfWrite = [](std::int64_t bytes) {
+            const auto writes = [bytes](MetricValues& task) { task[Metric::OutputBytes] = bytes; };
+            return warningOf({.taskMs = {600'000}, .rddNames = {"ShuffledRDD"}, .adjust = writes}, 256).fix().title;
+        };
+        QCOMPARE(fixOfWrite(2 * gibibyte), "Use 64 partitions");
+        QCOMPARE(fixOfWrite(100 * gibibyte), "Use 512 partitions");
+    }
+
+    void anRddThatIsSavedInManyTasksWritesSmallFiles()
+    {
+        for (const char* name : {"saveAsTextFile at Job.scala:9", "runJob at SparkHadoopWriter.scala:85"}) {
+            SketchedRun run;
+            run.addStage({.taskMs = evenTasks(900, 100), .adjust = [](MetricValues& task) {
+                              task[Metric::InputBytes] = task[Metric::InputRecords] = 0;
+                              task[Metric::OutputBytes] = 50;
+                          }});
+            run.builder().stage({0}).name = run.builder().intern(name, TextKind::Label);
+            QCOMPARE(warningOf(run.finish()).cause, "small-files-written");
+        }
+    }
+
+    void aFixIsCreditedOnlyWithTheStagesThatItHelps()
+    {
+        SketchedRun run;
+        TimeMs nowMs = run.addStage({.taskMs = evenTasks(4, 600'000)});
+        for (const char* source : {"s3://logs/a.csv.gz", "s3://logs/b.csv.gz", "ShuffledRDD", "CoalescedRDD"})
+            nowMs = run.addStage({.submittedMs = nowMs, .taskMs = {60'000}, .rddNames = {source}});
+        const auto profile = makeProfile(run.finish());
+        QStringList stagesByFix;
+        for (const Finding& finding : profile->findings)
+            stagesByFix +=
+                QString(explainFinding(*profile, finding).fixes.at(0).name) + ' ' + QString::number(finding.count);
+        stagesByFix.sort();
+        QCOMPARE(stagesByFix, QStringList({"more-partitions 2", "split-input 2"}));
+    }
+
     void aSecondWaveOfFewTasksLeavesSlotsIdle()
     {
         const Warning nine = warningOf({.taskMs = evenTasks(9, 64'000), .slotCount = 8}, 8);

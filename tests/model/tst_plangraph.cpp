@@ -5,6 +5,7 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/openedsource.h"
 #include "tests/support/recordedserver.h"
+#include "tests/support/sketchedrun.h"
 #include "tests/support/suite.h"
 #include "tests/support/syntheticrun.h"
 
@@ -73,6 +74,18 @@ QString faultOfGraph(const QueryPlan& plan, const PlanGraph& graph, const std::s
 class PlanGraphTest : public QObject {
     Q_OBJECT
 private Q_SLOTS:
+    void aSingleTaskThatHoldsTheQueryIsShadedMost()
+    {
+        test::SketchedRun run(16);
+        run.addQuery(0, {0, 100'000}, {"Scan"});
+        const TimeMs endMs = run.addStage({.taskMs = test::evenTasks(16, 20'000), .slotCount = 16, .queryId = 0});
+        run.addStage({.submittedMs = endMs, .taskMs = {80'000}, .queryId = 0});
+        const auto profile = makeProfile(run.finish());
+        const QueryPlan plan(profile, *profile->application->findQuery(0));
+        QCOMPARE(plan.shareOf({StageKey{1}}), 0.2);
+        QCOMPARE(plan.shadeOf({StageKey{1}}), 0.8);
+    }
+
     void aJoinReadsFromItsTablesDownAndIsMarked()
     {
         const auto profile = makeProfile(test::loadLog(test::samplePath()));

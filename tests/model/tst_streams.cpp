@@ -8,6 +8,7 @@
 #include "model/import/rest/recorder.h"
 #include "model/import/snapshot/snapshot.h"
 #include "model/redaction/redactor.h"
+#include "model/report/failurelog.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/logfiles.h"
 #include "tests/support/suite.h"
@@ -109,6 +110,13 @@ class StreamsTest : public QObject {
     }
 
 private Q_SLOTS:
+    void aStoppedStreamHasNoFailures()
+    {
+        const auto profile = makeProfile(loadLog(fixturePath("streams/state.zstd")));
+        QVERIFY(std::ranges::count(profile->application->jobs, JobStatus::Failed, &Job::status) > 0);
+        QVERIFY(failureLog(*profile, 10).rows.empty());
+    }
+
     void theHeadlineSaysWhetherAStreamKeepsUp()
     {
         const QByteArray log = batchLines(0, 20);

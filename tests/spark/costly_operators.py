@@ -145,13 +145,14 @@ def tidy_each(labels: pd.Series) -> pd.Series:
     return labels.map(tidy)
 
 
-def write_tables(lab: Lab, names: Iterable[str] = TABLES) -> dict[str, str]:
+def write_tables(lab: Lab, names: Iterable[str] = TABLES, copies: Mapping[str, int] | None = None) -> dict[str, str]:
     """Returns each table's schema, so that a job need not run another to find it."""
     schemas = {}
     with lab.application("prepare") as spark:
         for name in names:
             rows, files, columns = TABLES[name]
-            table = spark.range(0, rows, 1, files).selectExpr(*columns)
+            count = (copies or {}).get(name, 1)
+            table = spark.range(0, rows * count, 1, files).selectExpr(f"id div {count} AS id").selectExpr(*columns)
             table.write.parquet(lab.path(name), partitionBy="ship_day" if name == "parcels" else None)
             schemas[name] = ", ".join(f"{column} {kind}" for column, kind in table.dtypes)
     return schemas

@@ -73,7 +73,8 @@ class CostlyOperatorsOnSpark(unittest.TestCase):
     @classmethod
     def setUpClass(cls) -> None:
         cls.lab = cls.enterClassContext(open_lab())
-        cls.schemas = write_tables(cls.lab)
+        # A finding must win a second, also on a quick machine.
+        cls.schemas = write_tables(cls.lab, copies={"parcels": 3, "tickets": 4, "buyers": 4})
 
     def fixes_for(self, cause: str) -> list[dict[str, Any]]:
         """Those of the last run; none if it has no finding of that cause."""

@@ -170,7 +170,9 @@ std::optional<Finding> findingOfWrite(const Analysis& analysis, const StageAnaly
         written.folderCount = (written.folderCount - 1) / std::max(1, stage.numTasks) + 1;
         written.foldersAreLeast = true;
     }
-    if (!isKnown(stage.queryId) && application.text.view(stage.name).starts_with("saveAs"))
+    // Newer releases name the stage of an RDD's saveAs… after the class that writes.
+    if (const std::string_view name = application.text.view(stage.name); !isKnown(stage.queryId)
+        && (name.starts_with("saveAs") || (contains(name, "SparkHadoopWriter") && written.bytes > 0)))
         written.fileCount = stage.numTasks;
     if (written.fileCount == 0 && stage.numTasks >= fewestSmallFiles && writesUncountedFiles(application, facts)) {
         written.countsTasks = true;

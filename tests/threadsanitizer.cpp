@@ -37,17 +37,27 @@ extern "C" int clone(int (*start)(void*), void* stack, int flags, void* argument
                                                                          processDescriptor);
 }
 
-bool QThreadPool::tryStart(std::function<void()> job)
+/// Runs the job and deletes it. It stays outside the function that Qt holds, which Qt reads before it can acquire.
+static std::function<void()> handedOver(std::function<void()>* held)
 {
-    // The job stays outside the function that Qt holds, which it reads before it can acquire anything.
-    auto* held = new std::function<void()>(std::move(job));
     __tsan_release(held);
-    const std::function<void()> run = [held]() __attribute__((no_sanitize("thread")))
+    return [held]() __attribute__((no_sanitize("thread")))
     {
         __tsan_acquire(held);
         (*std::unique_ptr<std::function<void()>>(held))();
     };
-    const bool started = callQt<bool>("_ZN11QThreadPool8tryStartESt8functionIFvvEE", this, run);
+}
+
+void QThreadPool::start(std::function<void()> job, int priority)
+{
+    callQt<void>("_ZN11QThreadPool5startESt8functionIFvvEEi", this, handedOver(new std::function(std::move(job))),
+                 priority);
+}
+
+bool QThreadPool::tryStart(std::function<void()> job)
+{
+    auto* held = new std::function(std::move(job));
+    const bool started = callQt<bool>("_ZN11QThreadPool8tryStartESt8functionIFvvEE", this, handedOver(held));
     if (!started)
         delete held;
     return started;
@@ -72,6 +82,12 @@ void QFutureInterfaceBase::reportFinished()
     callQt<void>("_ZN20QFutureInterfaceBase14reportFinishedEv", this);
 }
 
+void QFutureInterfaceBase::waitForFinished()
+{
+    callQt<void>("_ZN20QFutureInterfaceBase15waitForFinishedEv", this);
+    __tsan_acquire(&postedEvents);
+}
+
 void QSemaphore::release(int count)
 {
     __tsan_release(this);
@@ -87,6 +103,17 @@ void QSemaphore::acquire(int count)
 bool QMetaObject::invokeMethodImpl(QObject* object, QtPrivate::QSlotObjectBase* slot, Qt::ConnectionType type,
                                    void* result)
 {
+    if (type == Qt::BlockingQueuedConnection) {
+        QSemaphore done;
+        const auto run = [&] {
+            slot->call(object, &result);
+            done.release();
+        };
+        invokeMethod(object, run, Qt::QueuedConnection);
+        done.acquire();
+        slot->destroyIfLastRef();
+        return true;
+    }
     __tsan_release(&postedEvents);
     return callQt<bool>(
         "_ZN11QMetaObject16invokeMethodImplEP7QObjectPN9QtPrivate15QSlotObjectBaseEN2Qt14ConnectionTypeEPv", object,

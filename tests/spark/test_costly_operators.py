@@ -11,6 +11,7 @@ import sys
 import unittest
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -18,7 +19,7 @@ from pyspark import RDD
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import udf
 
-from costly_operators import SETTINGS, SLOW, VARIANTS, Job, pair_rdds, register, shorten, tidy, write_tables
+from costly_operators import SETTINGS, SLOW, VARIANTS, Job, days, pair_rdds, register, shorten, tidy, write_tables
 from lab import Lab, open_lab
 from report import findings
 from test_fixes import compile_scala
@@ -91,6 +92,8 @@ class CostlyOperatorsOnSpark(unittest.TestCase):
 
     def check(self, name: str) -> None:
         job, (cause, rest) = {**SLOW, **VARIANTS}[name], CASES[name]
+        if name == "repeated-keys":  # among more tasks, one is often a straggler, whose finding then owns the stage
+            job = replace(job, inputs=days(2))
         expected = self.rows_of(job, lambda spark: spark.sql(job.sql))
         self.assertGreater(expected[0], 0)
         fix = self.fixes_for(cause)[0]

@@ -8,6 +8,17 @@
 namespace skewscope {
 namespace {
 
+/// From arrivals (+1) and departures (-1). At equal times, departures come first.
+int mostAtOnce(std::vector<std::pair<TimeMs, int>> changes)
+{
+    std::ranges::sort(changes);
+    int present = 0;
+    int most = 0;
+    for (const auto& change : changes)
+        most = std::max(most, present += change.second);
+    return most;
+}
+
 /// A finish is logged after the next launch, so the ends of each task do not count as overlap.
 int mostOverlappingTasks(const TaskTable& tasks, TimeMs nowMs)
 {
@@ -19,12 +30,7 @@ int mostOverlappingTasks(const TaskTable& tasks, TimeMs nowMs)
         changes.emplace_back(tasks.launchMs[row] + marginMs, 1);
         changes.emplace_back(tasks.endMs(row, nowMs) - marginMs, -1);
     }
-    std::ranges::sort(changes);
-    int running = 0;
-    int most = 1;
-    for (const auto& change : changes)
-        most = std::max(most, running += change.second);
-    return most;
+    return std::max(1, mostAtOnce(std::move(changes)));
 }
 
 } // namespace
@@ -47,12 +53,7 @@ int mostExecutors(const Application& application)
         if (isKnown(executor.removedMs))
             changes.emplace_back(executor.removedMs, -1);
     }
-    std::ranges::sort(changes);
-    int present = 0;
-    int most = 0;
-    for (const auto& change : changes)
-        most = std::max(most, present += change.second);
-    return most;
+    return mostAtOnce(std::move(changes));
 }
 
 Cluster::Cluster(const Application& application, std::span<const TimeMs> endsMs)

@@ -68,7 +68,7 @@ FilteredScan scanBelow(const PlanReader& plan, int filter)
 /// What a source can do with a filter on a bare column.
 enum class FilterSupport : std::uint8_t { NoFilters, Folders, Statistics, Database };
 
-FilterSupport sourceKindOf(const PlanReader& plan, int scan)
+FilterSupport filterSupportOf(const PlanReader& plan, int scan)
 {
     const std::string_view text = plan.description(scan);
     if (contains(text, "JDBC"))
@@ -244,7 +244,7 @@ struct UnprunedScanEvidence : Evidence {
 
     Fix fixFor(const PlanReader& plan, const HiddenTests& hidden) const
     {
-        const FilterSupport source = sourceKindOf(plan, found.scan);
+        const FilterSupport source = filterSupportOf(plan, found.scan);
         const QString table = sourceName(plan, found.scan, "the table");
         const QString columns = shortList(columnsOf(hidden.columns));
         const QStringList partitions = columnsOf(unfilteredPartitionColumns(plan, found.scan));
@@ -316,7 +316,7 @@ std::int64_t scanAndFilterMs(const CostlyStage& costly, const FilteredScan& foun
 std::optional<Finding> examineScan(const CostlyStage& costly, const FilteredScan& found)
 {
     const PlanReader plan = costly.plan();
-    const FilterSupport source = sourceKindOf(plan, found.scan);
+    const FilterSupport source = filterSupportOf(plan, found.scan);
     const Expressions partitions = unfilteredPartitionColumns(plan, found.scan);
     const HiddenTests hidden = hiddenTestsOf(plan, found, partitions);
     if (hidden.tests.empty() || source == FilterSupport::NoFilters)

@@ -35,7 +35,7 @@ bool followsBatches(const Profile& profile)
 {
     if (const Finding* lead = profile.leadFinding())
         return lead->level == Level::Stream;
-    return isMostlyStreams(*profile.application);
+    return profile.analysis->isMostlyStreams;
 }
 
 } // namespace

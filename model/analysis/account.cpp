@@ -2,6 +2,7 @@
 
 #include "model/analysis/analysis.h"
 #include "model/analysis/volume.h"
+#include "model/core/idsearch.h"
 #include "model/core/names.h"
 #include "model/core/sorted.h"
 #include "model/plan/callsite.h"
@@ -65,14 +66,15 @@ public:
         , m_grouping(grouping)
         , m_takesInGaps(grouping == AccountGrouping::Line || grouping == AccountGrouping::Query)
     {
-        for (std::size_t stage = 0; m_takesInGaps && stage < analysis.stages.size(); ++stage)
-            m_shapesByAction[actionOf(*analysis.stages[stage]->stage)] += analysis.stages[stage]->label.shape;
+        m_groupOfStage.reserve(analysis.stages.size());
     }
 
     TimeAccount build()
     {
         for (std::size_t stage = 0; stage < m_analysis.stages.size(); ++stage)
             addStage(stage);
+        sortMostlySorted(m_groupsByQuery, &GroupOfQuery::first);
+        eraseRepeats(m_groupsByQuery, &GroupOfQuery::first);
         for (const Gap& gap : m_analysis.schedule.gaps)
             addGap(gap);
 
@@ -94,10 +96,16 @@ public:
 
 private:
     using Action = std::pair<std::int64_t, int>; ///< a query with the queries within it, or a job outside any
+    using GroupOfQuery = std::pair<std::int64_t, std::size_t>;
+
+    struct Member {
+        std::int64_t wallMs = 0;
+        StageKey stage;
+    };
 
     struct Group {
         AccountRow row;
-        std::vector<std::size_t> stages; ///< positions in the analysis
+        std::vector<Member> stages;
         const Gap* longestGap = nullptr;
         GapSubject subject; ///< summed over its gaps
         std::optional<StageKey> lastBefore;
@@ -121,7 +129,7 @@ private:
     const QString& tablesFor(const StageAnalysis& stage)
     {
         const auto [entry, isNew] =
-            m_tablesByShape.try_emplace(qHashMulti(0, stage.label.shape, stage.label.title, stage.label.callSite));
+            m_tablesByShape.try_emplace(qHashMulti(0, stage.label->shape, stage.label->title, stage.label->callSite));
         if (isNew)
             entry->second = tablesOf(m_application, stage);
         return entry->second;
@@ -129,7 +137,7 @@ private:
 
     std::size_t keyOf(const StageAnalysis& stage)
     {
-        const StageLabel& label = stage.label;
+        const StageLabel& label = *stage.label;
         if (m_grouping == AccountGrouping::Stage)
             return qHashMulti(0, label.shape, stage.plan.plan ? QString() : label.callSite);
         if (m_grouping == AccountGrouping::Table)
@@ -137,6 +145,10 @@ private:
         if (m_grouping == AccountGrouping::Line && !label.callSite.isEmpty())
             return qHash(label.callSite);
         // Without a line, queries that do the same work are taken to come from the same one.
+        if (m_shapesByAction.isEmpty()) {
+            for (const auto& each : m_analysis.stages)
+                m_shapesByAction[actionOf(*each->stage)] += each->label->shape;
+        }
         return qHashMulti(0, m_shapesByAction[actionOf(*stage.stage)]);
     }
 
@@ -146,11 +158,11 @@ private:
         const StageActivity& activity = m_analysis.schedule.stages[position];
         const bool isRetry = position > 0 && m_analysis.stages[position - 1]->stage->key.id == stage.stage->key.id;
         m_groupOfStage.push_back(isRetry ? m_groupOfStage.back() : groupFor(keyOf(stage)));
-        if (isKnown(stage.stage->queryId))
-            m_groupsByQuery.try_emplace(stage.stage->queryId, m_groupOfStage.back());
+        if (m_takesInGaps && isKnown(stage.stage->queryId))
+            m_groupsByQuery.emplace_back(stage.stage->queryId, m_groupOfStage.back());
 
         Group& group = m_groups[m_groupOfStage.back()];
-        group.stages.push_back(position);
+        group.stages.push_back({activity.wallMs, stage.stage->key});
         group.row.spans.insert(group.row.spans.end(), activity.spans.begin(), activity.spans.end());
         addTimes(group.row,
                  {.wallMs = activity.wallMs,
@@ -171,7 +183,7 @@ private:
     {
         if (!m_takesInGaps || gap.kind == GapKind::Unknown || gap.kind == GapKind::WaitingForExecutors)
             return std::nullopt;
-        if (const auto found = m_groupsByQuery.find(gap.queryId); found != m_groupsByQuery.end())
+        if (const GroupOfQuery* found = findById(m_groupsByQuery, gap.queryId, &GroupOfQuery::first))
             return found->second;
         const std::optional<std::size_t> before = groupOf(gap.before);
         return before == groupOf(gap.after) ? before : std::nullopt;
@@ -184,27 +196,46 @@ private:
             && ratioOf(durationMs, m_analysis.schedule.span.durationMs()) >= notableGapShare;
         std::optional<std::size_t> position = isNotable ? std::nullopt : groupAround(gap);
         if (!position) {
-            const GapSubject subject =
-                isNotable || gap.kind == GapKind::BetweenJobs ? subjectOf(m_application, gap) : GapSubject();
-            position =
-                groupFor(qHashMulti(1, static_cast<int>(gap.kind), subject.table, subject.command,
-                                    subject.isBetweenBatches, isKnown(subject.fileCount) || isKnown(subject.bytes)));
+            position = isNotable ? groupOfNotable(gap) : groupOfSlight(gap);
             Group& group = m_groups[*position];
-            group.row.gap = gap.kind;
             ++group.row.count;
-            // The end of a query can cut one commit or collect in two.
-            if (std::exchange(group.lastBefore, gap.before) != gap.before)
-                addSubject(group.subject, subject);
             if (!group.longestGap || durationMs > group.longestGap->span.durationMs())
                 group.longestGap = &gap;
         }
         AccountRow& row = m_groups[*position].row;
-        row.spans.push_back(gap.span);
-        const Cluster& cluster = m_analysis.cluster;
-        addTimes(row,
-                 {.wallMs = durationMs,
-                  .driverMs = durationMs,
-                  .heldCoreMs = cluster.knowsCores() ? cluster.coreMs(gap.span) : unknown});
+        appendJoined(row.spans, gap.span);
+        row.wallMs += durationMs;
+        row.driverMs += durationMs;
+        if (m_analysis.cluster.knowsCores())
+            row.heldCoreMs = std::max<std::int64_t>(0, row.heldCoreMs) + m_analysis.cluster.coreMs(gap.span);
+    }
+
+    std::size_t groupOfGaps(GapKind kind, const GapSubject& subject)
+    {
+        const std::size_t position =
+            groupFor(qHashMulti(1, static_cast<int>(kind), subject.table, subject.command, subject.isBetweenBatches,
+                                isKnown(subject.fileCount) || isKnown(subject.bytes)));
+        m_groups[position].row.gap = kind;
+        m_groups[position].subject.isBetweenBatches = subject.isBetweenBatches;
+        return position;
+    }
+
+    std::size_t groupOfNotable(const Gap& gap)
+    {
+        const GapSubject subject = subjectOf(m_application, gap);
+        const std::size_t position = groupOfGaps(gap.kind, subject);
+        // The end of a query can cut one commit or collect in two.
+        if (std::exchange(m_groups[position].lastBefore, gap.before) != gap.before)
+            addSubject(m_groups[position].subject, subject);
+        return position;
+    }
+
+    std::size_t groupOfSlight(const Gap& gap)
+    {
+        std::optional<std::size_t>& position = m_slightGroups[static_cast<std::size_t>(gap.kind)][gap.isBetweenBatches];
+        if (!position)
+            position = groupOfGaps(gap.kind, {.isBetweenBatches = gap.isBetweenBatches});
+        return *position;
     }
 
     static void addSubject(GapSubject& sum, const GapSubject& subject)
@@ -215,7 +246,6 @@ private:
         };
         sum.table = subject.table;
         sum.command = subject.command;
-        sum.isBetweenBatches = subject.isBetweenBatches;
         add(sum.fileCount, subject.fileCount);
         add(sum.bytes, subject.bytes);
     }
@@ -248,22 +278,21 @@ private:
     void nameStages(Group& group)
     {
         AccountRow& row = group.row;
-        std::ranges::stable_sort(group.stages, std::greater(),
-                                 [this](std::size_t stage) { return m_analysis.schedule.stages[stage].wallMs; });
-        for (const std::size_t stage : group.stages)
-            row.stages.push_back(m_analysis.stages[stage]->stage->key);
-        const StageAnalysis& longest = *m_analysis.stages[group.stages.front()];
+        std::ranges::stable_sort(group.stages, std::greater(), &Member::wallMs);
+        row.stages.resize(group.stages.size());
+        std::ranges::transform(group.stages, row.stages.begin(), &Member::stage);
+        const StageAnalysis& longest = *m_analysis.findStage(row.stages.front());
         row.count = static_cast<int>(row.stages.size());
         row.queryId = longest.stage->queryId;
-        row.callSite = longest.label.callSite;
+        row.callSite = longest.label->callSite;
 
         const QString stages = row.count > 3 ? formatCounted(row.count, "stage") : stageNames(row.stages);
         if (m_grouping == AccountGrouping::Stage) {
-            row.title = longest.label.title;
+            row.title = longest.label->title;
             row.subtitle = dotted({withCapital(stages), row.callSite});
         } else if (m_grouping == AccountGrouping::Table) {
             row.title = tablesFor(longest).isEmpty() ? "No table named" : tablesFor(longest);
-            row.subtitle = dotted({longest.label.title, stages});
+            row.subtitle = dotted({longest.label->title, stages});
         } else {
             nameActions(group, longest, stages);
         }
@@ -273,8 +302,8 @@ private:
     {
         AccountRow& row = group.row;
         std::vector<Action> actions(group.stages.size());
-        std::ranges::transform(group.stages, actions.begin(),
-                               [this](std::size_t stage) { return actionOf(*m_analysis.stages[stage]->stage); });
+        std::ranges::transform(row.stages, actions.begin(),
+                               [this](StageKey stage) { return actionOf(*m_application.findStage(stage)); });
         std::ranges::sort(actions);
         eraseRepeats(actions);
         const bool isQuery = isKnown(row.queryId);
@@ -284,7 +313,7 @@ private:
         const QString line = QStringList{row.callSite, action}.join(u' ').trimmed();
         if (m_grouping == AccountGrouping::Line && !row.callSite.isEmpty()) {
             row.title = line;
-            row.subtitle = dotted({longest.label.title, repeats.isEmpty() ? stages : repeats});
+            row.subtitle = dotted({longest.label->title, repeats.isEmpty() ? stages : repeats});
             return;
         }
         const Query* query = m_application.findQuery(row.queryId);
@@ -298,7 +327,7 @@ private:
                                      : QString();
         const QString prefix = repeats.isEmpty() ? name : repeats;
         constexpr int longestDescription = 60;
-        row.title = (prefix.isEmpty() ? prefix : prefix + ": ") + longest.label.title;
+        row.title = (prefix.isEmpty() ? prefix : prefix + ": ") + longest.label->title;
         row.subtitle =
             dotted({description.isEmpty() ? line : skewscope::shortened(description, longestDescription), stages});
     }
@@ -309,9 +338,12 @@ private:
     bool m_takesInGaps;
     std::vector<Group> m_groups;
     std::unordered_map<std::size_t, std::size_t> m_groupsByKey;
-    std::unordered_map<std::int64_t, std::size_t> m_groupsByQuery;
+    std::vector<GroupOfQuery> m_groupsByQuery;
+    /// By the kind of gap, and whether it lies between batches.
+    std::array<std::array<std::optional<std::size_t>, 2>, static_cast<std::size_t>(GapKind::Unknown) + 1>
+        m_slightGroups;
     std::vector<std::size_t> m_groupOfStage;
-    std::map<Action, std::uint64_t> m_shapesByAction;
+    QHash<Action, std::uint64_t> m_shapesByAction;
     std::unordered_map<std::size_t, QString> m_tablesByShape;
 };
 
@@ -373,7 +405,7 @@ AccountGrouping bestGrouping(const Analysis& analysis)
     QHash<QString, std::int64_t> msByLine;
     for (std::size_t stage = 0; stage < analysis.stages.size(); ++stage) {
         const std::int64_t wallMs = analysis.schedule.stages[stage].wallMs;
-        const QString& line = analysis.stages[stage]->label.callSite;
+        const QString& line = analysis.stages[stage]->label->callSite;
         allMs += wallMs;
         if (!line.isEmpty()) {
             namedMs += wallMs;

@@ -2,6 +2,7 @@
 
 #include "model/core/idsearch.h"
 #include "model/core/parallel.h"
+#include "model/core/sorted.h"
 #include "model/plan/planindex.h"
 #include "model/plan/stagelabel.h"
 
@@ -39,8 +40,7 @@ std::vector<StageWork> workOf(const Application& application, const Analysis* pr
         const bool isUnchanged = !earlier.empty() && earlier.front()->stage == stage;
         work.push_back({&stage, stage->queryId, work.size(), isUnchanged ? earlier.front() : nullptr});
     }
-    if (!std::ranges::is_sorted(work, {}, &StageWork::queryId))
-        std::ranges::stable_sort(work, {}, &StageWork::queryId);
+    sortMostlySorted(work, &StageWork::queryId);
     return work;
 }
 
@@ -66,7 +66,7 @@ public:
         result->stage = *work.stage;
         result->summary = work.earlier ? work.earlier->summary : summarizeTasks(stage);
         result->plan = place(stage);
-        result->label = shared(m_labeller.labelOf(stage, result->plan));
+        setLabel(*result, m_labeller.labelOf(stage, result->plan));
         result->runsPython = runsPython(m_application, stage, result->plan);
         result->capacity = slotsOf(m_application, m_cluster, stage);
         result->activeMs = totalMs(m_schedule.stages[work.position].spans);
@@ -89,14 +89,28 @@ private:
         return m_index->place(stage);
     }
 
-    /// The batches of a stream repeat a few labels thousands of times, and one copy of each text will do.
-    StageLabel shared(StageLabel label)
+    /// The batches of a stream repeat a few labels and operators thousands of times, and one copy of each will do.
+    void setLabel(StageAnalysis& result, StageLabel label)
     {
-        StageLabel& last = m_labelsByShape[label.shape];
-        if (last != label)
-            last = std::move(label);
-        return last;
+        Twin& last = m_twinsByShape[label.shape];
+        if (!last.label || *last.label != label)
+            last.label = std::make_shared<const StageLabel>(std::move(label));
+        result.label = last.label;
+        const auto share = [](SharedVector<int>& own, SharedVector<int>& earlier) {
+            if (own.items() == earlier.items())
+                own = earlier;
+            else
+                earlier = own;
+        };
+        share(result.plan.nodes, last.nodes);
+        share(result.plan.readExchanges, last.readExchanges);
     }
+
+    struct Twin {
+        std::shared_ptr<const StageLabel> label;
+        SharedVector<int> nodes;
+        SharedVector<int> readExchanges;
+    };
 
     const Application& m_application;
     const Cluster& m_cluster;
@@ -104,7 +118,7 @@ private:
     StageLabeller m_labeller;
     std::optional<std::int64_t> m_indexedQueryId;
     std::optional<PlanIndex> m_index;
-    std::unordered_map<std::uint64_t, StageLabel> m_labelsByShape;
+    std::unordered_map<std::uint64_t, Twin> m_twinsByShape;
 };
 
 } // namespace
@@ -130,8 +144,9 @@ Analysis::Analysis(std::shared_ptr<const Application> analysed, const Analysis* 
     , scopes(*application)
     , schedule(scheduleOf(*application, cluster))
     , simulator(*application, cluster, schedule)
-    , busyMs(totalMs(scopes.busy()))
+    , busyMs(scopes.busyMs())
     , streams(streamFactsOf(*application))
+    , isMostlyStreams(ranMostlyStreams(*application))
 {
     const std::vector<StageWork> work = workOf(*application, previous);
     constexpr std::size_t tasksWorthOfAStage = 500;

@@ -17,7 +17,7 @@ struct StageAnalysis {
     std::shared_ptr<const Stage> stage;
     TaskSummary summary;
     StagePlan plan;
-    StageLabel label;
+    std::shared_ptr<const StageLabel> label; ///< never null
     Slots capacity;
     bool runsPython = false;
     std::int64_t activeMs = 0; ///< the time in which any of its tasks ran
@@ -42,6 +42,7 @@ struct Analysis {
     std::int64_t busyMs = 0;                                  ///< the time in which any query or job ran
     TaskTime taskTime;
     std::vector<StreamFacts> streams; ///< in the order of Application::streams
+    bool isMostlyStreams = false;
 
     /// O(log n). Null for a stage that did not run.
     const StageAnalysis* findStage(StageKey key) const;

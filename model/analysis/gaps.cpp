@@ -6,11 +6,14 @@
 #include "model/analysis/unseenwork.h"
 #include "model/analysis/volume.h"
 #include "model/core/application.h"
+#include "model/core/sorted.h"
 #include "model/plan/lineage.h"
 #include "model/plan/stagelabel.h"
 
 #include <charconv>
 #include <limits>
+#include <map>
+#include <unordered_map>
 
 namespace skewscope {
 namespace {
@@ -70,49 +73,69 @@ std::int64_t longestPlanningMs(const PlanSize& plan)
     return size < smallestSize ? 0 : size * size * msPerSquare;
 }
 
-/// A part of the run in which one query was the innermost that ran, or none did.
-struct QueryPeriod {
-    TimeMs endMs = neverMs;
+struct QueryRun {
     const Query* query = nullptr;
-    TimeSpan querySpan;
+    TimeSpan span;
 };
 
-/// An end that was never logged is no proof that the query went on, unless it is the last one of a run that goes on.
-std::vector<QueryPeriod> queryPeriodsOf(const Application& application)
+/// In order of their starts. An end that was never logged is no proof that the query went on, unless it is the last one
+/// of a run that goes on.
+std::vector<QueryRun> queryRunsOf(const Application& application)
 {
-    std::map<std::int64_t, TimeMs> lastSeenMs;
-    for (const Job& job : application.jobs) {
-        if (const Query* query = application.findQuery(job.queryId); query && !isKnown(query->endMs))
-            lastSeenMs[query->id] = isKnown(job.completedMs) ? job.completedMs : application.nowMs;
-    }
-    std::vector<QueryPeriod> queries;
-    for (const auto& query : application.queries) {
-        const bool goesOn = query == application.queries.back() && !application.info.completed;
-        const TimeMs endMs = isKnown(query->endMs) ? query->endMs : goesOn ? application.nowMs : lastSeenMs[query->id];
-        if (isKnown(query->startMs) && endMs > query->startMs)
-            queries.push_back({endMs, query.get(), {query->startMs, endMs}});
-    }
-    std::ranges::stable_sort(queries, {}, [](const QueryPeriod& period) { return period.querySpan.startMs; });
-
-    std::vector<QueryPeriod> periods;
-    std::vector<QueryPeriod> open;
-    const auto advanceTo = [&](TimeMs timeMs) {
-        for (; !open.empty() && open.back().endMs <= timeMs; open.pop_back()) {
-            if (periods.empty() || open.back().endMs > periods.back().endMs)
-                periods.push_back(open.back());
+    std::optional<std::map<std::int64_t, TimeMs>> lastSeenMs;
+    const auto unloggedEndMs = [&](const std::shared_ptr<const Query>& query) {
+        if (query == application.queries.back() && !application.info.completed)
+            return application.nowMs;
+        if (!lastSeenMs) {
+            lastSeenMs.emplace();
+            for (const Job& job : application.jobs) {
+                if (const Query* owner = application.findQuery(job.queryId); owner && !isKnown(owner->endMs))
+                    (*lastSeenMs)[owner->id] = isKnown(job.completedMs) ? job.completedMs : application.nowMs;
+            }
         }
-        if (periods.empty() || timeMs > periods.back().endMs) {
-            periods.push_back(open.empty() ? QueryPeriod() : open.back());
-            periods.back().endMs = timeMs;
-        }
+        return (*lastSeenMs)[query->id];
     };
-    for (const QueryPeriod& query : queries) {
-        advanceTo(query.querySpan.startMs);
-        open.push_back(query);
+    std::vector<QueryRun> runs;
+    runs.reserve(application.queries.size());
+    for (const auto& query : application.queries) {
+        const TimeMs endMs = isKnown(query->endMs) ? query->endMs : unloggedEndMs(query);
+        if (isKnown(query->startMs) && endMs > query->startMs)
+            runs.push_back({query.get(), {query->startMs, endMs}});
     }
-    advanceTo(neverMs);
-    return periods;
+    sortMostlySorted(runs, [](const QueryRun& run) { return run.span.startMs; });
+    return runs;
 }
+
+/// Tells the innermost query that ran at a moment. The moments must come in order.
+class QueryCursor {
+public:
+    explicit QueryCursor(const Application& application)
+        : m_runs(queryRunsOf(application))
+    {
+    }
+
+    void advanceTo(TimeMs timeMs)
+    {
+        for (; next() && next()->span.startMs <= timeMs; ++m_begun)
+            m_open.push_back(next());
+        while (!m_open.empty() && m_open.back()->span.endMs <= timeMs)
+            m_open.pop_back();
+    }
+
+    /// Both are null where there is none.
+    const QueryRun* current() const { return m_open.empty() ? nullptr : m_open.back(); }
+    const QueryRun* next() const { return m_begun < m_runs.size() ? &m_runs[m_begun] : nullptr; }
+    /// When another query becomes the innermost, or none is left.
+    TimeMs changeMs() const
+    {
+        return std::min(current() ? current()->span.endMs : neverMs, next() ? next()->span.startMs : neverMs);
+    }
+
+private:
+    std::vector<QueryRun> m_runs;
+    std::size_t m_begun = 0;
+    std::vector<const QueryRun*> m_open;
+};
 
 /// A time with no task, before it is cut by what the driver did.
 struct IdleTime {
@@ -124,14 +147,16 @@ struct IdleTime {
 std::vector<IdleTime> idleTimesOf(TimeSpan run, const std::vector<StageActivity>& stages)
 {
     std::vector<std::pair<TimeSpan, const Stage*>> busy;
+    busy.reserve(stages.size() + 1);
     for (const StageActivity& activity : stages) {
         for (const TimeSpan& span : activity.spans)
             busy.emplace_back(span, activity.stage);
     }
-    std::ranges::stable_sort(busy, {}, [](const auto& each) { return each.first.startMs; });
+    sortMostlySorted(busy, [](const auto& each) { return each.first.startMs; });
     busy.emplace_back(TimeSpan{run.endMs, run.endMs}, nullptr);
 
     std::vector<IdleTime> idle;
+    idle.reserve(busy.size());
     IdleTime next{.span = run};
     for (const auto& [span, stage] : busy) {
         if (span.startMs > next.span.startMs)
@@ -146,8 +171,7 @@ std::vector<IdleTime> idleTimesOf(TimeSpan run, const std::vector<StageActivity>
 TimeSpans waitsForExecutors(const Application& application, const Cluster& cluster,
                             const std::vector<StageActivity>& stages, const TimeSpans& idle)
 {
-    const auto isDriver = [&](const Executor& executor) { return application.text.view(executor.id) == "driver"; };
-    if (application.executors.size() == 1 && isDriver(application.executors.front())
+    if (application.executors.size() == 1 && application.isDriver(application.executors.front())
         && isKnown(application.executors.front().cores))
         return {};
     std::vector<TimeSpan> queued;
@@ -172,24 +196,25 @@ public:
         : m_application(application)
         , m_unseen(std::move(unseen))
         , m_waits(std::move(waits))
-        , m_periods(queryPeriodsOf(application))
+        , m_queries(application)
     {
+        // Each query's start and end can cut a gap in two.
+        m_gaps.reserve(application.stages.size() + 2 * application.queries.size() + 1);
     }
 
     void cut(const IdleTime& idle)
     {
         m_idle = idle;
         for (m_nowMs = idle.span.startMs; m_nowMs < idle.span.endMs;) {
-            while (m_periods[m_period].endMs <= m_nowMs)
-                ++m_period;
+            m_queries.advanceTo(m_nowMs);
             const TimeSpan unseen = nextOf(m_unseen);
             const TimeSpan wait = nextOf(m_waits);
-            const TimeMs endMs = std::min({idle.span.endMs, m_periods[m_period].endMs, unseen.startMs, wait.startMs});
+            const TimeMs endMs = std::min({idle.span.endMs, m_queries.changeMs(), unseen.startMs, wait.startMs});
             if (unseen.startMs <= m_nowMs)
                 add(GapKind::Unknown, unseen.endMs);
             else if (wait.startMs <= m_nowMs)
                 add(GapKind::WaitingForExecutors, std::min(wait.endMs, unseen.startMs));
-            else if (m_periods[m_period].query)
+            else if (m_queries.current())
                 cutWithinQuery(endMs);
             else
                 cutOutsideQueries(endMs);
@@ -210,10 +235,14 @@ private:
     {
         if (endMs <= m_nowMs)
             return;
-        const Query* query = m_periods[m_period].query;
+        const Query* query = m_queries.current() ? m_queries.current()->query : nullptr;
+        const Job* job = kind == GapKind::BetweenJobs && !query && m_idle.before
+            ? m_application.findJob(m_idle.before->jobId)
+            : nullptr;
         m_gaps.push_back({.span = {std::exchange(m_nowMs, endMs), endMs},
                           .kind = kind,
                           .isInQuery = query != nullptr,
+                          .isBetweenBatches = job && isKnown(job->streamingBatchId),
                           .queryId = query ? query->id : queryOutsideId,
                           .before = m_idle.before ? m_idle.before->key : StageKey(),
                           .after = m_idle.after ? m_idle.after->key : StageKey()});
@@ -221,11 +250,11 @@ private:
 
     void cutWithinQuery(TimeMs endMs)
     {
-        const QueryPeriod& period = m_periods[m_period];
-        const Query* examined = endMs - m_nowMs >= shortestExaminedGapMs ? period.query : nullptr;
+        const QueryRun& run = *m_queries.current();
+        const Query* examined = endMs - m_nowMs >= shortestExaminedGapMs ? run.query : nullptr;
         const auto has = [&](OperatorKind kind) { return isKnown(firstOperator(m_application, examined, kind)); };
-        const bool followsTasks = m_idle.before && m_idle.span.startMs > period.querySpan.startMs;
-        const bool leadsToTasks = m_idle.after && m_idle.span.endMs < period.querySpan.endMs;
+        const bool followsTasks = m_idle.before && m_idle.span.startMs > run.span.startMs;
+        const bool leadsToTasks = m_idle.after && m_idle.span.endMs < run.span.endMs;
 
         if (followsTasks && writesOutput(*m_idle.before)) {
             add(GapKind::Commit, endMs);
@@ -236,7 +265,7 @@ private:
             add(GapKind::Planning, listingMs >= shortestExaminedGapMs ? endMs - listingMs : endMs);
             add(GapKind::Listing, endMs);
         } else if (leadsToTasks && m_idle.before->queryId != m_idle.after->queryId
-                   && m_idle.after->queryId != period.query->id) {
+                   && m_idle.after->queryId != run.query->id) {
             add(GapKind::BetweenJobs, endMs); // between two queries within this one, as in foreachBatch
         } else if (writesShuffle(*m_idle.before)) {
             add(GapKind::Planning, endMs);
@@ -249,10 +278,8 @@ private:
 
     void cutOutsideQueries(TimeMs endMs)
     {
-        const Query* next = endMs == m_periods[m_period].endMs ? m_periods[m_period + 1].query : nullptr;
-        const std::int64_t planningMs = next && endMs - m_nowMs >= shortestExaminedGapMs
-            ? longestPlanningMs(planSizeOf(m_application, next->id))
-            : 0;
+        const Query* next = endMs == m_queries.changeMs() ? m_queries.next()->query : nullptr;
+        const std::int64_t planningMs = next && endMs - m_nowMs >= shortestExaminedGapMs ? planningMsOf(*next) : 0;
         if (m_gaps.empty() && !m_idle.before) {
             const TimeMs upMs = contextUpMs();
             const bool isAllStartUp = planningMs == 0 && endMs <= upMs + longestStartUpMs;
@@ -268,6 +295,14 @@ private:
         const bool isBrief = endMs - m_nowMs < longestStartUpMs;
         add(isBrief && nextToListing(m_nowMs == m_idle.span.startMs, !next) ? GapKind::Listing : GapKind::BetweenJobs,
             endMs);
+    }
+
+    std::int64_t planningMsOf(const Query& query)
+    {
+        const auto [entry, isNew] = m_planningMsByPlan.try_emplace(query.plan.nodes.data());
+        if (isNew)
+            entry->second = longestPlanningMs(planSizeOf(m_application, query.id));
+        return entry->second;
     }
 
     bool nextToListing(bool looksBack, bool looksAhead) const
@@ -292,8 +327,8 @@ private:
     const Application& m_application;
     TimeSpans m_unseen;
     TimeSpans m_waits;
-    std::vector<QueryPeriod> m_periods;
-    std::size_t m_period = 0;
+    QueryCursor m_queries;
+    std::unordered_map<const PlanNode*, std::int64_t> m_planningMsByPlan; ///< plans that repeat share their nodes
     IdleTime m_idle;
     TimeMs m_nowMs = 0;
     std::vector<Gap> m_gaps;
@@ -323,15 +358,13 @@ std::vector<Gap> gapsOf(const Application& application, const Cluster& cluster,
 
 GapSubject subjectOf(const Application& application, const Gap& gap)
 {
+    if (gap.kind == GapKind::BetweenJobs)
+        return {.isBetweenBatches = gap.isBetweenBatches};
     const Stage* before = application.findStage(gap.before);
     const Query* query = application.findQuery(gap.queryId);
     const auto tableAt = [&](int node) {
         return isKnown(node) ? tableOf(PlanReader(query->plan, application.text), node) : QString();
     };
-    if (gap.kind == GapKind::BetweenJobs) {
-        const Job* job = before ? application.findJob(before->jobId) : nullptr;
-        return {.isBetweenBatches = !gap.isInQuery && job && isKnown(job->streamingBatchId)};
-    }
     if (gap.kind == GapKind::Commit) {
         // A command such as CREATE TABLE AS SELECT leaves the write to a query within it.
         if (const Query* writer = before ? application.findQuery(before->queryId) : nullptr;

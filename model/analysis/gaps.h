@@ -29,6 +29,7 @@ struct Gap {
     TimeSpan span;
     GapKind kind = GapKind::BetweenJobs;
     bool isInQuery = false;
+    bool isBetweenBatches = false; ///< of a stream
     /// The query that ran, or else the one that was being planned or whose result had just been collected.
     std::int64_t queryId = unknown;
     StageKey before; ///< the stage of the last task before it; the id is unknown where there is none

@@ -6,6 +6,7 @@
 #include "model/analysis/sparksettings.h"
 #include "model/analysis/stagegraph.h"
 #include "model/core/parallel.h"
+#include "model/core/sorted.h"
 
 #include <cmath>
 #include <numbers>
@@ -19,17 +20,11 @@ namespace {
 constexpr std::size_t mostStagesInBlock = 200;
 constexpr std::size_t sampledBlocks = 400;
 
-/// The stages of a block, as positions among all that ran.
-struct BlockCut {
-    std::size_t first = 0;
-    std::size_t count = 0;
-    TimeSpan span;
-};
-
-std::vector<BlockCut> cutWhereNoStageIsActive(Activities activities, TimeMs nowMs)
+std::vector<ReplayBlock> cutWhereNoStageIsActive(Activities activities, TimeMs nowMs)
 {
-    std::vector<BlockCut> cuts;
-    for (std::size_t position = 0; position < activities.size(); ++position) {
+    std::vector<ReplayBlock> cuts;
+    cuts.reserve(activities.size());
+    for (std::uint32_t position = 0; position < activities.size(); ++position) {
         const TimeSpan open{activities[position]->stage->span(nowMs).startMs, activities[position]->spans.back().endMs};
         if (cuts.empty() || open.startMs >= cuts.back().span.endMs || cuts.back().count == mostStagesInBlock)
             cuts.push_back({position, 0, open});
@@ -41,21 +36,22 @@ std::vector<BlockCut> cutWhereNoStageIsActive(Activities activities, TimeMs nowM
 
 /// Undoes the cuts at which several threads only happened to pause together, and returns those pauses. On other cores,
 /// one thread would work while another pauses.
-TimeSpans joinThreadedCuts(const Application& application, Activities activities, std::vector<BlockCut>& cuts)
+TimeSpans joinThreadedCuts(const Application& application, Activities activities, std::vector<ReplayBlock>& cuts)
 {
     constexpr std::size_t mostCutsJoinedAtOnce = 4;
     constexpr std::size_t mostStagesJoined = 64;
     TimeSpans pauses;
-    std::vector<BlockCut> joined;
+    std::vector<ReplayBlock> joined;
+    joined.reserve(cuts.size());
     std::optional<std::size_t> threaded; // the last in joined that has several threads
-    for (const BlockCut& cut : cuts) {
+    for (const ReplayBlock& cut : cuts) {
         joined.push_back(cut);
         const Activities stages = activities.subspan(cut.first, cut.count);
         const std::size_t earlier = threaded ? cut.first - joined[*threaded].first : 0;
         if (threaded && joined.size() - *threaded <= mostCutsJoinedAtOnce && earlier + cut.count <= mostStagesJoined
             && threadsOnlyPaused(application, activities.subspan(cut.first - earlier, earlier), stages)) {
-            BlockCut& whole = joined[*threaded];
-            for (const BlockCut& part : std::span(joined).subspan(*threaded + 1)) {
+            ReplayBlock& whole = joined[*threaded];
+            for (const ReplayBlock& part : std::span(joined).subspan(*threaded + 1)) {
                 pauses.push_back({whole.span.endMs, part.span.startMs});
                 whole = {whole.first, whole.count + part.count, hullOf(whole.span, part.span)};
             }
@@ -120,14 +116,46 @@ int reachableCoresOf(const Application& application, const Schedule& schedule, i
     return std::max(peakCores, static_cast<int>(executors) * std::min(coresEach, peakCores));
 }
 
-class BlockBuilder {
+/// O(tasks) where the rows are in order already.
+std::vector<Row> launchOrder(const TaskTable& tasks)
+{
+    std::vector<Row> rows(tasks.size());
+    std::iota(rows.begin(), rows.end(), Row{0});
+    const auto launchOf = [&](Row row) { return tasks.launchMs[row]; };
+    if (!std::ranges::is_sorted(rows, {}, launchOf))
+        std::ranges::stable_sort(rows, {}, launchOf);
+    return rows;
+}
+
+/// An executor takes about as long to arrive as the run's first one did.
+void setGrowthDelays(const Application& application, const Cluster& cluster, RunModel& model)
+{
+    TimeMs heldUntilMs = unknown;
+    for (ReplayBlock& block : model.blocks) {
+        const TimeSpan span = block.span;
+        const bool wasGrowing = cluster.mostCores({span.startMs, span.startMs}) < cluster.mostCores(span);
+        if (wasGrowing || span.startMs > heldUntilMs)
+            block.growthDelayMs = wasGrowing ? 0 : std::min(rampUpMs, static_cast<double>(model.withoutCoresMs));
+        std::int64_t wantedCores = 0;
+        for (const StageActivity* activity : std::span(model.activities).subspan(block.first, block.count))
+            wantedCores += std::int64_t{activity->stage->numTasks} * application.taskCpus(*activity->stage);
+        if (wantedCores > model.cores)
+            heldUntilMs = span.endMs + idleTimeoutMs;
+    }
+}
+
+} // namespace
+
+class RunModel::QueueBuilder {
 public:
-    BlockBuilder(const Application& application, const Cluster& cluster, const Cluster& soundCluster,
-                 const BusyClock& replayClock, RunModel& model)
+    QueueBuilder(const Application& application, const Cluster& cluster, std::optional<Cluster> withoutDoomed,
+                 const TimeSpans& pauses, const RunModel& model)
         : m_application(application)
         , m_cluster(cluster)
-        , m_soundCluster(soundCluster)
-        , m_clock(replayClock)
+        , m_withoutDoomed(std::move(withoutDoomed))
+        , m_soundCluster(m_withoutDoomed ? *m_withoutDoomed : cluster)
+        , m_throughPauses(pauses.empty() ? std::nullopt : std::make_optional<BusyClock>(model.schedule, pauses))
+        , m_clock(m_throughPauses ? *m_throughPauses : model.clock)
         , m_graph(application)
         , m_splits(application)
         , m_model(model)
@@ -136,37 +164,50 @@ public:
     {
     }
 
-    /// Thread-safe for different blocks.
-    void build(ReplayBlock& block, Activities activities, TimeSpan span) const
+    double realMsOf(const ReplayBlock& block) const
     {
-        const std::span stages = std::span(m_model.stages).subspan(block.first, block.count);
-        for (std::size_t stage = 0; stage < block.count; ++stage) {
-            const StageActivity& activity = *activities[stage];
-            RunModel::Origin& origin = m_model.origins[block.first + stage];
-            origin.taskSumsMs = taskSumsMs(*activity.stage, m_application.nowMs);
-            stages[stage] = queued(activity, origin.taskSumsMs);
-            block.realMs += static_cast<double>(activity.wallMs);
+        std::int64_t ms = 0;
+        for (const StageActivity* activity : activitiesOf(block))
+            ms += activity->wallMs;
+        if (block.count > 1 && m_throughPauses)
+            ms += m_model.clock.gapMsIn(block.span) - m_clock.gapMsIn(block.span);
+        return static_cast<double>(ms);
+    }
+
+    BlockQueue build(const ReplayBlock& block) const
+    {
+        const Activities activities = activitiesOf(block);
+        BlockQueue queue;
+        for (const StageActivity* activity : activities) {
+            const Stage& stage = *activity->stage;
+            BlockQueue::Origin& origin = queue.origins.emplace_back();
+            origin = {&stage, taskSumsMs(stage, m_application.nowMs)};
+            queue.stages.push_back(queued(*activity, origin.taskSumsMs));
             // A shorter stage is mostly the cost of starting its tasks, however they are cut.
             constexpr std::int64_t shortestSplitMs = 1000;
-            if (const TimeMs startMs = activity.stage->firstLaunchMs; totalMs(activity.spans) >= shortestSplitMs)
-                origin.split = m_splits.find(*activity.stage, m_cluster.mostCores({startMs, startMs}));
+            if (totalMs(activity->spans) >= shortestSplitMs)
+                origin.split = m_splits.find(stage, m_cluster.mostCores({stage.firstLaunchMs, stage.firstLaunchMs}));
         }
-        if (block.count > 1) {
-            block.realMs += static_cast<double>(m_model.clock.gapMsIn(span) - m_clock.gapMsIn(span));
-            link(stages, activities, span.startMs);
-        }
-        block.cores = coresOf(activities, span);
-        block.plainMs = scheduledMs(stages, block.cores);
+        if (block.count > 1)
+            link(queue.stages, activities, block.span.startMs);
+        queue.cores = coresOf(activities, block.span);
+        queue.plainMs = scheduledMs(queue.stages, queue.cores);
 
         constexpr double leastMissMs = 500;
-        if (block.realMs < 1.1 * block.plainMs + leastMissMs)
-            return;
+        if (block.realMs < 1.1 * queue.plainMs + leastMissMs)
+            return queue;
         for (std::size_t stage = 0; stage < block.count; ++stage)
-            limitSlots(stages[stage], *activities[stage]);
-        block.plainMs = scheduledMs(stages, block.cores);
+            limitSlots(queue.stages[stage], *activities[stage]);
+        queue.plainMs = scheduledMs(queue.stages, queue.cores);
+        return queue;
     }
 
 private:
+    Activities activitiesOf(const ReplayBlock& block) const
+    {
+        return std::span(m_model.activities).subspan(block.first, block.count);
+    }
+
     QueuedStage queued(const StageActivity& activity, std::span<const std::int64_t> sumsMs) const
     {
         const Stage& stage = *activity.stage;
@@ -262,7 +303,7 @@ private:
         }
         std::vector<CoreStep> steps;
         std::vector<Cluster::Step> changes = m_cluster.stepsIn(span);
-        if (&m_soundCluster != &m_cluster) {
+        if (m_withoutDoomed) {
             std::ranges::copy(m_soundCluster.stepsIn(span), std::back_inserter(changes));
             std::ranges::sort(changes, {}, &Cluster::Step::timeMs);
         }
@@ -309,79 +350,35 @@ private:
 
     const Application& m_application;
     const Cluster& m_cluster;
+    std::optional<Cluster> m_withoutDoomed;
     const Cluster& m_soundCluster; ///< without the executors whose tasks are doomed
+    std::optional<BusyClock> m_throughPauses;
     const BusyClock& m_clock;
     StageGraph m_graph;
     AutoSplitFinder m_splits;
-    RunModel& m_model;
+    const RunModel& m_model;
     bool m_isLocal;
     bool m_isFair;
 };
 
-/// O(tasks) where the rows are in order already.
-std::vector<Row> launchOrder(const TaskTable& tasks)
-{
-    std::vector<Row> rows(tasks.size());
-    std::iota(rows.begin(), rows.end(), Row{0});
-    const auto launchOf = [&](Row row) { return tasks.launchMs[row]; };
-    if (!std::ranges::is_sorted(rows, {}, launchOf))
-        std::ranges::stable_sort(rows, {}, launchOf);
-    return rows;
-}
-
-/// Picks one moment from each equal slice of the busy time. The block that has it stands for the slice, unless it is
-/// longer than that, and so stands for itself.
-void sampleBlocks(std::vector<ReplayBlock>& blocks)
-{
-    if (blocks.size() <= sampledBlocks)
-        return;
-    double totalMs = 0;
-    for (const ReplayBlock& block : blocks)
-        totalMs += block.realMs;
-    const double sliceMs = totalMs / sampledBlocks;
-    // The moments move by the golden ratio from slice to slice, so that they do not lock on to a loop's rhythm.
-    const auto momentMs = [&](int slice) { return sliceMs * (slice + std::fmod(slice * std::numbers::phi, 1.0)); };
-    int slice = 0;
-    double endMs = 0;
-    for (ReplayBlock& block : blocks) {
-        if (block.realMs >= sliceMs)
-            continue;
-        block.sampleWeight = 0;
-        for (endMs += block.realMs; momentMs(slice) < endMs; ++slice)
-            block.sampleWeight += sliceMs / block.realMs;
-    }
-}
-
-/// An executor takes about as long to arrive as the run's first one did.
-void setGrowthDelays(RunModel& model, const Cluster& cluster, const std::vector<BlockCut>& cuts)
-{
-    TimeMs heldUntilMs = unknown;
-    for (std::size_t at = 0; at < cuts.size(); ++at) {
-        ReplayBlock& block = model.blocks[at];
-        const TimeSpan span = cuts[at].span;
-        const bool wasGrowing = cluster.mostCores({span.startMs, span.startMs}) < cluster.mostCores(span);
-        if (wasGrowing || span.startMs > heldUntilMs)
-            block.growthDelayMs = wasGrowing ? 0 : std::min(rampUpMs, static_cast<double>(model.withoutCoresMs));
-        double wantedCores = 0;
-        for (const QueuedStage& stage : model.stagesOf(block))
-            wantedCores += static_cast<double>(stage.tasks.size()) * stage.coresPerTask;
-        if (wantedCores > model.cores)
-            heldUntilMs = span.endMs + idleTimeoutMs;
-    }
-}
-
-} // namespace
+struct RunModel::LazyQueue {
+    std::once_flag made;
+    std::unique_ptr<const BlockQueue> queue;
+};
 
 BusyClock::BusyClock(const Schedule& schedule, const TimeSpans& pauses)
 {
-    std::int64_t sumMs = 0;
+    m_gaps.reserve(schedule.stages.size() + 1);
     for (const Gap& gap : schedule.gaps) {
         const auto pause = std::ranges::upper_bound(pauses, gap.span.startMs, {}, &TimeSpan::endMs);
         if (pause != pauses.end() && pause->startMs < gap.span.endMs)
             continue;
-        m_gaps.push_back(gap.span);
-        m_sumsMs.push_back(std::exchange(sumMs, sumMs + gap.span.durationMs()));
+        appendJoined(m_gaps, gap.span);
     }
+    m_sumsMs.reserve(m_gaps.size());
+    std::int64_t sumMs = 0;
+    for (const TimeSpan& gap : m_gaps)
+        m_sumsMs.push_back(std::exchange(sumMs, sumMs + gap.durationMs()));
 }
 
 std::int64_t BusyClock::gapMsBefore(TimeMs timeMs) const
@@ -394,15 +391,15 @@ std::int64_t BusyClock::gapMsBefore(TimeMs timeMs) const
 }
 
 RunModel::RunModel(const Application& application, const Cluster& cluster, const Schedule& schedule)
-    : clock(schedule)
-    , span(schedule.span)
-    , heldCoreMs(schedule.heldCoreMs)
+    : schedule(schedule)
+    , clock(schedule)
+    , m_blockOfStage(schedule.stages.size(), unknown)
 {
+    const TimeSpan span = schedule.span;
     const std::vector<TimeMs> doomedMs = doomedSinceMs(application);
-    const std::optional<Cluster> withoutDoomed =
+    std::optional<Cluster> withoutDoomed =
         doomedMs.empty() ? std::nullopt : std::make_optional<Cluster>(application, doomedMs);
-    const Cluster& soundCluster = withoutDoomed ? *withoutDoomed : cluster;
-    cores = usualPeakCores(soundCluster, clock, span);
+    cores = usualPeakCores(withoutDoomed ? *withoutDoomed : cluster, clock, span);
     TimeMs firstDoomedMs = span.endMs;
     for (const TimeMs timeMs : doomedMs)
         firstDoomedMs = isKnown(timeMs) ? std::min(firstDoomedMs, timeMs) : firstDoomedMs;
@@ -418,49 +415,91 @@ RunModel::RunModel(const Application& application, const Cluster& cluster, const
     for (const Gap& gap : schedule.gaps)
         unknownMs += gap.kind == GapKind::Unknown ? gap.span.durationMs() : 0;
 
-    std::vector<const StageActivity*> activities;
-    std::size_t taskCount = 0;
+    activities.reserve(schedule.stages.size());
     for (const StageActivity& activity : schedule.stages) {
         if (!activity.spans.empty())
             activities.push_back(&activity);
-        taskCount += activity.stage->tasks.size();
     }
-    const auto startOf = [&](const StageActivity* activity) { return activity->stage->span(span.endMs).startMs; };
-    if (!std::ranges::is_sorted(activities, {}, startOf))
-        std::ranges::stable_sort(activities, {}, startOf);
-
-    std::vector<BlockCut> cuts = cutWhereNoStageIsActive(activities, span.endMs);
+    sortMostlySorted(activities,
+                     [&](const StageActivity* activity) { return activity->stage->span(span.endMs).startMs; });
+    blocks = cutWhereNoStageIsActive(activities, span.endMs);
     // The batches of a stream wait for their trigger, and not for their thread.
     const TimeSpans pauses =
-        application.streams.empty() ? joinThreadedCuts(application, activities, cuts) : TimeSpans();
-    blocks.reserve(cuts.size());
-    origins.reserve(activities.size());
-    positions.reserve(activities.size());
-    for (std::size_t at = 0; at < cuts.size(); ++at) {
-        const BlockCut& cut = cuts[at];
-        const TimeMs nextMs = at + 1 < cuts.size() ? cuts[at + 1].span.startMs : cut.span.endMs;
-        blocks.push_back(
-            {.first = cut.first, .count = cut.count, .pauseMs = std::max<std::int64_t>(0, nextMs - cut.span.endMs)});
-        for (const StageActivity* activity : std::span(activities).subspan(cut.first, cut.count)) {
-            positions.emplace_back(activity->stage->key, origins.size());
-            origins.push_back({activity->stage, at});
-        }
+        application.streams.empty() ? joinThreadedCuts(application, activities, blocks) : TimeSpans();
+    m_builder = std::make_unique<const QueueBuilder>(application, cluster, std::move(withoutDoomed), pauses, *this);
+    m_queues = std::make_unique<LazyQueue[]>(blocks.size());
+    std::vector<std::size_t> all;
+    all.reserve(blocks.size());
+    for (ReplayBlock& block : blocks) {
+        block.realMs = m_builder->realMsOf(block);
+        for (const StageActivity* activity : std::span(activities).subspan(block.first, block.count))
+            m_blockOfStage[activity - schedule.stages.data()] = static_cast<int>(all.size());
+        all.push_back(all.size());
     }
-    std::ranges::sort(positions);
-
-    stages.resize(origins.size());
-    const std::optional<BusyClock> throughPauses =
-        pauses.empty() ? std::nullopt : std::make_optional<BusyClock>(schedule, pauses);
-    const BlockBuilder builder(application, cluster, soundCluster, throughPauses ? *throughPauses : clock, *this);
-    forEachSlice(blocks.size(), 4 * taskCount, [&](std::size_t first, std::size_t end) {
-        for (std::size_t at = first; at < end; ++at)
-            builder.build(blocks[at], std::span(activities).subspan(blocks[at].first, blocks[at].count), cuts[at].span);
-    });
-    for (const ReplayBlock& block : blocks)
-        missedMs += std::min(block.realMs, std::abs(block.plainMs - block.realMs));
     if (isDynamic)
-        setGrowthDelays(*this, cluster, cuts);
-    sampleBlocks(blocks);
+        setGrowthDelays(application, cluster, *this);
+
+    sample = sampleOf(all, sampledBlocks);
+    std::size_t taskCount = 0;
+    for (const SampledBlock& each : sample) {
+        for (const StageActivity* activity :
+             std::span(activities).subspan(blocks[each.block].first, blocks[each.block].count))
+            taskCount += activity->stage->tasks.size();
+    }
+    forEachInParallel(sample, 4 * taskCount, [this](const SampledBlock& each) { queueOf(each.block); });
+    for (const auto& [block, weight] : sample) {
+        const double realMs = blocks[block].realMs;
+        missedMs += weight * std::min(realMs, std::abs(queueOf(block).plainMs - realMs));
+    }
+}
+
+RunModel::~RunModel() = default;
+
+std::optional<std::size_t> RunModel::blockOf(StageKey stage) const
+{
+    const StageActivity* activity = schedule.findStage(stage);
+    const int block = activity ? m_blockOfStage[activity - schedule.stages.data()] : unknown;
+    return isKnown(block) ? std::optional<std::size_t>(block) : std::nullopt;
+}
+
+const BlockQueue& RunModel::queueOf(std::size_t block) const
+{
+    LazyQueue& lazy = m_queues[block];
+    std::call_once(lazy.made,
+                   [&] { lazy.queue = std::make_unique<const BlockQueue>(m_builder->build(blocks[block])); });
+    return *lazy.queue;
+}
+
+/// Picks one moment from each equal slice of the blocks' time. The block that has it stands for the slice, unless it is
+/// longer than that, and so stands for itself.
+std::vector<SampledBlock> RunModel::sampleOf(std::span<const std::size_t> given, std::size_t count) const
+{
+    double totalMs = 0;
+    for (const std::size_t block : given)
+        totalMs += blocks[block].realMs;
+    const double leastOwnMs = given.size() <= count ? 0 : totalMs / static_cast<double>(count);
+    double shortMs = 0;
+    for (const std::size_t block : given)
+        shortMs += blocks[block].realMs < leastOwnMs ? blocks[block].realMs : 0;
+    // Whole slices make the sample's time equal that of all the blocks.
+    const double sliceMs = shortMs > 0 ? shortMs / std::ceil(shortMs / leastOwnMs) : 1;
+    // The moments move by the golden ratio from slice to slice, so that they do not lock on to a loop's rhythm.
+    const auto momentMs = [&](int slice) {
+        return sliceMs * (slice + std::fmod(0.5 + slice * std::numbers::phi, 1.0));
+    };
+    std::vector<SampledBlock> picked;
+    int slice = 0;
+    double nextMs = momentMs(slice);
+    double endMs = 0;
+    for (const std::size_t block : given) {
+        const double realMs = blocks[block].realMs;
+        double weight = realMs >= leastOwnMs ? 1 : 0;
+        for (endMs += weight > 0 ? 0 : realMs; nextMs < endMs; nextMs = momentMs(++slice))
+            weight += sliceMs / realMs;
+        if (weight > 0)
+            picked.push_back({block, weight});
+    }
+    return picked;
 }
 
 std::vector<std::int64_t> taskSumsMs(const Stage& stage, TimeMs nowMs, std::span<const std::int64_t> msByRow)

@@ -4,12 +4,15 @@
 #include "model/analysis/scheduler.h"
 #include "model/analysis/timespans.h"
 
+#include <memory>
+
 namespace skewscope {
 
 class Cluster;
 struct Application;
 struct Schedule;
 struct Stage;
+struct StageActivity;
 
 /// Dynamic allocation doubles its requests each second, and a cluster takes some seconds more to start executors.
 inline constexpr double rampUpMs = 20'000;
@@ -35,34 +38,42 @@ private:
 /// Stages that overlapped in time, or came from threads that worked side by side. The driver waited for all that came
 /// before, so a block can be replayed on its own.
 struct ReplayBlock {
-    std::size_t first = 0; ///< its stages, in RunModel::stages
-    std::size_t count = 0;
-    std::vector<CoreStep> cores;
+    std::uint32_t first = 0; ///< its stages, in RunModel::activities
+    std::uint32_t count = 0;
+    TimeSpan span;
     double realMs = 0;
-    double plainMs = 0;       ///< the replay with no change
-    std::int64_t pauseMs = 0; ///< until the next block
     /// Under a higher limit, dynamic allocation would get its further executors this much later, and a second later for
     /// each doubling. Nothing where it would still hold them from an earlier block.
-    std::optional<double> growthDelayMs;
-    double sampleWeight = 1; ///< how many blocks it stands for when all are replayed; 0 where others stand for it
+    std::optional<float> growthDelayMs;
 };
 
-/// A run in the form in which it is replayed. Borrows from the application.
-struct RunModel {
-    RunModel(const Application& application, const Cluster& cluster, const Schedule& schedule);
-    RunModel(const RunModel&) = delete;
-    RunModel& operator=(const RunModel&) = delete;
-
+/// A block in the form that the scheduler takes.
+struct BlockQueue {
     struct Origin {
         const Stage* stage = nullptr;
-        std::size_t block = 0;
         std::vector<std::int64_t> taskSumsMs; ///< what its TaskQueue lists
         std::optional<AutoSplit> split;
     };
 
+    std::vector<QueuedStage> stages;
+    std::vector<Origin> origins; ///< of each of those
+    std::vector<CoreStep> cores;
+    double plainMs = 0; ///< the replay with no change
+};
+
+struct SampledBlock {
+    std::size_t block = 0;
+    double weight = 1; ///< how many blocks it stands for
+};
+
+/// A run in the form in which it is replayed. Thread-safe; borrows from what it is made of.
+class RunModel {
+public:
+    RunModel(const Application& application, const Cluster& cluster, const Schedule& schedule);
+    ~RunModel();
+
+    const Schedule& schedule;
     BusyClock clock;
-    TimeSpan span;
-    std::int64_t heldCoreMs = unknown;
     std::int64_t withoutCoresMs = 0; ///< before the first executor
     std::int64_t unknownMs = 0;      ///< for which the source lacks events
     double missedMs = 0;             ///< by the plain replays
@@ -70,15 +81,24 @@ struct RunModel {
     int reachableCores = unknown;
     bool isDynamic = false;
 
-    std::vector<QueuedStage> stages; ///< in order of submission
-    std::vector<Origin> origins;     ///< of each of those
+    std::vector<const StageActivity*> activities; ///< those that had tasks, in order of submission
     std::vector<ReplayBlock> blocks;
-    std::vector<std::pair<StageKey, std::size_t>> positions; ///< in stages, sorted
+    std::vector<SampledBlock> sample; ///< stands for all the blocks
 
-    std::span<const QueuedStage> stagesOf(const ReplayBlock& block) const
-    {
-        return std::span(stages).subspan(block.first, block.count);
-    }
+    /// Nothing for a stage that had no tasks.
+    std::optional<std::size_t> blockOf(StageKey stage) const;
+    /// Made when it is first asked for, since a run of many blocks is replayed from samples.
+    const BlockQueue& queueOf(std::size_t block) const;
+    /// About so many of the given blocks, which stand for them all; or all, where they are no more.
+    std::vector<SampledBlock> sampleOf(std::span<const std::size_t> given, std::size_t count) const;
+
+private:
+    class QueueBuilder;
+    struct LazyQueue;
+
+    std::vector<int> m_blockOfStage; ///< by position in the schedule
+    std::unique_ptr<const QueueBuilder> m_builder;
+    std::unique_ptr<LazyQueue[]> m_queues;
 };
 
 /// The running sums that a TaskQueue lists, with the given times in place of the real ones.

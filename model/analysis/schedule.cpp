@@ -5,6 +5,7 @@
 #include "model/core/application.h"
 #include "model/core/idsearch.h"
 #include "model/core/parallel.h"
+#include "model/core/sorted.h"
 
 #include <cmath>
 #include <numeric>
@@ -48,12 +49,7 @@ void traceTasks(const Application& application, StageActivity& activity)
     activity.usedCoreMs = activity.taskMs * application.taskCpus(stage);
 
     std::vector<TimeSpan> runs;
-    forEachTaskSpan(activity, application.span(), [&](TimeSpan task) {
-        if (!runs.empty() && runs.back().overlaps(task))
-            runs.back() = hullOf(runs.back(), task);
-        else
-            runs.push_back(task);
-    });
+    forEachTaskSpan(activity, application.span(), [&](TimeSpan task) { appendJoined(runs, task); });
     activity.spans = united(std::move(runs));
     activity.wallMs = totalMs(activity.spans);
 }
@@ -132,7 +128,7 @@ void shareTimeOfOverlappingStages(Schedule& schedule)
         if (!activity.spans.empty())
             byStart.push_back(&activity);
     }
-    std::ranges::sort(byStart, {}, [](const StageActivity* activity) { return activity->spans.front().startMs; });
+    sortMostlySorted(byStart, [](const StageActivity* activity) { return activity->spans.front().startMs; });
     for (auto first = byStart.begin(); first != byStart.end();) {
         TimeSpan hull{(*first)->spans.front().startMs, (*first)->spans.back().endMs};
         auto end = std::next(first);
@@ -155,11 +151,12 @@ Schedule scheduleOf(const Application& application, const Cluster& cluster)
 {
     Schedule schedule{.span = application.span()};
     schedule.stages.reserve(application.stages.size());
+    constexpr std::size_t tasksWorthOfAStage = 20;
     std::size_t taskCount = 0;
     for (const auto& stage : application.stages) {
         if (stage->ran())
             schedule.stages.push_back({.stage = stage.get()});
-        taskCount += stage->tasks.size();
+        taskCount += tasksWorthOfAStage + stage->tasks.size();
     }
     forEachInParallel(schedule.stages, taskCount, [&](StageActivity& activity) { traceTasks(application, activity); });
     shareTimeOfOverlappingStages(schedule);

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "model/analysis/timespans.h"
+#include "model/core/types.h"
+
+#include <vector>
 
 namespace skewscope {
 
@@ -9,8 +11,7 @@ struct Stage;
 
 /// What a user waits for: a query, or a job outside any query.
 struct Scope {
-    std::int64_t queryId = unknown;
-    int jobId = unknown;
+    std::int64_t id = unknown;
     TimeSpan span;
 };
 
@@ -20,14 +21,14 @@ public:
 
     /// Null where the source tells of neither the stage's query nor its job.
     const Scope* of(const Stage& stage) const;
-    /// Of those that contain the moment, the one that ends last. Null where there is none.
-    const Scope* at(TimeMs timeMs) const;
-    const TimeSpans& busy() const { return m_busy; }
+    /// The time in which any query, job or stage ran.
+    std::int64_t busyMs() const { return m_busyMs; }
 
 private:
-    std::vector<Scope> m_scopes;           ///< by query and job
-    std::vector<const Scope*> m_outermost; ///< by start, without those that lie within another
-    TimeSpans m_busy;
+    // Both are sorted by id, and leave out the queries that ran no job.
+    std::vector<Scope> m_queries;
+    std::vector<Scope> m_jobs;
+    std::int64_t m_busyMs = 0;
 };
 
 } // namespace skewscope

@@ -1,6 +1,7 @@
 #include "model/analysis/simulator.h"
 
 #include "model/analysis/runmodel.h"
+#include "model/analysis/schedule.h"
 #include "model/analysis/volume.h"
 #include "model/core/parallel.h"
 #include "model/core/sorted.h"
@@ -55,9 +56,9 @@ void splitTasks(QueuedStage& queued, const Stage& stage, const AutoSplit& split,
 }
 
 /// The cores that a block would have had on a cluster of another size.
-std::vector<CoreStep> resizedCores(const RunModel& model, const ReplayBlock& block, int cores, bool asksForMore)
+std::vector<CoreStep> resizedCores(const RunModel& model, const ReplayBlock& block, std::vector<CoreStep> steps,
+                                   int cores, bool asksForMore)
 {
-    std::vector<CoreStep> steps = block.cores;
     if (!isKnown(model.cores))
         return steps;
     if (asksForMore && steps.back().cores < model.reachableCores) {
@@ -89,16 +90,18 @@ struct BlockOutcome {
     double wantedCoreMs = 0; ///< what dynamic allocation would hold for the block, roughly
 };
 
-BlockOutcome replayBlock(const RunModel& model, const ReplayBlock& block, const Change& change, int cores)
+BlockOutcome replayBlock(const RunModel& model, std::size_t at, const Change& change, int cores)
 {
-    std::span<const QueuedStage> stages = model.stagesOf(block);
+    const ReplayBlock& block = model.blocks[at];
+    const BlockQueue& queue = model.queueOf(at);
+    std::span<const QueuedStage> stages = queue.stages;
     std::vector<QueuedStage> changed;
     std::vector<std::vector<std::int64_t>> changedSumsMs;
     bool asksForMore = false;
     const double coresFactor = isKnown(model.cores) ? ratioOf(cores, model.cores) : 1;
     const StageChange noChange;
     for (std::size_t position = 0; position < block.count; ++position) {
-        const RunModel::Origin& origin = model.origins[block.first + position];
+        const BlockQueue::Origin& origin = queue.origins[position];
         const Stage& stage = *origin.stage;
         const auto found = change.stages().find(stage.key);
         const bool isChanged = found != change.stages().end();
@@ -109,7 +112,7 @@ BlockOutcome replayBlock(const RunModel& model, const ReplayBlock& block, const 
         const StageChange& stageChange = isChanged ? found->second : noChange;
         if (!stageChange.taskMs.empty()) {
             changed[position].tasks.listedSumsMs =
-                changedSumsMs.emplace_back(taskSumsMs(stage, model.span.endMs, stageChange.taskMs));
+                changedSumsMs.emplace_back(taskSumsMs(stage, model.schedule.span.endMs, stageChange.taskMs));
         }
         applyChange(changed[position], stage, stageChange, stages[position].tasks.totalMs());
         if (origin.split && stageChange.spreadOver == 0)
@@ -119,12 +122,12 @@ BlockOutcome replayBlock(const RunModel& model, const ReplayBlock& block, const 
     if (!changed.empty())
         stages = changed;
 
-    const std::vector<CoreStep> steps = resizedCores(model, block, cores, asksForMore);
-    const double replayedMs = changed.empty() && cores == model.cores ? block.plainMs : scheduledMs(stages, steps);
+    const std::vector<CoreStep> steps = resizedCores(model, block, queue.cores, cores, asksForMore);
+    const double replayedMs = changed.empty() && cores == model.cores ? queue.plainMs : scheduledMs(stages, steps);
     // Time that the replay does not explain stays. Where the replay is too long instead, each task is a little so.
-    const double durationMs = block.plainMs < block.realMs && replayedMs > 0
-        ? replayedMs + block.realMs - block.plainMs
-        : replayedMs * block.realMs / std::max(1.0, block.plainMs);
+    const double durationMs = queue.plainMs < block.realMs && replayedMs > 0
+        ? replayedMs + block.realMs - queue.plainMs
+        : replayedMs * block.realMs / std::max(1.0, queue.plainMs);
 
     double wantedCores = 0;
     double workCoreMs = 0;
@@ -133,7 +136,9 @@ BlockOutcome replayBlock(const RunModel& model, const ReplayBlock& block, const 
         workCoreMs += stage.tasks.totalMs() * stage.coresPerTask;
     }
     wantedCores = std::min(wantedCores, steps.back().cores);
-    const auto idleMs = static_cast<double>(std::min(block.pauseMs, idleTimeoutMs));
+    const std::int64_t pauseMs =
+        at + 1 < model.blocks.size() ? model.blocks[at + 1].span.startMs - block.span.endMs : 0;
+    const auto idleMs = static_cast<double>(std::clamp<std::int64_t>(pauseMs, 0, idleTimeoutMs));
     return {durationMs, std::min(wantedCores * (durationMs + idleMs), workCoreMs + wantedCores * idleTimeoutMs)};
 }
 
@@ -141,12 +146,10 @@ BlockOutcome replayBlock(const RunModel& model, const ReplayBlock& block, const 
 BlockOutcome replaySample(const RunModel& model, const Change& change, int cores)
 {
     BlockOutcome sum;
-    for (const ReplayBlock& block : model.blocks) {
-        if (block.sampleWeight == 0)
-            continue;
+    for (const auto& [block, weight] : model.sample) {
         const BlockOutcome outcome = replayBlock(model, block, change, cores);
-        sum.durationMs += block.sampleWeight * outcome.durationMs;
-        sum.wantedCoreMs += block.sampleWeight * outcome.wantedCoreMs;
+        sum.durationMs += weight * outcome.durationMs;
+        sum.wantedCoreMs += weight * outcome.wantedCoreMs;
     }
     return sum;
 }
@@ -177,24 +180,19 @@ double removedGapMs(const BusyClock& clock, const std::vector<GapChange>& change
     return removedMs;
 }
 
-std::optional<std::size_t> positionOf(const RunModel& model, StageKey key)
-{
-    const auto* found = findSorted(model.positions, key, &std::pair<StageKey, std::size_t>::first);
-    return found ? std::optional(found->second) : std::nullopt;
-}
-
 double savedMs(const RunModel& model, const Change& change)
 {
     std::vector<std::size_t> touched;
     for (const auto& entry : change.stages()) {
-        if (const auto position = positionOf(model, entry.first))
-            touched.push_back(model.origins[*position].block);
+        if (const auto block = model.blockOf(entry.first))
+            touched.push_back(*block);
     }
-    std::ranges::sort(touched);
+    sortMostlySorted(touched);
     eraseRepeats(touched);
     double sumMs = removedGapMs(model.clock, change.gaps());
-    for (const std::size_t block : touched)
-        sumMs += model.blocks[block].realMs - replayBlock(model, model.blocks[block], change, model.cores).durationMs;
+    constexpr std::size_t mostReplayed = 2000;
+    for (const auto& [block, weight] : model.sampleOf(touched, mostReplayed))
+        sumMs += weight * (model.blocks[block].realMs - replayBlock(model, block, change, model.cores).durationMs);
     return sumMs;
 }
 
@@ -207,7 +205,7 @@ Simulator::Simulator(const Application& application, const Cluster& cluster, con
 
 double Simulator::error() const
 {
-    return m_model->missedMs / static_cast<double>(std::max<std::int64_t>(1, m_model->span.durationMs()));
+    return m_model->missedMs / static_cast<double>(std::max<std::int64_t>(1, m_model->schedule.span.durationMs()));
 }
 
 bool Simulator::isReliable() const
@@ -222,8 +220,8 @@ std::int64_t Simulator::recoverableMs(const Change& change) const
 
 std::int64_t Simulator::stagesBeside(StageKey stage) const
 {
-    const auto position = positionOf(*m_model, stage);
-    return position ? static_cast<std::int64_t>(m_model->blocks[m_model->origins[*position].block].count) - 1 : 0;
+    const auto block = m_model->blockOf(stage);
+    return block ? m_model->blocks[*block].count - 1 : 0;
 }
 
 int Simulator::cores() const
@@ -243,8 +241,13 @@ int Simulator::reachableCores() const
 
 int Simulator::slotLimitOf(StageKey stage) const
 {
-    const auto position = positionOf(*m_model, stage);
-    return position && m_model->stages[*position].limitedMs > 0 ? m_model->stages[*position].slotLimit : unknown;
+    const auto block = m_model->blockOf(stage);
+    if (!block)
+        return unknown;
+    const BlockQueue& queue = m_model->queueOf(*block);
+    const auto origin = std::ranges::find(queue.origins, stage, [](const auto& each) { return each.stage->key; });
+    const QueuedStage& queued = queue.stages[origin - queue.origins.begin()];
+    return queued.limitedMs > 0 ? queued.slotLimit : unknown;
 }
 
 std::optional<Prediction> Simulator::predict(const Change& change) const
@@ -257,11 +260,12 @@ std::vector<Prediction> Simulator::predict(const Change& change, const std::vect
 {
     const RunModel& model = *m_model;
     const auto isOther = [&](int cores) { return cores != model.cores; };
-    const bool canResize = isKnown(model.cores) && ratioOf(model.unknownMs, model.span.durationMs()) <= largestError;
+    const bool canResize =
+        isKnown(model.cores) && ratioOf(model.unknownMs, model.schedule.span.durationMs()) <= largestError;
     if (!isReliable() || (!canResize && std::ranges::any_of(coreCounts, isOther)))
         return {};
 
-    const auto realMs = static_cast<double>(model.span.durationMs());
+    const auto realMs = static_cast<double>(model.schedule.span.durationMs());
     const auto startUpMs = static_cast<double>(model.withoutCoresMs);
     const double changedMs = realMs - savedMs(model, change);
     const BlockOutcome plain = replaySample(model, {}, model.cores);
@@ -269,9 +273,11 @@ std::vector<Prediction> Simulator::predict(const Change& change, const std::vect
     std::vector<Prediction> predictions(coreCounts.size());
     std::ranges::transform(coreCounts, predictions.begin(), [](int cores) { return Prediction{cores}; });
     constexpr std::size_t tasksWorthOfABlock = 1000;
-    std::size_t replayCost = model.blocks.size() * tasksWorthOfABlock;
-    for (const QueuedStage& stage : model.stages)
-        replayCost += stage.tasks.size();
+    std::size_t replayCost = model.sample.size() * tasksWorthOfABlock;
+    for (const SampledBlock& each : model.sample) {
+        for (const QueuedStage& stage : model.queueOf(each.block).stages)
+            replayCost += stage.tasks.size();
+    }
     forEachInParallel(predictions, predictions.size() * replayCost, [&](Prediction& each) {
         const BlockOutcome resized = isOther(each.cores) ? replaySample(model, change, each.cores) : changed;
         const double durationMs = std::max(0.0, changedMs + resized.durationMs - changed.durationMs);
@@ -281,7 +287,7 @@ std::vector<Prediction> Simulator::predict(const Change& change, const std::vect
         const double growth = model.isDynamic
             ? resized.wantedCoreMs / std::max(1.0, plain.wantedCoreMs)
             : each.cores * std::max(0.0, durationMs - startUpMs) / (model.cores * std::max(1.0, realMs - startUpMs));
-        each.heldCoreMs = scaled(model.heldCoreMs, growth);
+        each.heldCoreMs = scaled(model.schedule.heldCoreMs, growth);
     });
     return predictions;
 }

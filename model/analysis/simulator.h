@@ -20,8 +20,8 @@ struct Prediction {
 };
 
 /// Replays a run with other task times, gaps or cores; docs/time-account.md tells how. Every answer is the real time
-/// plus the difference between two replays, so the model's own error cancels. Thread-safe; borrows from the
-/// application.
+/// plus the difference between two replays, so the model's own error cancels. Thread-safe; borrows from what it
+/// is made of.
 class Simulator {
 public:
     /// O(tasks).

@@ -1,8 +1,6 @@
 #include "model/analysis/sizing.h"
 
-#include "model/analysis/streams.h"
-#include "model/analysis/timespans.h"
-#include "model/core/application.h"
+#include "model/analysis/analysis.h"
 #include "model/core/sorted.h"
 #include "model/text/format.h"
 #include "model/text/words.h"
@@ -140,10 +138,12 @@ QString Sizing::summary() const
     return sentences({conclusion(), otherSizes()});
 }
 
-Sizing sizingOf(const Application& application, const Simulator& simulator, const Change& change, int askedCores)
+Sizing sizingOf(const Analysis& analysis, const Change& change, int askedCores)
 {
+    const Application& application = *analysis.application;
+    const Simulator& simulator = analysis.simulator;
     Sizing sizing{.coresPerExecutor = coresPerStep(application)};
-    if (isMostlyStreams(application)) {
+    if (analysis.isMostlyStreams) {
         sizing.whyNoCurve = "A stream runs until it is stopped, so no number of cores would end this run sooner.";
         return sizing;
     }

@@ -6,6 +6,8 @@
 
 namespace skewscope {
 
+struct Analysis;
+
 /// What a run would take and cost on clusters of other sizes.
 struct Sizing {
     std::vector<Prediction> curve; ///< sorted by cores; empty where nothing can be predicted
@@ -27,7 +29,6 @@ struct Sizing {
 };
 
 /// Takes about ten replays of the run, on all cores: keep the result. The cores that are asked for join the curve.
-Sizing sizingOf(const Application& application, const Simulator& simulator, const Change& change = {},
-                int askedCores = unknown);
+Sizing sizingOf(const Analysis& analysis, const Change& change = {}, int askedCores = unknown);
 
 } // namespace skewscope

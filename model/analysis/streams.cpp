@@ -214,7 +214,7 @@ std::vector<StreamFacts> streamFactsOf(const Application& application)
     return streams;
 }
 
-bool isMostlyStreams(const Application& application)
+bool ranMostlyStreams(const Application& application)
 {
     if (application.streams.empty())
         return false;

@@ -40,7 +40,7 @@ std::vector<StreamFacts> streamFactsOf(const Application& application);
 
 /// Whether the run lasts as long as its streams are left running, so that no size of cluster would end it sooner.
 /// O(jobs) where it has a stream.
-bool isMostlyStreams(const Application& application);
+bool ranMostlyStreams(const Application& application);
 
 /// There must be a batch.
 double medianOver(std::span<const Batch> batches, std::int64_t Batch::*field);

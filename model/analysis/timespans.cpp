@@ -1,21 +1,33 @@
 #include "model/analysis/timespans.h"
 
+#include "model/core/sorted.h"
+
 namespace skewscope {
 
 TimeSpans united(std::vector<TimeSpan> spans)
 {
-    if (!std::ranges::is_sorted(spans, {}, &TimeSpan::startMs))
-        std::ranges::sort(spans, {}, &TimeSpan::startMs);
-    TimeSpans result;
-    for (const TimeSpan& span : spans) {
+    sortMostlySorted(spans, &TimeSpan::startMs);
+    std::size_t count = 0;
+    for (const TimeSpan span : spans) {
         if (span.durationMs() <= 0)
             continue;
-        if (result.empty() || span.startMs > result.back().endMs)
-            result.push_back(span);
+        if (count == 0 || span.startMs > spans[count - 1].endMs)
+            spans[count++] = span;
         else
-            result.back().endMs = std::max(result.back().endMs, span.endMs);
+            spans[count - 1].endMs = std::max(spans[count - 1].endMs, span.endMs);
     }
-    return result;
+    spans.resize(count);
+    if (2 * count < spans.capacity())
+        spans.shrink_to_fit();
+    return spans;
+}
+
+void appendJoined(std::vector<TimeSpan>& spans, TimeSpan span)
+{
+    if (!spans.empty() && spans.back().overlaps(span))
+        spans.back() = hullOf(spans.back(), span);
+    else
+        spans.push_back(span);
 }
 
 TimeSpans intersection(const TimeSpans& first, const TimeSpans& second)

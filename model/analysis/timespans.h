@@ -18,6 +18,8 @@ constexpr TimeSpan hullOf(TimeSpan first, TimeSpan second)
 
 /// Joins spans that overlap, and drops empty ones.
 TimeSpans united(std::vector<TimeSpan> spans);
+/// Widens the last span where the two touch, which keeps a list that is made about in order of time short.
+void appendJoined(std::vector<TimeSpan>& spans, TimeSpan span);
 TimeSpans intersection(const TimeSpans& first, const TimeSpans& second);
 TimeSpans difference(const TimeSpans& kept, const TimeSpans& removed);
 std::int64_t totalMs(const std::vector<TimeSpan>& spans);

@@ -1,7 +1,7 @@
 #include "model/analysis/unseenwork.h"
 
 #include "model/analysis/schedule.h"
-#include "model/core/application.h"
+#include "model/analysis/stagegraph.h"
 
 #include <limits>
 #include <set>
@@ -50,9 +50,7 @@ TimeSpans gapsThatSkipTaskIds(const std::vector<StageActivity>& stages, const Ti
 TimeSpans unseenWork(const Application& application)
 {
     std::vector<TimeSpan> activity;
-    std::vector<int> stageIds(application.stages.size());
-    std::ranges::transform(application.stages, stageIds.begin(), [](const auto& stage) { return stage->key.id; });
-    const auto isLost = [&](int id) { return !std::ranges::binary_search(stageIds, id); };
+    const auto isLost = [&](int id) { return !application.findStage({id, 0}) && attemptsOf(application, id).empty(); };
     const auto lacksLastStage = [&](const Job& job) {
         const Stage* last = job.status == JobStatus::Succeeded && !job.stageIds.empty()
             ? application.findStage({std::ranges::max(job.stageIds), 0})

@@ -13,7 +13,7 @@ std::vector<AccountChange> accountChanges(const Comparison& comparison)
     std::map<StageKey, QString> laterTitles; // by the stage of the earlier run
     for (const StagePair& pair : comparison.stages) {
         if (pair.before && pair.after)
-            laterTitles[pair.before->stage->key] = pair.after->label.title;
+            laterTitles[pair.before->stage->key] = pair.after->label->title;
     }
 
     std::vector<AccountChange> changes;

@@ -23,7 +23,7 @@ public:
     {
         for (const Finding& finding : profile.findings) {
             const StageProfile* stage = profile.findStage(finding.stage);
-            m_worst.try_emplace({finding.cause.family, stage ? stage->label.shape : 0}, &finding);
+            m_worst.try_emplace({finding.cause.family, stage ? stage->label->shape : 0}, &finding);
         }
         for (const StagePair& pair : pairs) {
             if (pair.*otherSide)
@@ -38,7 +38,7 @@ public:
     const Finding* counterpartOf(const Finding& finding, const StageProfile* other) const
     {
         for (const StageProfile* stage : {partnerOf(other), other}) {
-            const auto found = m_worst.find({finding.cause.family, stage ? stage->label.shape : 0});
+            const auto found = m_worst.find({finding.cause.family, stage ? stage->label->shape : 0});
             if (found != m_worst.end() && (stage || !other))
                 return found->second;
         }

@@ -64,7 +64,7 @@ std::map<QString, Volume> largestReads(const Profile& profile)
     for (const auto& stage : profile.stages) {
         if (stage->stage->status != StageStatus::Complete || !readsInput(*stage->stage))
             continue;
-        Volume*& largest = byShape[stage->label.shape];
+        Volume*& largest = byShape[stage->label->shape];
         if (!largest)
             largest = &reads[sourceOf(*profile.application, *stage)];
         const Volume read = inputOf(*stage);

@@ -30,17 +30,17 @@ SharedWork sharedWorkOf(const Comparison& comparison, Side side, const Workload&
     std::unordered_set<std::uint64_t> identicalShapes;
     for (const StagePair& pair : comparison.stages) {
         if (pair.*side && (pair.alsoIn || (pair.before && pair.after)))
-            alikeShapes.insert((pair.*side)->label.shape);
+            alikeShapes.insert((pair.*side)->label->shape);
         if (pair.match == Match::Same)
-            identicalShapes.insert((pair.*side)->label.shape);
+            identicalShapes.insert((pair.*side)->label->shape);
     }
     SharedWork shared{0, 0};
     for (const StagePair& pair : comparison.stages) {
         if (const StageProfile* stage = pair.*side) {
             const double share =
                 ratioOf(std::max<std::int64_t>(0, stage->stage->totals[Metric::RunTime]), work.totals[Metric::RunTime]);
-            shared.alike += alikeShapes.contains(stage->label.shape) ? share : 0;
-            shared.identical += identicalShapes.contains(stage->label.shape) ? share : 0;
+            shared.alike += alikeShapes.contains(stage->label->shape) ? share : 0;
+            shared.identical += identicalShapes.contains(stage->label->shape) ? share : 0;
         }
     }
     return shared;

@@ -25,7 +25,7 @@ std::map<std::string_view, Values> valuesOf(const Application& application, bool
     for (const Setting& setting : application.settings)
         all[application.text.view(setting.key)] = {setting.key, {setting.value}};
     for (const auto& query : application.queries) {
-        for (const Setting& setting : withRunTime ? std::span(query->settings) : std::span<const Setting>()) {
+        for (const Setting& setting : withRunTime ? std::span(query->settings.items()) : std::span<const Setting>()) {
             Values& known = all[application.text.view(setting.key)];
             if (!known.isFromRunTime)
                 known = {setting.key, {}, true};

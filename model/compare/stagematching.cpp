@@ -77,7 +77,7 @@ Work workOf(const Application& application, const StageProfile& stage)
             work[std::hash<std::string_view>()(application.text.view(rdd.scope))] = 2;
     }
     if (work.empty())
-        work[qHash(stage.label.title.section(' ', 0, 0))] = 2;
+        work[qHash(stage.label->title.section(' ', 0, 0))] = 2;
     return work;
 }
 
@@ -99,7 +99,7 @@ double likeness(const Work& first, const Work& second)
 /// Equal for repeats of one stage. The shape alone does not tell two sources apart that have no name.
 std::uint64_t kindOf(const StageProfile& stage)
 {
-    return qHashMulti(0, stage.label.shape, stage.stage->numTasks);
+    return qHashMulti(0, stage.label->shape, stage.stage->numTasks);
 }
 
 bool runs(const Profile& profile, const StageProfile& stage, OperatorKind kind)
@@ -137,11 +137,11 @@ public:
         pairEqual([](const Application& application, const StageProfile& stage) {
             const Job* job = application.findJob(stage.stage->jobId);
             return qHashMulti(
-                0, stage.label.shape, stage.stage->key.attempt, stage.label.callSite,
+                0, stage.label->shape, stage.stage->key.attempt, stage.label->callSite,
                 std::hash<std::string_view>()(application.text.view(job ? job->description : TextId::None)));
         });
         pairEqual([](const Application&, const StageProfile& stage) {
-            return qHashMulti(0, stage.label.shape, stage.stage->key.attempt);
+            return qHashMulti(0, stage.label->shape, stage.stage->key.attempt);
         });
         pairAlike();
         addUnpaired(m_leftBefore, Match::Removed);

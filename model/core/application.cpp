@@ -31,7 +31,7 @@ const Job* Application::findJob(int id) const
 
 const Jvm& Application::jvmOf(const Executor& executor) const
 {
-    return text.view(executor.id) == "driver" ? driver : executor.jvm;
+    return isDriver(executor) ? driver : executor.jvm;
 }
 
 std::optional<std::string_view> Application::setting(std::string_view key, const Query* query) const

@@ -122,6 +122,8 @@ struct Application {
     const Query* findQuery(std::int64_t id) const;
     const Job* findJob(int id) const;
 
+    /// The driver runs tasks in local mode.
+    bool isDriver(const Executor& executor) const { return text.view(executor.id) == "driver"; }
     /// In local mode that is the driver's.
     const Jvm& jvmOf(const Executor& executor) const;
 

@@ -12,6 +12,8 @@
 #include <cmath>
 #include <deque>
 #include <map>
+#include <memory_resource>
+#include <unordered_map>
 
 namespace skewscope {
 
@@ -60,9 +62,11 @@ struct BuiltJvm {
 
 struct ApplicationBuilder::State {
     Application application; // all but what the maps below hold
-    std::map<StageKey, BuiltStage> stages;
-    std::map<std::int64_t, CopyOnWrite<Query>> queries;
-    std::map<int, Job> jobs;
+    /// Keeps the maps' nodes apart from what is published, so that their memory comes free in whole pages.
+    std::pmr::unsynchronized_pool_resource nodePool;
+    std::pmr::map<StageKey, BuiltStage> stages{&nodePool};
+    std::pmr::map<std::int64_t, CopyOnWrite<Query>> queries{&nodePool};
+    std::pmr::map<int, Job> jobs{&nodePool};
     std::map<int, CachedRdd> cachedRdds;
     std::map<std::string, BuiltJvm, std::less<>> jvms;
     std::map<std::string, int, std::less<>> streamIndices;
@@ -219,9 +223,12 @@ Description ApplicationBuilder::internDescription(std::string_view description)
 {
     std::string_view rest = description;
     const auto takeLast = [&](std::string_view label) -> std::optional<std::string_view> {
-        const std::size_t at = rest.rfind(label);
+        std::size_t at = rest.find(label);
         if (at == std::string_view::npos)
             return std::nullopt;
+        // Searching on from the front is many times as quick as rfind.
+        for (std::size_t next = at; (next = rest.find(label, next + 1)) != std::string_view::npos;)
+            at = next;
         const std::string_view value = rest.substr(at + label.size());
         rest = rest.substr(0, at);
         for (const std::string_view separator : {"\n", "<br/>"}) // the second before Spark 3
@@ -376,6 +383,8 @@ const Stage* ApplicationBuilder::findStage(StageKey key) const
 {
     if (const BuiltStage* recent = m_state->recentStage; recent && recent->stage.read().key == key)
         return &recent->stage.read();
+    if (m_state->stages.empty() || m_state->stages.rbegin()->first < key)
+        return nullptr;
     const auto found = m_state->stages.find(key);
     return found == m_state->stages.end() ? nullptr : &found->second.stage.read();
 }

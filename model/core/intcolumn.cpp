@@ -1,84 +1,78 @@
 #include "model/core/intcolumn.h"
 
-#include <algorithm>
+#include <new>
 
 namespace skewscope {
 
 IntColumn::IntColumn(const IntColumn& other)
-    : m_size(other.m_size)
 {
-    if (other.isOnHeap()) {
-        moveToHeap(other, other.capacity(), other.m_width);
-        return;
-    }
-    m_storage = other.m_storage;
-    m_secondOrCapacity = other.m_secondOrCapacity;
-    m_width = other.m_width;
-}
-
-void IntColumn::swap(IntColumn& other) noexcept
-{
-    std::swap(m_storage, other.m_storage);
-    std::swap(m_secondOrCapacity, other.m_secondOrCapacity);
-    const std::uint32_t size = m_size;
-    const Width width = m_width;
-    m_size = other.m_size;
-    m_width = other.m_width;
-    other.m_size = size;
-    other.m_width = width;
+    if (other.isOnHeap())
+        moveToHeap(other, other.block()->base, other.block()->capacity, other.form());
+    else
+        m_word = other.m_word;
 }
 
 /// The source may be this column.
-void IntColumn::moveToHeap(const IntColumn& source, std::size_t rows, Width width)
+void IntColumn::moveToHeap(const IntColumn& source, std::int64_t base, std::size_t capacity, Form heapForm)
 {
-    const std::size_t wordsPerRow = width == Width::Wide ? 2 : 1;
-    auto* block = new std::int32_t[baseWords + wordsPerRow * rows]();
-    std::int32_t* words = block + baseWords;
-    const std::int64_t base = source.base();
-    std::memcpy(block, &base, sizeof base);
-    if (width == Width::Wide) {
-        for (std::size_t row = 0; row < rows; ++row) {
-            const std::int64_t value = row < source.size() ? source[row] : base;
-            std::memcpy(&words[2 * row], &value, sizeof value);
+    const std::size_t rows = source.size();
+    const std::size_t rowBytes = heapForm == Wide ? sizeof(std::int64_t) : sizeof(std::int32_t);
+    auto* fresh = new (::operator new(sizeof(Block) + rowBytes * capacity))
+        Block{base, static_cast<std::uint32_t>(rows), static_cast<std::uint32_t>(capacity)};
+    std::int32_t* offsets = fresh->offsets();
+    if (heapForm == Wide) {
+        for (std::size_t row = 0; row < capacity; ++row) {
+            const std::int64_t value = row < rows ? source[row] : base;
+            std::memcpy(&offsets[2 * row], &value, sizeof value);
         }
-    } else if (source.isNarrow()) {
-        std::copy_n(source.m_storage.words, source.size(), words);
-    } else if (source.m_width == Width::Pair) {
-        words[1] = source.m_secondOrCapacity;
+    } else {
+        source.forEach([&](std::size_t row, std::int64_t value) { offsets[row] = static_cast<int>(value - base); });
+        std::fill(offsets + rows, offsets + capacity, 0);
     }
     if (isOnHeap())
-        delete[](m_storage.words - baseWords);
-    m_storage.words = words;
-    m_secondOrCapacity = static_cast<std::int32_t>(rows);
-    m_width = width;
+        ::operator delete(block());
+    m_word = reinterpret_cast<std::intptr_t>(fresh) + heapForm;
+}
+
+bool IntColumn::putIntoPair(std::size_t row, std::int64_t value)
+{
+    const bool hasSecond = row == 1 || size() == 2;
+    const std::int64_t first = row == 0 || size() == 0 ? value : (*this)[0];
+    const std::int64_t second = row == 0 && hasSecond ? (*this)[1] : value;
+    constexpr std::uint64_t offsetMask = (1 << pairFirstShift) - (1 << pairOffsetShift);
+    const std::uint64_t offset = static_cast<std::uint64_t>(second) - static_cast<std::uint64_t>(first);
+    IntColumn pair;
+    pair.m_word = first << pairFirstShift | static_cast<std::int64_t>(offset << pairOffsetShift & offsetMask)
+        | int{hasSecond} << formBits | Pair;
+    if (pair[0] != first || pair[1] != second)
+        return false;
+    m_word = pair.m_word;
+    return true;
 }
 
 void IntColumn::putAnyValue(std::size_t row, std::int64_t value, std::size_t expectedRows)
 {
     const std::size_t needed = std::max(size(), row + 1);
-    if (m_size == 0 || (needed == 1 && !isOnHeap())) {
-        m_storage.first = value;
+    if (!isOnHeap() && needed == 1 && std::in_range<std::int32_t>(value)) {
+        m_word = 0;
+        put(0, value);
         return;
     }
+    if (!isOnHeap() && (needed == 1 || std::max(needed, expectedRows) == 2) && putIntoPair(row, value))
+        return;
+
+    const std::int64_t base = isOnHeap() ? block()->base : size() > 0 ? (*this)[0] : value;
     std::int32_t offset = 0;
-    if (!isOnHeap() && std::max(needed, expectedRows) == 2) {
-        const std::int64_t first = row == 0 ? value : (*this)[0];
-        if (!__builtin_sub_overflow(row == 1 ? value : (*this)[1], first, &offset)) {
-            m_storage.first = first;
-            m_secondOrCapacity = offset;
-            m_width = Width::Pair;
-            return;
-        }
+    const Form heapForm = form() == Wide || __builtin_sub_overflow(value, base, &offset) ? Wide : Narrow;
+    if (heapForm != form() || row >= block()->capacity) {
+        moveToHeap(*this, base,
+                   needed <= expectedRows ? std::min(expectedRows, 16 * needed + 256) : needed + needed / 4, heapForm);
     }
-    const bool fitsNarrow = m_width != Width::Wide && !__builtin_sub_overflow(value, base(), &offset);
-    if (const Width width = fitsNarrow ? Width::Narrow : Width::Wide; width != m_width || row >= capacity()) {
-        moveToHeap(*this, needed <= expectedRows ? std::min(expectedRows, 16 * needed + 256) : needed + needed / 4,
-                   width);
-    }
-    if (fitsNarrow)
-        m_storage.words[row] = offset;
+    block()->size = static_cast<std::uint32_t>(needed);
+    if (heapForm == Narrow)
+        block()->offsets()[row] = offset;
     else
-        std::memcpy(&m_storage.words[2 * row], &value, sizeof value);
+        std::memcpy(&block()->offsets()[2 * row], &value, sizeof value);
 }
 
 } // namespace skewscope

@@ -11,6 +11,8 @@ namespace skewscope {
 struct Setting {
     TextId key{};
     TextId value{};
+
+    bool operator==(const Setting&) const = default;
 };
 
 /// Spark's metricType. Average is stored times ten.
@@ -66,17 +68,17 @@ struct WholePlan {
 struct Query {
     std::int64_t id = unknown;
     std::int64_t rootId = unknown;
-    int stream = unknown; ///< position in Application::streams
     std::int64_t streamingBatchId = unknown;
+    int stream = unknown; ///< position in Application::streams
     TextId description{}; ///< for a batch, the stream's name without Spark's UUIDs: see queryTitle()
     TextId callSite{};    ///< "collect at revenue.py:58"; None where a description took its place and no job tells it
     TextId details{};     ///< the call site's stack
     TextId error{};
     TimeMs startMs = unknown;
     TimeMs endMs = unknown;
-    std::vector<Setting> settings;          ///< run-time changes that were in force
+    SharedVector<Setting> settings;         ///< run-time changes that were in force
     Plan plan;                              ///< the last version; empty where the source has none
-    std::vector<Plan> earlierPlans;         ///< only those that hold a stage's operators which a replan dropped
+    SharedVector<Plan> earlierPlans;        ///< only those that hold a stage's operators which a replan dropped
     std::vector<Accumulable> driverUpdates; ///< in order of arrival; ids can repeat
 };
 

@@ -15,6 +15,16 @@ const Item* findSorted(const std::vector<Item>& sorted, const Key& key, KeyOf ke
     return found != sorted.end() && std::invoke(keyOf, *found) == key ? &*found : nullptr;
 }
 
+/// A stable sort that is O(n) where the items are in order already, or in two ordered runs, as a log's mostly are.
+template <typename Item, typename KeyOf = std::identity>
+void sortMostlySorted(std::vector<Item>& items, KeyOf keyOf = {})
+{
+    const auto rest = std::ranges::is_sorted_until(items, {}, keyOf);
+    if (!std::ranges::is_sorted(rest, items.end(), {}, keyOf))
+        std::ranges::stable_sort(rest, items.end(), {}, keyOf);
+    std::ranges::inplace_merge(items, rest, {}, keyOf);
+}
+
 // These two stand in for std::ranges::equal_range and unique, whose subrange clang 14 cannot compile with libstdc++.
 
 template <typename Item, typename Key, typename KeyOf = std::identity>

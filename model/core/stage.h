@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/sharedvector.h"
 #include "model/core/tasktable.h"
 
 #include <QVarLengthArray>
@@ -72,29 +73,29 @@ struct RddInfo {
 struct Stage {
     StageKey key;
     StageStatus status = StageStatus::Pending;
-    TextId name{};    ///< the call site: "save at revenue.py:58"
-    TextId details{}; ///< the call site's stack
+    bool abandoned = false; ///< still Active, though it is plainly over: its completion was dropped
+    TextId name{};          ///< the call site: "save at revenue.py:58"
+    TextId details{};       ///< the call site's stack
     TextId failureReason{};
     int jobId = unknown; ///< the job that ran it
-    std::int64_t queryId = unknown;
     int resourceProfileId = 0;
-    std::vector<int> parentIds;
-    std::vector<RddInfo> rdds;
+    std::int64_t queryId = unknown;
 
     TimeMs submittedMs = unknown;
     TimeMs completedMs = unknown;
     TimeMs firstLaunchMs = unknown;
     TimeMs lastTaskEventMs = unknown;
-    bool abandoned = false; ///< still Active, though it is plainly over: its completion was dropped
 
     int numTasks = 0;
     int numCompleteTasks = 0;
     int numFailedTasks = 0;
     int numKilledTasks = 0;
+    std::vector<int> parentIds;
+    std::vector<RddInfo> rdds;
     MetricValues totals; ///< over all attempts that reported metrics; unknown where they never logged that one
 
     TaskTable tasks;
-    std::vector<TaskFailure> failures; ///< in order of arrival
+    SharedVector<TaskFailure> failures; ///< in order of arrival
 
     std::vector<Accumulable> accumulables; ///< SQL metric totals, sorted by id; empty until the stage completes
     /// The few longest, largest and failed tasks and a sample of their peers, sorted by row. Empty where the source

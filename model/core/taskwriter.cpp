@@ -69,7 +69,7 @@ std::optional<Row> TaskWriter::find(const TaskTable& tasks, std::int64_t taskId)
     if (tasks.taskId[low] == taskId)
         return static_cast<Row>(low);
     const auto found = m_outOfOrder.find(taskId);
-    return found == m_outOfOrder.end() ? std::nullopt : std::optional(found->second);
+    return found == m_outOfOrder.end() ? std::nullopt : std::optional(*found);
 }
 
 Row TaskWriter::append(Stage& stage, std::int64_t taskId)

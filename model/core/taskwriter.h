@@ -2,7 +2,7 @@
 
 #include "model/core/applicationbuilder.h"
 
-#include <unordered_map>
+#include <QHash>
 
 namespace skewscope {
 
@@ -24,8 +24,8 @@ private:
     void putMetrics(Stage& stage, Row row, const MetricValues& metrics);
 
     IntColumn m_highestIdSoFar;
-    std::unordered_map<std::int64_t, Row> m_outOfOrder;
-    std::vector<bool> m_lacksMetrics;
+    QHash<std::int64_t, Row> m_outOfOrder;
+    QVarLengthArray<bool, 8> m_lacksMetrics;
     Row m_rowsLackingMetrics = 0;
 };
 

@@ -70,7 +70,7 @@ void addAccount(Profile& profile)
     profile.grouping = bestGrouping(analysis);
     profile.account = timeAccount(analysis, profile.grouping);
     // A replay keeps the tasks as they were, while a stream's own finding says which cores and partitions it needs.
-    const bool isStream = isMostlyStreams(*analysis.application);
+    const bool isStream = analysis.isMostlyStreams;
     for (const AccountRow& row : profile.account.rows) {
         if (!profile.largeRows.empty()
             && ratioOf(row.wallMs, analysis.schedule.span.durationMs()) < threshold::leadShare)

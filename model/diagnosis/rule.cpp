@@ -179,7 +179,7 @@ QString volumeText(Volume volume)
 
 QString stageReference(const Profile& profile, StageKey key)
 {
-    const StageLabel& label = profile.findStage(key)->label;
+    const StageLabel& label = *profile.findStage(key)->label;
     return "stage " + formatStageKey(key) + " (" + label.title + (label.callSite.isEmpty() ? "" : ", " + label.callSite)
         + ')';
 }

@@ -218,7 +218,7 @@ std::optional<FlowStep> whereToStartStep(const Profile& profile, const LargeRow&
     const auto step = [](const char* answer, const QString& evidence) {
         return FlowStep{.question = "Where would a change count most?", .answer = answer, .evidence = evidence};
     };
-    if (row.gap == GapKind::Unknown || isMostlyStreams(*profile.application))
+    if (row.gap == GapKind::Unknown || profile.analysis->isMostlyStreams)
         return std::nullopt;
     if (row.gap == GapKind::StartUp || row.gap == GapKind::WaitingForExecutors)
         return step("In the start",
@@ -306,7 +306,7 @@ Explanation explainApplication(const Profile& profile)
     } else if (explanation.headline.isEmpty()) {
         explanation.headline = "No task ran.";
     }
-    if (lead && !isMostlyStreams(*profile.application) && !lead->failedJob && !rows.empty()
+    if (lead && !profile.analysis->isMostlyStreams && !lead->failedJob && !rows.empty()
         && isMostlyDriver(profile, rows.front().row)) {
         explanation.headline += ' ' + timeOfRow(profile, rows.front().row);
         rows = rows.subspan(1);
@@ -338,7 +338,7 @@ QString useOfCores(const Profile& profile)
     const Simulator& simulator = profile.analysis->simulator;
     if (!isKnown(simulator.cores()) || schedule.heldCoreMs <= 0)
         return "The source does not tell how many cores the run had.";
-    const Sizing sizing = sizingOf(*profile.application, simulator);
+    const Sizing sizing = sizingOf(*profile.analysis);
     const std::optional<std::int64_t> meanCores = meanOfVaryingCores(*profile.analysis);
     return sentences({(meanCores ? "The run held " + formatCounted(*meanCores, "core") + " on average, busy for "
                                  : QString("The run's cores were busy for "))

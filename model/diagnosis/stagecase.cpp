@@ -168,7 +168,7 @@ Finding StageCase::place(Finding finding) const
     finding.stage = stage.key;
     finding.queryId = stage.queryId;
     finding.span = stage.span(application.nowMs);
-    finding.repeatKey = facts.label.shape + (plan ? 0 : static_cast<std::uint64_t>(stage.name));
+    finding.repeatKey = facts.label->shape + (plan ? 0 : static_cast<std::uint64_t>(stage.name));
     return finding;
 }
 

@@ -162,9 +162,10 @@ StagePlan PlanIndex::collect(const Version& version, const Votes& votes) const
     while (fillsCache(top))
         top = version.segmentOf[nodes[top].parent];
 
-    StagePlan result{.query = m_query, .plan = version.plan, .nodes = {top}};
+    StagePlan result{.query = m_query, .plan = version.plan};
     constexpr int usualNodes = 16;
-    result.nodes.reserve(static_cast<std::size_t>(std::min(nodes[top].subtreeEnd - top, usualNodes)));
+    result.nodes.edit().reserve(static_cast<std::size_t>(std::min(nodes[top].subtreeEnd - top, usualNodes)));
+    result.nodes.push_back(top);
     if (version.kinds[top] == Kind::Shuffle)
         result.writtenExchange = top;
     for (int node = top + 1; node < nodes[top].subtreeEnd; ++node) {

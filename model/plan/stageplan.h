@@ -12,8 +12,8 @@ namespace skewscope {
 struct StagePlan {
     std::shared_ptr<const Query> query; ///< null for an RDD job
     const Plan* plan = nullptr;         ///< one of the query's; null where the stage cannot be placed in any
-    std::vector<int> nodes;             ///< in preorder, with the exchanges that it writes and reads
-    std::vector<int> readExchanges;     ///< the shuffles that feed it, left to right
+    SharedVector<int> nodes;            ///< in preorder, with the exchanges that it writes and reads
+    SharedVector<int> readExchanges;    ///< the shuffles that feed it, left to right
     int writtenExchange = unknown;
 };
 

@@ -158,7 +158,7 @@ void Redactor::State::redactSettings(const Application& original, Application& a
         if (std::ranges::all_of(query->settings, [&](const Setting& one) { return redactedValue(one) == one.value; }))
             continue;
         auto copy = std::make_shared<Query>(*query);
-        for (Setting& setting : copy->settings)
+        for (Setting& setting : copy->settings.edit())
             setting.value = redactedValue(setting);
         query = std::move(copy);
     }

@@ -34,7 +34,7 @@ void writeSide(JsonWriter& json, const Profile& profile, const StageProfile* sta
         return;
     }
     json.beginObject().key("stageId").integer(stage->stage->key.id).key("attemptId").integer(stage->stage->key.attempt);
-    json.key("title").text(stage->label.title);
+    json.key("title").text(stage->label->title);
     writeWorkload(json, workloadOf(profile, *stage));
     json.endObject();
 }

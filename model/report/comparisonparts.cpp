@@ -81,7 +81,7 @@ std::vector<Repeats> mergeRepeats(const Comparison& comparison)
     std::vector<Repeats> merged;
     std::map<std::pair<Match, std::uint64_t>, std::size_t> positions;
     for (const StagePair& pair : comparison.stages) {
-        const StageLabel& label = (pair.before ? pair.before : pair.after)->label;
+        const StageLabel& label = *(pair.before ? pair.before : pair.after)->label;
         const auto [position, isNew] = positions.try_emplace({pair.match, label.shape}, merged.size());
         Repeats& repeats = isNew ? merged.emplace_back(Repeats{&pair}) : merged[position->second];
         ++repeats.count;
@@ -111,7 +111,7 @@ QString pairTitle(const StagePair& pair)
     const QString words = pair.match == Match::Changed || pair.match == Match::Broadcast || pair.alsoIn
         ? " (" + matchWords(pair) + ')'
         : QString();
-    return (pair.before ? pair.before : pair.after)->label.title + words;
+    return (pair.before ? pair.before : pair.after)->label->title + words;
 }
 
 QString pairIds(const StagePair& pair)

@@ -33,7 +33,7 @@ void addFindings(doc::Document& document, const Comparison& comparison)
 void addPair(doc::Document& document, const Comparison& comparison, const StagePair& pair)
 {
     const StageProfile& named = pair.before ? *pair.before : *pair.after;
-    document.add(doc::Heading{named.label.title, 2, dotted({"Stage " + pairIds(pair), matchWords(pair)})});
+    document.add(doc::Heading{named.label->title, 2, dotted({"Stage " + pairIds(pair), matchWords(pair)})});
     if (pair.before && pair.after)
         document.add(keyChanges(comparison, pair));
     const auto addTimeline = [&](const QString& run, const std::shared_ptr<const Profile>& profile,

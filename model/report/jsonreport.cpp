@@ -64,7 +64,7 @@ void writeStage(JsonWriter& json, const Profile& profile, const Stage& stage)
     json.beginObject().key("stageId").integer(stage.key.id).key("attemptId").integer(stage.key.attempt);
     json.key("status").text(statusName(stage.status));
     writeText(json, "name", *profile.application, stage.name);
-    json.key("title").textOrNull(analysed ? analysed->label.title : QString());
+    json.key("title").textOrNull(analysed ? analysed->label->title : QString());
     json.key("jobId").known(stage.jobId).key("queryId").known(stage.queryId);
     json.key("submissionTimeEpoch").known(stage.submittedMs).key("completionTimeEpoch").known(stage.completedMs);
     writeText(json, "failureReason", *profile.application, stage.failureReason);
@@ -209,7 +209,7 @@ void writeAccountRow(JsonWriter& json, const AccountRow& row)
 
 void writeSizing(JsonWriter& json, const Analysis& analysis, int askedCores)
 {
-    const Sizing sizing = sizingOf(*analysis.application, analysis.simulator, {}, askedCores);
+    const Sizing sizing = sizingOf(analysis, {}, askedCores);
     const auto coresOf = [&](const Prediction& size) { return sizing.curve.empty() ? unknown : size.cores; };
     json.beginObject().key("cores").known(analysis.simulator.cores());
     json.key("heldCoreMs").known(analysis.schedule.heldCoreMs).key("usedCoreMs").integer(analysis.schedule.usedCoreMs);

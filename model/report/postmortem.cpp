@@ -151,7 +151,7 @@ private:
     {
         const Simulator& simulator = m_profile->analysis->simulator;
         doc::Figure figure{.name = "size", .profile = m_profile};
-        if (simulator.isReliable() && isKnown(simulator.cores()) && !isMostlyStreams(m_application)) {
+        if (simulator.isReliable() && isKnown(simulator.cores()) && !m_profile->analysis->isMostlyStreams) {
             figure.views += "what-if";
             figure.caption = "What the run would take on other numbers of cores.";
         }
@@ -179,7 +179,7 @@ private:
             + (isKnown(cores) ? ", with up to " + formatCounted(cores, "core") + " at a time." : QString("."));
         const StageProfile& longest = *m_profile->longestStage;
         return text + " Jobs were running for " + formatDuration(jobTimeMs(m_application)) + ". The longest stage was "
-            + formatStageKey(longest.stage->key) + " (" + longest.label.title + "), whose tasks ran for "
+            + formatStageKey(longest.stage->key) + " (" + longest.label->title + "), whose tasks ran for "
             + formatDuration(longest.activeMs) + '.';
     }
 
@@ -208,7 +208,7 @@ private:
 
     static QString describe(const StageProfile& stage)
     {
-        const StageLabel& label = stage.label;
+        const StageLabel& label = *stage.label;
         const bool repeatsTitle = label.subtitle.startsWith(label.title, Qt::CaseInsensitive);
         return dotted({"Stage " + formatStageKey(stage.stage->key), repeatsTitle ? QString() : label.title,
                        label.subtitle, label.callSite});

@@ -40,7 +40,7 @@ QString applicationOrigin(const Application& application)
 
 QString stageTitle(const StageProfile& stage)
 {
-    return formatStageKey(stage.stage->key) + " · " + stage.label.title;
+    return formatStageKey(stage.stage->key) + " · " + stage.label->title;
 }
 
 QString findingName(const Finding& finding)

@@ -40,7 +40,7 @@ doc::Table accountTable(const Profile& profile, std::size_t rowCount, qsizetype 
 doc::Bullets sizeAndMemory(const Profile& profile, int askedCores)
 {
     const Schedule& schedule = profile.analysis->schedule;
-    const Sizing sizing = sizingOf(*profile.application, profile.analysis->simulator, {}, askedCores);
+    const Sizing sizing = sizingOf(*profile.analysis, {}, askedCores);
     QString use;
     if (schedule.heldCoreMs > 0) {
         use = "Tasks used " + formatPercent(std::min(1.0, ratioOf(schedule.usedCoreMs, schedule.heldCoreMs)))

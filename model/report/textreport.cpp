@@ -22,7 +22,7 @@ QStringList contextLines(const Profile& profile, const StageProfile* stage)
                 version.isEmpty() ? version : "Spark " + version,
                 formatDuration(application.span().durationMs()) + (application.info.completed ? "" : " so far")})};
     if (stage) {
-        const StageLabel& label = stage->label;
+        const StageLabel& label = *stage->label;
         lines +=
             dotted({"Stage " + formatStageKey(stage->stage->key) + ": "
                         + (label.subtitle.contains(u" JOIN ") ? label.subtitle : label.title),

@@ -199,7 +199,8 @@ QString matchWords(const StagePair& pair)
     const QString other = pair.alsoIn ? "stage " + formatStageKey(pair.alsoIn->stage->key) : QString();
     switch (pair.match) {
     case Match::Changed:
-        return pair.before->label.title == pair.after->label.title ? "plan changed" : "now: " + pair.after->label.title;
+        return pair.before->label->title == pair.after->label->title ? "plan changed"
+                                                                     : "now: " + pair.after->label->title;
     case Match::Broadcast:
         return "now a broadcast join";
     case Match::Removed:

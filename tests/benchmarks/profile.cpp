@@ -46,8 +46,10 @@ int main(int argc, char** argv)
             scheduleOf(*application, analysis.cluster);
             timeAccount(analysis, bestGrouping(analysis));
         });
-        const double curveMs =
-            fastestMs(5, [&] { sizingOf(*application, Simulator(*application, analysis.cluster, analysis.schedule)); });
+        const double curveMs = fastestMs(5, [&] {
+            const Simulator simulator(*application, analysis.cluster, analysis.schedule);
+            sizingOf(analysis);
+        });
         const auto withShare = [&](double ms) {
             return QString("%1 ms (%2%)").arg(ms, 0, 'f', 1).arg(qRound(100 * ms / loadMs));
         };

@@ -106,7 +106,7 @@ private Q_SLOTS:
         QVERIFY2(verdictOf(*fixed).text.contains("is resolved"), qPrintable(verdictOf(*fixed).text));
         QCOMPARE(verdictOf(*fixed).mood, doc::Mood::Good);
         for (const StagePair& pair : fixed->stages) {
-            if (pair.before && pair.after && pair.before->label.title == "Range")
+            if (pair.before && pair.after && pair.before->label->title == "Range")
                 QCOMPARE(pair.before->stage->numTasks, pair.after->stage->numTasks);
         }
         QVERIFY(notablePairs(*fixed).front()->after);

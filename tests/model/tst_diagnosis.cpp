@@ -130,7 +130,7 @@ private Q_SLOTS:
         const auto profile = profileOf(label["log"].toString());
         for (const auto& stage : profile->stages) {
             const Explanation explanation = explainStage(*profile, *stage);
-            QVERIFY(!stage->label.title.isEmpty() && !stage->label.title.contains(u'#'));
+            QVERIFY(!stage->label->title.isEmpty() && !stage->label->title.contains(u'#'));
             QVERIFY(!explanation.steps.empty());
             QString words = explanation.headline;
             for (const FlowStep& step : explanation.steps) {
@@ -311,25 +311,25 @@ private Q_SLOTS:
         lines.removeIf([](const QByteArray& line) { return line.contains("sparkPlanInfo"); });
         const auto profile = makeProfile(*LogFolder().load(lines.join()));
         for (const auto& stage : profile->stages)
-            QVERIFY2(!(stage->label.title + stage->label.subtitle).contains("WholeStageCodegen"),
-                     qPrintable(stage->label.title));
+            QVERIFY2(!(stage->label->title + stage->label->subtitle).contains("WholeStageCodegen"),
+                     qPrintable(stage->label->title));
     }
 
     void namesStagesByWhatTheyDo()
     {
         const auto profile = profileOf("anti-null");
         const StageProfile& join = *profile->defaultStage();
-        QCOMPARE(join.label.title, "Anti join on campaign_id");
-        QVERIFY2(join.label.subtitle.contains(" ANTI JOIN "), qPrintable(join.label.subtitle));
+        QCOMPARE(join.label->title, "Anti join on campaign_id");
+        QVERIFY2(join.label->subtitle.contains(" ANTI JOIN "), qPrintable(join.label->subtitle));
         QCOMPARE(join.plan.readExchanges.size(), 2U);
-        QVERIFY(profile->stages.front()->label.title.startsWith("Scan "));
+        QVERIFY(profile->stages.front()->label->title.startsWith("Scan "));
         QVERIFY(isKnown(profile->stages.front()->plan.writtenExchange));
     }
 
     void namesAPySparkShuffleAfterTheUsersCall()
     {
         const auto profile = profileOf("link-ranks");
-        QCOMPARE(profile->defaultStage()->label.title, "leftOuterJoin → sum");
+        QCOMPARE(profile->defaultStage()->label->title, "leftOuterJoin → sum");
         QVERIFY(explainStage(*profile, *profile->defaultStage()).fixes.front().changesResult);
     }
 
@@ -347,7 +347,7 @@ private Q_SLOTS:
         QCOMPARE(finding.count, 8);
         std::int64_t sumMs = profile->recoverableMs(finding.stage);
         for (const StageKey repeat : finding.repeats) {
-            QCOMPARE(profile->findStage(repeat)->label.shape, profile->findStage(finding.stage)->label.shape);
+            QCOMPARE(profile->findStage(repeat)->label->shape, profile->findStage(finding.stage)->label->shape);
             sumMs += profile->recoverableMs(repeat);
         }
         QCOMPARE(finding.recoverableMs, sumMs);

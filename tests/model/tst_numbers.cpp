@@ -103,6 +103,31 @@ private Q_SLOTS:
         }
     }
 
+    void aColumnOfFewRowsKeepsValuesAtEachEdgeOfItsForms()
+    {
+        std::vector<std::int64_t> edges{0, unknown, std::numeric_limits<std::int64_t>::min(),
+                                        std::numeric_limits<std::int64_t>::max()};
+        for (const int bits : {17, 18, 31, 32, 42, 43}) {
+            for (const std::int64_t edge : {std::int64_t{1} << bits, -(std::int64_t{1} << bits)})
+                edges.insert(edges.end(), {edge - 1, edge, edge + 1});
+        }
+        std::mt19937_64 random(4);
+        for (int round = 0; round < 20'000; ++round) {
+            const auto first = static_cast<std::uint64_t>(edges[random() % edges.size()]);
+            IntColumn column;
+            std::vector<std::int64_t> expected;
+            for (int step = 0; step < 4; ++step) {
+                const std::size_t row = random() % (expected.size() + 1);
+                expected.resize(std::max(expected.size(), row + 1));
+                expected[row] = static_cast<std::int64_t>(first + (step > 0 ? edges[random() % edges.size()] : 0));
+                column.put(row, expected[row], round % 4);
+                std::vector<std::int64_t> read;
+                IntColumn(column).forEach([&](std::size_t, std::int64_t value) { read.push_back(value); });
+                QCOMPARE(read, expected);
+            }
+        }
+    }
+
     void idsAreFoundHoweverTheyAreSpread()
     {
         std::mt19937_64 random(3);

@@ -119,8 +119,8 @@ private Q_SLOTS:
         QCOMPARE(redacted->stages.size(), plain->stages.size());
         for (std::size_t i = 0; i < plain->stages.size(); ++i) {
             QCOMPARE(redacted->stages[i]->plan.nodes, plain->stages[i]->plan.nodes);
-            QCOMPARE(redacted->stages[i]->label.title.section(' ', 0, 0),
-                     plain->stages[i]->label.title.section(' ', 0, 0));
+            QCOMPARE(redacted->stages[i]->label->title.section(' ', 0, 0),
+                     plain->stages[i]->label->title.section(' ', 0, 0));
         }
     }
 
@@ -359,7 +359,7 @@ private Q_SLOTS:
         const auto redacted = Redactor().redact(*makeProfile(test::loadLog(test::samplePath())));
         QVERIFY(!allText(*redacted).contains("revenue"));
         QCOMPARE(redacted->application->text[redacted->application->info.name], "application_a");
-        QCOMPARE(redacted->defaultStage()->label.title, "Left join on user_id");
+        QCOMPARE(redacted->defaultStage()->label->title, "Left join on user_id");
     }
 
     void keepsOnlyEverydayWordsOfANote()

@@ -59,7 +59,7 @@ private Q_SLOTS:
             QCOMPARE(facts(*served.stage), facts(*logged->stage));
             QVERIFY(served.summary.metrics == logged->summary.metrics);
             if (version != "2.4" && logged->plan.plan)
-                QCOMPARE(served.label.title, logged->label.title);
+                QCOMPARE(served.label->title, logged->label->title);
         }
         const auto failure = [](const Application& application) {
             const TaskFailure& first = application.stages.front()->failures.front();
@@ -91,7 +91,7 @@ private Q_SLOTS:
         QVERIFY(join.stage->isRunning() && opened.profile->findings.front().severity > Severity::Info);
         QCOMPARE(join.stragglers, std::vector<Row>{42});
         if (version != "2.4")
-            QCOMPARE(join.label.title, "Left join on user_id");
+            QCOMPARE(join.label->title, "Left join on user_id");
 
         // 3.5.5 reports these under other names while the task runs.
         const auto log = loadLog(logOf(version));
@@ -117,7 +117,7 @@ private Q_SLOTS:
         int placed = 0;
         for (const auto& served : opened.waitForEnd().profile->stages) {
             if (served->plan.plan) {
-                QCOMPARE(served->label.title, fromLog->findStage(served->stage->key)->label.title);
+                QCOMPARE(served->label->title, fromLog->findStage(served->stage->key)->label->title);
                 ++placed;
             }
         }

@@ -200,7 +200,7 @@ private Q_SLOTS:
         const Analysis analysis(run.finish());
         QVERIFY(!analysis.simulator.isReliable());
         QCOMPARE(analysis.simulator.recoverableMs(Change().dropStage({0})), unknown);
-        const Sizing sizing = sizingOf(*analysis.application, analysis.simulator);
+        const Sizing sizing = sizingOf(analysis);
         QVERIFY(sizing.curve.empty());
         QVERIFY(sizing.summary().contains("predicts nothing"));
     }
@@ -212,6 +212,22 @@ private Q_SLOTS:
         for (int stage = 0; stage < 3000; ++stage)
             nowMs = run.addStage({.submittedMs = nowMs + 10, .taskMs = evenTasks(stage % 3 == 0 ? 16 : 1, 100)});
         QVERIFY(isNear(on(Analysis(run.finish()), 16).durationMs, 3000 * 110, 0.03));
+    }
+
+    void aSampleOfManyChangedStagesGivesTheWinOfAll()
+    {
+        SketchedRun run;
+        Change halved;
+        std::mt19937 random(1);
+        std::int64_t winMs = 0;
+        TimeMs nowMs = 0;
+        for (int stage = 0; stage < 9000; ++stage) {
+            const std::int64_t taskMs = stage == 4000 ? 600'000 : 100 + 2 * static_cast<std::int64_t>(random() % 200);
+            nowMs = run.addStage({.submittedMs = nowMs + 10, .taskMs = evenTasks(2, taskMs)});
+            halved.scaleTasks({stage}, stage % 3 == 1 ? 0.5 : 1);
+            winMs += stage % 3 == 1 ? taskMs / 2 : 0;
+        }
+        QVERIFY(isNear(Analysis(run.finish()).simulator.recoverableMs(halved), winMs, 0.03));
     }
 
     void oneFixDoesNotShortenTheWorkThatAnotherAdds()
@@ -231,7 +247,7 @@ private Q_SLOTS:
         SketchedRun idle(16);
         idle.addStage({.taskMs = evenTasks(4, 60'000)});
         const Analysis oversized(idle.finish());
-        const Sizing tooMany = sizingOf(*oversized.application, oversized.simulator);
+        const Sizing tooMany = sizingOf(oversized);
         QCOMPARE(tooMany.cheapest.cores, 4);
         QCOMPARE(tooMany.fastest.cores, 16);
         QCOMPARE(tooMany.conclusion(), "4 cores instead of 16 would be nearly as fast (1 min).");
@@ -240,7 +256,7 @@ private Q_SLOTS:
         SketchedRun busy;
         busy.addStage({.submittedMs = 1000, .taskMs = evenTasks(16, 60'000)});
         const Analysis undersized(busy.finish());
-        const Sizing tooFew = sizingOf(*undersized.application, undersized.simulator, {}, 5);
+        const Sizing tooFew = sizingOf(undersized, {}, 5);
         QCOMPARE(tooFew.conclusion(), "Up to 16 cores instead of 4 would pay off (1 min 1 s).");
         QCOMPARE(tooFew.cheapest.cores, 4);
         QCOMPARE(tooFew.fastest.cores, 16);

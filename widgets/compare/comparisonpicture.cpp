@@ -40,7 +40,7 @@ void paintSide(QPainter& painter, const Canvas& canvas, const QString& run, View
 QString sideCaption(const ViewState& state)
 {
     const auto stage = state.stage();
-    return stage ? dotted({"Stage " + oneLine(stageTitle(*stage)), oneLine(stage->label.subtitle)})
+    return stage ? dotted({"Stage " + oneLine(stageTitle(*stage)), oneLine(stage->label->subtitle)})
                  : QString("This run has no stage that matches.");
 }
 

@@ -28,7 +28,7 @@ std::int64_t numberOf(const Comparison& comparison, const StagePair& pair, int c
     case Ids:
         return named.stage->key.id;
     case Title:
-        return static_cast<std::int64_t>(named.label.shape / 2);
+        return static_cast<std::int64_t>(named.label->shape / 2);
     case DurationBefore:
         return durationMs(*comparison.before, pair.before);
     case DurationAfter:

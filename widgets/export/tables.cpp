@@ -52,7 +52,7 @@ QByteArray stagesCsv(const Profile& profile)
         csv.number(key.id);
         csv.number(key.attempt);
         for (const QString& text :
-             {QString(statusName(stage->stage->status)), stage->label.title, stage->label.callSite, causes.join(' ')})
+             {QString(statusName(stage->stage->status)), stage->label->title, stage->label->callSite, causes.join(' ')})
             csv.text(text);
         for (const std::int64_t number : {profile.recoverableMs(key), stage->stage->submittedMs, work.durationMs,
                                           work.taskCount, work.failedTaskCount})

@@ -51,7 +51,7 @@ struct HeadlineParts {
 
 QString subtitleOf(const Application& application, const StageProfile& stage)
 {
-    const StageLabel& label = stage.label;
+    const StageLabel& label = *stage.label;
     const Job* job = application.findJob(stage.stage->jobId);
     const QString description = job ? oneLine(jobTitle(application, *job)) : QString();
     return dotted({"Stage " + formatStageKey(stage.stage->key),
@@ -93,7 +93,7 @@ bool isFirstPage(const ViewState& state)
 QString subtitleOfQuery(const Application& application, const Query& query, const StageProfile* longest)
 {
     const QString title = queryTitle(application, query);
-    const QString callSite = longest ? longest->label.callSite : QString();
+    const QString callSite = longest ? longest->label->callSite : QString();
     const TimeSpan span = querySpan(application, query, StagesByQuery(application).of(query.id));
     return oneLine(dotted({QString("Query %1").arg(query.id), formatDuration(span.durationMs()),
                            title.contains(callSite) ? QString() : callSite, title}));

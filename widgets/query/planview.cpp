@@ -246,7 +246,7 @@ Hint PlanView::hintAt(QPointF position) const
     if (!stage)
         return {};
     const std::int64_t taskMs = plan()->taskMs(*key);
-    return {ToolTip("Stage " + formatStageKey(*key) + " · " + stage->label.title)
+    return {ToolTip("Stage " + formatStageKey(*key) + " · " + stage->label->title)
                 .row("Tasks", formatCount(stage->stage->numTasks))
                 .row("Task time", formatDuration(taskMs))
                 .row("Share of the query's task time", formatPercent(plan()->shareOf(taskMs)))

@@ -87,7 +87,7 @@ Lines stageLines(const QueryPlan& plan)
         lines.push_back(
             {lines.size(),
              {{formatStageKey(key), key.id},
-              {oneLine(stage->label.title)},
+              {oneLine(stage->label->title)},
               {formatPercent(plan.shareOf(taskMs)), std::llround(100 * plan.shareOf(taskMs))},
               Cell::ofValue(taskMs, Unit::Milliseconds),
               Cell::ofValue(stage->stage->span(plan.profile().application->nowMs).durationMs(), Unit::Milliseconds),

@@ -22,7 +22,7 @@ constexpr double msPerHour = 3'600'000;
 
 Sizing sizingWith(const Profile& profile, const std::vector<std::size_t>& findings)
 {
-    return sizingOf(*profile.application, profile.analysis->simulator, changeOf(profile, findings));
+    return sizingOf(*profile.analysis, changeOf(profile, findings));
 }
 
 /// Cores lie on a logarithmic axis, so that each doubling is one step.
@@ -337,7 +337,7 @@ std::unique_ptr<View> makeWhatIfView(ViewState& state)
 /// A stream runs until it is stopped, so no size of cluster would end it sooner. Its batches take that room.
 bool hasDurationToShorten(const ViewState& state)
 {
-    return !state.profile() || !isMostlyStreams(*state.profile()->application);
+    return !state.profile() || !state.profile()->analysis->isMostlyStreams;
 }
 
 } // namespace skewscope

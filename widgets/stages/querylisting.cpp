@@ -120,7 +120,7 @@ bool matchesWords(const Application& application, const QueryEntry& entry, const
         const auto occursIn = [&](const QString& text) { return text.contains(word, Qt::CaseInsensitive); };
         return occursIn(application.text[entry.query->description]) || occursIn(application.text[entry.query->callSite])
             || (entry.longestStage
-                && (occursIn(entry.longestStage->label.title) || occursIn(entry.longestStage->label.callSite)))
+                && (occursIn(entry.longestStage->label->title) || occursIn(entry.longestStage->label->callSite)))
             || std::ranges::any_of(entry.findings, [&](const Finding* each) { return occursIn(each->cause.label); });
     });
 }
@@ -128,7 +128,7 @@ bool matchesWords(const Application& application, const QueryEntry& entry, const
 ListRow listRowOfQuery(const Application& application, const QueryEntry& entry, bool isLive, const Theme& theme)
 {
     const Query& query = *entry.query;
-    const StageLabel label = entry.longestStage ? entry.longestStage->label : StageLabel();
+    const StageLabel label = entry.longestStage ? *entry.longestStage->label : StageLabel();
     // Spark describes a query by its call site, unless the job gave it a description.
     const bool isDescribed = query.description != TextId::None && query.description != query.callSite;
     QString name = isDescribed || label.title.isEmpty() ? queryTitle(application, query) : label.title;

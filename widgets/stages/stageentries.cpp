@@ -15,7 +15,7 @@ bool containsWord(const Profile& profile, const StageProfile& stage, const Job* 
 {
     const auto occursIn = [&word](const QString& text) { return text.contains(word, Qt::CaseInsensitive); };
     const TextPool& text = profile.application->text;
-    return occursIn(stage.label.title) || occursIn(stage.label.subtitle) || occursIn(stage.label.callSite)
+    return occursIn(stage.label->title) || occursIn(stage.label->subtitle) || occursIn(stage.label->callSite)
         || (job && (occursIn(text[job->description]) || occursIn(text[job->group])))
         || (stage.stage->status == StageStatus::Failed && occursIn("failed"))
         || std::ranges::any_of(profile.findingsOf(stage.stage->key), [&](const Finding& finding) {

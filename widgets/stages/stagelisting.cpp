@@ -79,7 +79,7 @@ std::vector<ListRow::Pill> pillsOf(const StageRow& row, const Theme& theme)
 
 ListRow listRowOf(const StageRow& stage, const Theme& theme)
 {
-    const StageLabel& label = stage.entry.stage->label;
+    const StageLabel& label = *stage.entry.stage->label;
     ListRow row{oneLine(stageTitle(*stage.entry.stage)), valueOf(stage), oneLine(label.callSite), figuresOf(stage),
                 pillsOf(stage, theme)};
     QStringList lines{"Stage " + row.title,

@@ -21,7 +21,7 @@ std::vector<const StageAnalysis*> repeatsOf(const Analysis& analysis, const Stag
     for (std::size_t back = 1; back <= std::min(analysis.stages.size(), mostLookedAt); ++back) {
         const StageAnalysis& other = *analysis.stages[analysis.stages.size() - back];
         const Stage& stage = *other.stage;
-        if (other.label.shape == running.label.shape && stage.name == own.name && stage.details == own.details
+        if (other.label->shape == running.label->shape && stage.name == own.name && stage.details == own.details
             && stage.numTasks == own.numTasks && stage.status == StageStatus::Complete && stage.key.attempt == 0
             && stage.jobId != own.jobId && (!isKnown(own.queryId) || stage.queryId != own.queryId)
             && repeats.size() < mostRepeats)

@@ -57,7 +57,7 @@ RunSummary::Join joinAt(const PlanReader& reader, int node, const QString& opera
 void describeWork(RunSummary& run, RunSummary::Work& work, const StageProfile& stage, const TextPool& text)
 {
     using enum OperatorKind;
-    work.title = stage.label.title;
+    work.title = stage.label->title;
     for (const int node : stage.plan.nodes) {
         const PlanReader reader(*stage.plan.plan, text);
         const OperatorKind kind = reader.kind(node);
@@ -96,7 +96,7 @@ void addWork(RunSummary& run, const Profile& profile)
     for (const auto& stage : profile.stages) {
         const StageActivity& activity = *schedule.findStage(stage->stage->key);
         const Volume input = volumeOf(*stage->stage, Metric::InputBytes, Metric::InputRecords);
-        Shape& shape = shapes[stage->label.shape];
+        Shape& shape = shapes[stage->label->shape];
         ++shape.work.stageCount;
         shape.work.wallMs += activity.wallMs;
         addUp(shape.work.read, input);
@@ -115,7 +115,7 @@ void addWork(RunSummary& run, const Profile& profile)
         const std::int64_t skewMs = canMatter ? std::min(skewTailMs(*stage), activity.wallMs) : 0;
         run.skewMs += skewMs;
         if (skewMs > worstSkewMs)
-            std::tie(worstSkewMs, run.skewedStage) = std::pair(skewMs, stage->label.title);
+            std::tie(worstSkewMs, run.skewedStage) = std::pair(skewMs, stage->label->title);
     }
 
     run.cachedRddCount = static_cast<int>(cachedRdds.size());

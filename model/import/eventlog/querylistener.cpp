@@ -12,14 +12,19 @@ static bool isCallSite(std::string_view text)
         && text.find(' ') < colon;
 }
 
-const std::vector<Setting>& QueryListener::internSettings(const event::Properties& settings)
+const SharedVector<Setting>& QueryListener::internSettings(const event::Properties& settings)
 {
     const TextPool& text = m_builder.text();
-    m_lastSettings.resize(settings.size());
+    if (m_lastSettings.size() != settings.size())
+        m_lastSettings.edit().resize(settings.size());
     for (std::size_t position = 0; position < settings.size(); ++position) {
         const auto& [key, value] = settings[position];
-        if (Setting& last = m_lastSettings[position]; text.view(last.key) != key || text.view(last.value) != value)
-            last = m_builder.internSetting(key, value);
+        const Setting last = m_lastSettings[position];
+        if (text.view(last.key) == key && text.view(last.value) == value)
+            continue;
+        // A masked secret never equals its text.
+        if (const Setting setting = m_builder.internSetting(key, value); setting != last)
+            m_lastSettings.edit()[position] = setting;
     }
     return m_lastSettings;
 }

@@ -36,14 +36,14 @@ private:
     };
 
     /// Most queries have the settings of the one before.
-    const std::vector<Setting>& internSettings(const event::Properties& settings);
+    const SharedVector<Setting>& internSettings(const event::Properties& settings);
     void parsePlans(std::int64_t queryId, OpenQuery& open);
     bool explainsStages(const Query& query, const OpenQuery& open) const;
 
     ApplicationBuilder& m_builder;
     PlanParser m_plans;
     std::map<std::int64_t, OpenQuery> m_open;
-    std::vector<Setting> m_lastSettings;
+    SharedVector<Setting> m_lastSettings;
     int m_unreadablePlans = 0;
 };
 

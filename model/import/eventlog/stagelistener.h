@@ -3,6 +3,7 @@
 #include "model/import/eventlog/sampleselector.h"
 
 #include <map>
+#include <memory_resource>
 #include <set>
 
 namespace skewscope {
@@ -51,11 +52,12 @@ private:
     void closeIfDone(Stage& stage, OpenStage& open);
 
     ApplicationBuilder& m_builder;
-    std::map<StageKey, OpenStage> m_open;
-    std::map<int, Owners> m_owners;
-    std::map<int, std::vector<StageKey>> m_pendingOfJob;
+    std::pmr::unsynchronized_pool_resource m_nodePool;
+    std::pmr::map<StageKey, OpenStage> m_open{&m_nodePool};
+    std::pmr::map<int, Owners> m_owners{&m_nodePool};
+    std::pmr::map<int, std::pmr::vector<StageKey>> m_pendingOfJob{&m_nodePool};
     std::set<StageKey> m_shortOfEnds;
-    std::set<int> m_runningJobs;
+    std::pmr::set<int> m_runningJobs{&m_nodePool};
     std::int64_t m_nextTaskId = 0;
     int m_idJumps = 0;
     StageKey m_lastSkippedResult; ///< the last stage of a job that succeeded

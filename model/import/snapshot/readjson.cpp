@@ -62,6 +62,14 @@ public:
     }
 
     template <typename T>
+    void read(Value json, SharedVector<T>& values)
+    {
+        std::vector<T> items;
+        read(json, items);
+        values = SharedVector(std::move(items));
+    }
+
+    template <typename T>
     void read(Value json, std::shared_ptr<const T>& pointer)
     {
         auto value = std::make_shared<T>();

@@ -41,6 +41,12 @@ struct Writer {
     }
 
     template <typename T>
+    void write(const SharedVector<T>& values)
+    {
+        write(values.items());
+    }
+
+    template <typename T>
     void write(const std::shared_ptr<const T>& value)
     {
         write(*value);

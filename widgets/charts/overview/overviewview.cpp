@@ -61,14 +61,14 @@ ToolTip& addTimes(ToolTip& tip, TimeSpan span, const Application& application)
 ToolTip stageToolTip(const Profile& profile, const StageProfile& profiled)
 {
     const Stage& stage = *profiled.stage;
-    ToolTip tip("Stage " + formatStageKey(stage.key) + " · " + profiled.label.title);
+    ToolTip tip("Stage " + formatStageKey(stage.key) + " · " + profiled.label->title);
     tip.row("Tasks", formatCount(stage.numTasks)).row("Status", QString(statusName(stage.status)).toLower());
     addTimes(tip, stage.span(profile.application->nowMs), *profile.application);
     for (const Finding& finding : profile.findingsOf(stage.key))
         tip.row(finding.cause.label,
                 finding.recoverableMs > 0 ? formatDuration(finding.recoverableMs) + " to win"
                                           : QString(severityName(finding.severity)));
-    return tip.note(profiled.label.callSite);
+    return tip.note(profiled.label->callSite);
 }
 
 ToolTip jobToolTip(const Application& application, const Job& job, TimeSpan span)
@@ -245,7 +245,7 @@ void OverviewView::drawTracks(QPainter& painter, const Canvas& canvas)
     drawName(m_stages.area, "Stages");
     m_stages.spans.draw(painter, scaleOf(m_stages.area), stageColours(theme), [&](const SpanTrack::Item& item) {
         const StageProfile& stage = *m_profile->stages[item.id];
-        return formatStageKey(stage.stage->key) + " · " + stage.label.title;
+        return formatStageKey(stage.stage->key) + " · " + stage.label->title;
     });
 
     drawName(m_coresArea.translated(0, -6), "Busy cores");

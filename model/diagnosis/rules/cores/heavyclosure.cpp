@@ -53,7 +53,7 @@ struct HeavyClosureEvidence : Evidence {
              .evidence = "Beyond each executor's first tasks, " + formatCounted(std::ssize(rows), "task") + " took "
                  + formatDuration(meanMs) + " each to unpack their code and all that it refers to.",
              .rows = rows});
-        const QString line = context.stage->label.callSite;
+        const QString line = context.stage->label->callSite;
         explanation.fixes = {
             {.name = "broadcast-variable",
              .title = "Broadcast what the function captures",

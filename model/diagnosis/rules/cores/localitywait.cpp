@@ -70,8 +70,10 @@ bool hasPreference(const StageCase& stageCase, Locality locality)
 void findLocalityWait(const StageCase& stageCase, StageDiagnosis& found)
 {
     const Stage& stage = stageCase.stage;
-    const int slotLimit = stageCase.analysis.simulator.slotLimitOf(stage.key);
     const TimeSpan span = stage.span(stageCase.application.nowMs);
+    if (stageCase.analysis.schedule.findStage(stage.key)->lastLaunchMs - span.startMs < threshold::mentionMs)
+        return;
+    const int slotLimit = stageCase.analysis.simulator.slotLimitOf(stage.key);
     const bool pausedAll = span.durationMs() - stageCase.facts.activeMs >= threshold::mentionMs;
     if ((!isKnown(slotLimit) && !pausedAll) || slotLimit >= stageCase.capacity.count || stage.numFailedTasks > 0
         || stageCase.tasks.size() == 0 || stageCase.settings.isLocal() || waitsToLift(stageCase.application).isEmpty())

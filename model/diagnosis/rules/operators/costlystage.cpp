@@ -139,7 +139,7 @@ void forEachCostlyStage(const Analysis& analysis, const std::function<bool(const
 {
     std::unordered_map<std::uint64_t, RepeatedStage> byShape;
     for (std::size_t i = 0; i < analysis.stages.size(); ++i)
-        byShape[analysis.stages[i]->label.shape].wallMs += analysis.schedule.stages[i].wallMs;
+        byShape[analysis.stages[i]->label->shape].wallMs += analysis.schedule.stages[i].wallMs;
 
     std::optional<StagesByQuery> stagesByQuery;
     std::optional<QueryOperators> latest;
@@ -157,7 +157,7 @@ void forEachCostlyStage(const Analysis& analysis, const std::function<bool(const
     const std::int64_t leastMs = std::max(threshold::mentionMs / 2, analysis.busyMs / mostShapes);
     for (std::size_t i = 0; i < analysis.stages.size(); ++i) {
         const StageAnalysis& facts = *analysis.stages[i];
-        RepeatedStage& repeats = byShape[facts.label.shape];
+        RepeatedStage& repeats = byShape[facts.label->shape];
         if (repeats.wallMs < leastMs || facts.stage->status != StageStatus::Complete)
             continue;
         const bool isDue = repeats.missesInARow < sampleOneIn || repeats.missesInARow % sampleOneIn == 0
@@ -217,7 +217,7 @@ FlowStep stageTimeStep(const FindingContext& context)
     const Scope* scope = analysis.scopes.of(*context.stage->stage);
     const std::int64_t wholeMs = std::max(sum.wallMs, scope ? scope->span.durationMs() : analysis.busyMs);
     const QString whole = !scope ? "the run" : (context.query ? "the query" : "the job");
-    const QString& line = context.stage->label.callSite;
+    const QString& line = context.stage->label->callSite;
     const QString busy = formatPercent(std::min(1.0, ratioOf(sum.usedCoreMs, sum.heldCoreMs)));
     return {.question = "Where did the time go?",
             .answer = withCapital(stageNames(keys)) + ", " + formatPercent(ratioOf(sum.wallMs, wholeMs)),

@@ -223,7 +223,7 @@ std::optional<Finding> findingOfCache(const Analysis& analysis, const CacheRead&
     Finding finding = spreadFinding(analysis, *evidence->worst.stage,
                                     {.cause = cacheOverflowCause,
                                      .isUpperBound = evidence->gcShare > 0,
-                                     .repeatKey = cache.filler->label.shape,
+                                     .repeatKey = cache.filler->label->shape,
                                      .evidence = evidence},
                                     std::move(change));
     finding.claims = finding.alsoStages;

@@ -155,7 +155,7 @@ Saving savingOfOnePass(const RepeatGroup& group)
         const bool isOneQuery = repeat.stage->stage->queryId == repeat.earlier->stage->queryId;
         if (repeat.sign == Sign::SamePlan && repeat.sourceKind <= SourceKind::External
             && (isOneQuery
-                || (repeat.overlap.picksOtherRows && repeat.stage->label.shape == repeat.earlier->label.shape))) {
+                || (repeat.overlap.picksOtherRows && repeat.stage->label->shape == repeat.earlier->label->shape))) {
             saving.add(repeat.stage, repeat.overlap.ms);
             saving.repeats.push_back(&repeat);
         }

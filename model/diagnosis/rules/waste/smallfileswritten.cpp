@@ -210,7 +210,7 @@ std::optional<Finding> findingOfWrite(const Analysis& analysis, const StageAnaly
                          {.cause = smallFilesWrittenCause,
                           .node = write,
                           .isUpperBound = written.foldersAreLeast,
-                          .repeatKey = facts.label.shape,
+                          .repeatKey = facts.label->shape,
                           .evidence = std::make_shared<SmallFilesWrittenEvidence>(written)},
                          std::move(change));
 }

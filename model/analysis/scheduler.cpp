@@ -102,10 +102,35 @@ private:
     std::vector<std::uint64_t> m_tree;
 };
 
+/// Counts the slots that come free at each tick of a clock, which takes O(1) for a task however many slots there are.
+double onManySlotsMs(const QueuedStage& stage, std::int64_t slotCount)
+{
+    constexpr std::size_t lastTick = 16'384;
+    // No task starts later than a slot's mean load.
+    const double meanLoadMs = stage.tasks.totalMs() / static_cast<double>(slotCount) + stage.warmUpMs;
+    const double ticksPerMs = lastTick / std::max(1.0, meanLoadMs);
+    std::vector<std::int32_t> freeSlots(lastTick + 1);
+    freeSlots[0] = static_cast<std::int32_t>(slotCount);
+    double lastEnd = 0;
+    std::size_t tick = 0;
+    for (TaskBundler bundler(stage, slotCount); !bundler.isEmpty(); --freeSlots[tick]) {
+        while (freeSlots[tick] == 0)
+            ++tick;
+        const double end = static_cast<double>(tick) + bundler.takeMs() * ticksPerMs;
+        ++freeSlots[static_cast<std::size_t>(std::min<double>(end + 0.5, lastTick))];
+        lastEnd = std::max(lastEnd, end);
+    }
+    return lastEnd / ticksPerMs;
+}
+
 /// The usual case, several times as quick as the general one.
 double aloneMs(const QueuedStage& stage, double cores)
 {
+    constexpr std::int64_t manySlots = 256;
+    constexpr std::int64_t manyTasks = 4096;
     const std::int64_t slotCount = slotsFor(stage, cores);
+    if (slotCount >= manySlots && stage.tasks.size() > std::max(slotCount, manyTasks))
+        return onManySlotsMs(stage, slotCount);
     TaskBundler bundler(stage, slotCount);
     std::vector<double> freeMs;
     freeMs.reserve(std::min(slotCount, stage.tasks.size()));

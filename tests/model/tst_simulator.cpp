@@ -39,9 +39,10 @@ private Q_SLOTS:
         for (int round = 0; round < 60; ++round) {
             const bool isBundled = round % 3 == 0;
             std::vector<std::int64_t> timesMs(isBundled ? 5000 + random() % 5000 : random() % 60);
-            std::vector<std::int64_t> freeMs(1 + random() % 24);
+            std::vector<std::int64_t> freeMs(1 + random() % (round % 6 == 0 ? 1000 : 24));
             for (std::int64_t& ms : timesMs)
-                *std::ranges::min_element(freeMs) += ms = 1 + random() % (random() % 1000 == 0 ? 50'000 : 100);
+                *std::ranges::min_element(freeMs) += ms =
+                    1 + random() % (round % 12 != 0 && random() % 1000 == 0 ? 50'000 : 100);
             std::partial_sum(timesMs.begin(), timesMs.end(), timesMs.begin());
             const std::array stages{QueuedStage{.tasks = {.listedSumsMs = timesMs}}};
             const CoreStep cores{0, static_cast<double>(freeMs.size())};

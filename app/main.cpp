@@ -11,7 +11,7 @@ int main(int argc, char** argv)
 #ifdef __GLIBC__
     // By default glibc hands each large buffer back to the kernel, and a load spends a third of its time in page
     // faults.
-    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
     mallopt(M_TOP_PAD, 4 << 20);
 #endif

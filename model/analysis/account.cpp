@@ -84,7 +84,7 @@ public:
                 nameGaps(group);
             else
                 nameStages(group);
-            group.row.spans = united(std::move(group.row.spans));
+            group.row.spans = SharedVector(united(std::move(group.spans)));
             addTimes(account.total, group.row);
             account.rows.push_back(std::move(group.row));
         }
@@ -106,6 +106,7 @@ private:
     struct Group {
         AccountRow row;
         std::vector<Member> stages;
+        std::vector<TimeSpan> spans;
         const Gap* longestGap = nullptr;
         GapSubject subject; ///< summed over its gaps
         std::optional<StageKey> lastBefore;
@@ -163,7 +164,7 @@ private:
 
         Group& group = m_groups[m_groupOfStage.back()];
         group.stages.push_back({activity.wallMs, stage.stage->key});
-        group.row.spans.insert(group.row.spans.end(), activity.spans.begin(), activity.spans.end());
+        group.spans.insert(group.spans.end(), activity.spans.begin(), activity.spans.end());
         addTimes(group.row,
                  {.wallMs = activity.wallMs,
                   .taskMs = activity.taskMs,
@@ -203,7 +204,7 @@ private:
                 group.longestGap = &gap;
         }
         AccountRow& row = m_groups[*position].row;
-        appendJoined(row.spans, gap.span);
+        appendJoined(m_groups[*position].spans, gap.span);
         row.wallMs += durationMs;
         row.driverMs += durationMs;
         if (m_analysis.cluster.knowsCores())
@@ -383,11 +384,12 @@ std::vector<AccountRow> TimeAccount::shortened(std::size_t rowCount) const
         return rows;
     std::vector<AccountRow> kept(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(rowCount) - 1);
     AccountRow rest{.title = formatCounted(std::ssize(rows) - std::ssize(kept), "smaller item")};
+    std::vector<TimeSpan> spans;
     for (const AccountRow& row : std::span(rows).subspan(kept.size())) {
         addTimes(rest, row);
-        rest.spans.insert(rest.spans.end(), row.spans.begin(), row.spans.end());
+        spans.insert(spans.end(), row.spans.begin(), row.spans.end());
     }
-    rest.spans = united(std::move(rest.spans));
+    rest.spans = SharedVector(united(std::move(spans)));
     kept.push_back(std::move(rest));
     return kept;
 }

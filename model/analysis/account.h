@@ -2,6 +2,7 @@
 
 #include "model/analysis/gaps.h"
 #include "model/analysis/tasktime.h"
+#include "model/core/sharedvector.h"
 
 #include <optional>
 
@@ -25,7 +26,7 @@ struct AccountRow {
 
     std::vector<StageKey> stages;   ///< the longest first; empty for a gap
     std::int64_t queryId = unknown; ///< of its longest stage or gap
-    TimeSpans spans;                ///< to mark in the overview
+    SharedVector<TimeSpan> spans;   ///< to mark in the overview
 
     std::int64_t wallMs = 0;
     std::int64_t driverMs = 0; ///< the part of wallMs with no task: rows of lines and queries take in their short gaps

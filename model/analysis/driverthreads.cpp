@@ -228,7 +228,8 @@ private:
     std::vector<int> dataPredecessorsOf(int position) const
     {
         const Linked& linked = m_stages[position];
-        std::vector<int> ids = stageAt(position).parentIds;
+        const IntList& parentIds = stageAt(position).parentIds;
+        std::vector<int> ids(parentIds.begin(), parentIds.end());
         std::vector<int> rdds;
         for (const int id : ids) {
             if (const Stage* parent = m_application.findStage({id, 0}); parent && !parent->rdds.empty())

@@ -377,7 +377,7 @@ GapSubject subjectOf(const Application& application, const Gap& gap)
         return {.table = tableAt(driverMetricOf(application, query, "metadata time").node),
                 .fileCount = driverMetricOf(application, query, "number of files").total};
     }
-    if (gap.kind == GapKind::Planning && gap.isInQuery && !query->plan.nodes.empty()) {
+    if (gap.kind == GapKind::Planning && gap.isInQuery && query && !query->plan.nodes.empty()) {
         const Stage* after = application.findStage(gap.after);
         const QString root = application.text[query->plan.nodes.front().name];
         const bool endsWithoutTasks = !after || (isKnown(query->endMs) && after->firstLaunchMs >= query->endMs);

@@ -27,11 +27,11 @@ const char* gapKindName(GapKind kind); ///< the JSON word: "between-jobs"
 /// A time in which no task ran, and what the driver did in it.
 struct Gap {
     TimeSpan span;
-    GapKind kind = GapKind::BetweenJobs;
-    bool isInQuery = false;
-    bool isBetweenBatches = false; ///< of a stream
+    GapKind kind : 8 = GapKind::BetweenJobs;
+    bool isInQuery : 1 = false;
+    bool isBetweenBatches : 1 = false; ///< of a stream
     /// The query that ran, or else the one that was being planned or whose result had just been collected.
-    std::int64_t queryId = unknown;
+    std::int64_t queryId : 54 = unknown;
     StageKey before; ///< the stage of the last task before it; the id is unknown where there is none
     StageKey after;  ///< the stage of the first task after it, likewise
 };

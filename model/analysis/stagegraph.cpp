@@ -134,7 +134,7 @@ std::optional<Volume> StageGraph::inputOf(const Stage& reader, const StagePlan& 
 {
     const std::vector<int>& exchanges = plan.readExchanges;
     std::optional<Volume> volume;
-    for (const int source : exchanges.empty() ? reader.parentIds : exchanges) {
+    for (const int source : exchanges.empty() ? std::span(reader.parentIds) : exchanges) {
         const std::optional<MapOutput> output = exchanges.empty()
             ? outputOf(source)
             : outputWithMetric(reader, PlanReader(*plan.plan, m_application.text).accumulatorId(source, "data size"));

@@ -138,7 +138,7 @@ void addSeenBatches(const Application& application, std::vector<StreamFacts>& st
                 batch.inputRowsPerSecond = 1000 * ratioOf(batch.inputRows, batch.startMs - batches.back().startMs);
         }
         for (auto query = shown.queries.begin(); batch.state.empty() && query != shown.queries.end(); ++query)
-            batch.state = stateInPlan(application, **query, stages);
+            batch.state = SharedVector(stateInPlan(application, **query, stages));
         batches.push_back(std::move(batch));
     }
     for (auto& [position, stream] : rebuilt)

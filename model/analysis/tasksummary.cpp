@@ -142,7 +142,7 @@ Percentiles TaskSummary::times() const
 TaskSummary summarizeTasks(const Stage& stage)
 {
     const auto count = static_cast<Row>(std::ranges::count(stage.tasks.state, TaskStatus::Success, &TaskState::status));
-    return {count, {stage, count}};
+    return {{stage, count}, count};
 }
 
 } // namespace skewscope

@@ -33,14 +33,14 @@ public:
 
 private:
     const Stage* m_stage = nullptr;
-    Row m_successfulTasks = 0;
     std::shared_ptr<const PerMetric<Percentiles>> m_stored;
+    Row m_successfulTasks = 0;
 };
 
 /// Spark's "Summary Metrics": each metric ranked on its own, over the successful tasks.
 struct TaskSummary {
+    [[no_unique_address]] MetricPercentiles metrics;
     Row successfulTasks = 0;
-    MetricPercentiles metrics;
 
     /// Of wall time, or of run time where the driver's clock gave none.
     Percentiles times() const;

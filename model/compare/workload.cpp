@@ -21,7 +21,7 @@ Workload workloadOf(const Profile& profile, const StageProfile& stage)
                 : std::max<std::int64_t>(facts.tasks.size(), endedCount),
             .failedTaskCount = facts.numFailedTasks,
             .slowestTaskMs = stage.slowestTaskMs(profile.application->nowMs),
-            .totals = endedCount == 0 && stage.unseenTaskCount() > 0 ? unknownMetrics : facts.totals};
+            .totals = endedCount == 0 && stage.unseenTaskCount() > 0 ? unknownMetrics : MetricValues(facts.totals)};
 }
 
 Workload& Workload::operator+=(const Workload& other)

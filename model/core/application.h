@@ -35,13 +35,13 @@ struct Job {
     TimeMs submittedMs = unknown;
     TimeMs completedMs = unknown;
     std::int64_t queryId = unknown;
-    int stream = unknown; ///< position in Application::streams; unknown for the batches of DStreams
     std::int64_t streamingBatchId = unknown;
+    int stream = unknown; ///< position in Application::streams; unknown for the batches of DStreams
     TextId description{}; ///< for a batch, the stream's name without Spark's UUIDs: see jobTitle()
     TextId callSite{};    ///< "collect at revenue.py:58"
     TextId group{};
     TextId failureReason{}; ///< a cancelled job is Failed too, and says so here
-    std::vector<int> stageIds;
+    IntList stageIds;
 };
 
 constexpr bool isPlausibleCoreCount(int cores)

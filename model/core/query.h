@@ -76,10 +76,10 @@ struct Query {
     TextId error{};
     TimeMs startMs = unknown;
     TimeMs endMs = unknown;
-    SharedVector<Setting> settings;         ///< run-time changes that were in force
-    Plan plan;                              ///< the last version; empty where the source has none
-    SharedVector<Plan> earlierPlans;        ///< only those that hold a stage's operators which a replan dropped
-    std::vector<Accumulable> driverUpdates; ///< in order of arrival; ids can repeat
+    SharedVector<Setting> settings;          ///< run-time changes that were in force
+    Plan plan;                               ///< the last version; empty where the source has none
+    SharedVector<Plan> earlierPlans;         ///< only those that hold a stage's operators which a replan dropped
+    SharedVector<Accumulable> driverUpdates; ///< in order of arrival; ids can repeat
 };
 
 } // namespace skewscope

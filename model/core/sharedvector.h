@@ -42,6 +42,7 @@ public:
     }
     void push_back(T item) { edit().push_back(std::move(item)); }
     bool operator==(const SharedVector& other) const { return items() == other.items(); }
+    bool operator==(const std::vector<T>& other) const { return items() == other; }
 
 private:
     struct Shared : QSharedData {

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "model/core/sharedvector.h"
+#include "model/core/stagetotals.h"
 #include "model/core/tasktable.h"
-
-#include <QVarLengthArray>
 
 #include <optional>
 
@@ -54,15 +53,12 @@ enum class StorageLevel : std::uint8_t {
     OffHeap
 };
 
-/// Nearly every RDD has at most two parents.
-using RddIds = QVarLengthArray<int, 2>;
-
 struct RddInfo {
     int id = unknown;
     TextId name{};  ///< "ShuffledRowRDD", or the path that it reads
     TextId scope{}; ///< the operation that made it: "Exchange", "groupByKey"
     TextId callSite{};
-    RddIds parentIds;
+    IntList parentIds;
     int numPartitions = unknown;
     StorageLevel storageLevel = StorageLevel::Unknown; ///< as it was when the stage was submitted
 
@@ -90,9 +86,9 @@ struct Stage {
     int numCompleteTasks = 0;
     int numFailedTasks = 0;
     int numKilledTasks = 0;
-    std::vector<int> parentIds;
+    IntList parentIds;
     std::vector<RddInfo> rdds;
-    MetricValues totals; ///< over all attempts that reported metrics; unknown where they never logged that one
+    StageTotals totals; ///< over all attempts that reported metrics; unknown where they never logged that one
 
     TaskTable tasks;
     SharedVector<TaskFailure> failures; ///< in order of arrival

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/sharedvector.h"
 #include "model/core/types.h"
 
 #include <array>
@@ -39,7 +40,7 @@ struct Batch {
     double processedRowsPerSecond = unknown;
     std::int64_t backlog = unknown; ///< offsets or files still to read, where the source tells, as Kafka does
     bool hasWatermark = false;
-    std::vector<OperatorState> state;
+    SharedVector<OperatorState> state;
 };
 
 /// A Structured Streaming query. Restarts from one checkpoint are one stream. Spark does not log the trigger.

@@ -16,6 +16,8 @@ namespace skewscope {
 
 namespace {
 
+constexpr std::size_t tasksWorthOfAStage = 500;
+
 struct ListedRule {
     StageRule* inStage = nullptr;
     RunRule* inRun = nullptr;
@@ -43,13 +45,6 @@ void applyRules(Rule* ListedRule::*kind, const auto& facts, auto& found, std::ve
     }
 }
 
-std::shared_ptr<const StageProfile> diagnoseStage(const Analysis& analysis, const StageAnalysis& facts)
-{
-    StageDiagnosis found;
-    applyRules(&ListedRule::inStage, StageCase(analysis, facts), found, found.candidates);
-    return std::make_shared<const StageProfile>(StageProfile{facts, std::move(found)});
-}
-
 /// A rule may look at the stages that ran before or beside its own. So a diagnosis still holds only for a stage that
 /// ended before any stage began that has come, gone or changed since.
 TimeMs firstChangeMs(const Analysis& previous, const Analysis& analysis)
@@ -62,6 +57,43 @@ TimeMs firstChangeMs(const Analysis& previous, const Analysis& analysis)
         }
     }
     return previous.application->settings.size() == analysis.application->settings.size() ? firstMs : 0;
+}
+
+void diagnoseStage(const Analysis& analysis, StageProfile& stage)
+{
+    StageDiagnosis found;
+    applyRules(&ListedRule::inStage, StageCase(analysis, stage), found, found.candidates);
+    stage.stragglers = SharedVector(std::move(found.stragglers));
+    stage.candidates = SharedVector(std::move(found.candidates));
+    if (found.idleTail)
+        stage.idleTail = std::make_shared<const IdleTail>(*found.idleTail);
+}
+
+/// Each new profile takes the place of its stage's analysis, so that the facts are kept only once.
+std::vector<std::shared_ptr<const StageProfile>> diagnoseStages(Analysis& analysis, const Profile* previous)
+{
+    const TimeMs changedMs = previous ? firstChangeMs(*previous->analysis, analysis) : 0;
+    std::vector<std::shared_ptr<const StageProfile>> stages(analysis.stages.size());
+    std::vector<std::pair<std::size_t, StageProfile*>> undiagnosed;
+    std::size_t cost = 0;
+    for (std::size_t position = 0; position < stages.size(); ++position) {
+        // The story of a failure goes on in later attempts, lost executors and the end of the job.
+        const Stage& stage = *analysis.stages[position]->stage;
+        if (previous && stage.span(analysis.application->nowMs).endMs < changedMs && stage.failures.empty()) {
+            stages[position] =
+                *findSorted(previous->stages, stage.key, [](const auto& each) { return each->stage->key; });
+        } else {
+            undiagnosed.emplace_back(position, nullptr);
+            cost += tasksWorthOfAStage + stage.tasks.size();
+        }
+    }
+    forEachInParallel(undiagnosed, cost, [&](auto& each) {
+        const auto stage = std::make_shared<StageProfile>(StageProfile{*analysis.stages[each.first]});
+        analysis.stages[each.first] = stages[each.first] = stage;
+        each.second = stage.get();
+    });
+    forEachInParallel(undiagnosed, cost, [&](const auto& each) { diagnoseStage(analysis, *each.second); });
+    return stages;
 }
 
 void addAccount(Profile& profile)
@@ -142,32 +174,21 @@ std::int64_t Profile::recoverableMs(StageKey key) const
 
 std::shared_ptr<const Profile> makeProfile(std::shared_ptr<const Application> application, const Profile* previous)
 {
-    auto profile = std::make_shared<Profile>();
-    profile->analysis = std::make_shared<const Analysis>(application, previous ? previous->analysis.get() : nullptr);
+    const auto profile = std::make_shared<Profile>();
+    const auto shared = std::make_shared<Analysis>(application, previous ? previous->analysis.get() : nullptr);
+    profile->analysis = shared;
     profile->application = std::move(application);
-    const Analysis& analysis = *profile->analysis;
+    Analysis& analysis = *shared;
 
-    const TimeMs changedMs = previous ? firstChangeMs(*previous->analysis, analysis) : 0;
-    constexpr std::size_t tasksWorthOfAStage = 500;
+    profile->stages = diagnoseStages(analysis, previous);
+    std::size_t candidateCount = std::size(listedRules); // room for those of the run's rules
     std::size_t cost = 0;
-    std::vector<std::size_t> undiagnosed;
-    for (const auto& facts : analysis.stages) {
-        // The story of a failure goes on in later attempts, lost executors and the end of the job.
-        const Stage& stage = *facts->stage;
-        if (previous && stage.span(analysis.application->nowMs).endMs < changedMs && stage.failures.empty()) {
-            profile->stages.push_back(
-                *findSorted(previous->stages, stage.key, [](const auto& each) { return each->stage->key; }));
-            continue;
-        }
-        undiagnosed.push_back(profile->stages.size());
-        profile->stages.emplace_back();
-        cost += tasksWorthOfAStage + stage.tasks.size();
+    for (const auto& stage : profile->stages) {
+        candidateCount += stage->candidates.size();
+        cost += 2 * tasksWorthOfAStage + stage->stage->tasks.size();
     }
-    forEachInParallel(undiagnosed, cost, [&](std::size_t position) {
-        profile->stages[position] = diagnoseStage(analysis, *analysis.stages[position]);
-    });
-
     std::vector<Finding> candidates;
+    candidates.reserve(candidateCount);
     std::int64_t longestMs = unknown;
     for (const auto& stage : profile->stages) {
         candidates.insert(candidates.end(), stage->candidates.begin(), stage->candidates.end());
@@ -183,7 +204,7 @@ std::shared_ptr<const Profile> makeProfile(std::shared_ptr<const Application> ap
                                                          priceFindings(analysis, candidates);
                                                      },
                                                      [&] { addAccount(*profile); }};
-    forEachInParallel(steps, analysis.stages.size() * tasksWorthOfAStage + cost, [](const auto& step) { step(); });
+    forEachInParallel(steps, cost, [](const auto& step) { step(); });
     rankFindings(std::move(candidates), *profile);
     return profile;
 }

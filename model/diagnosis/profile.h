@@ -20,7 +20,12 @@ struct StageDiagnosis {
     std::vector<Finding> candidates; ///< not yet ranked or merged; Profile::findingsOf() has the outcome
 };
 
-struct StageProfile : StageAnalysis, StageDiagnosis {
+/// The members are those of StageDiagnosis, in forms that take little room in the many stages where they are empty.
+struct StageProfile : StageAnalysis {
+    SharedVector<Row> stragglers;
+    std::shared_ptr<const IdleTail> idleTail;
+    SharedVector<Finding> candidates;
+
     bool isStraggler(Row row) const { return std::ranges::binary_search(stragglers, row); }
     /// The summary counts only successes, and the task that held the stage may have failed or still run. This counts
     /// both.

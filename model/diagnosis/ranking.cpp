@@ -34,11 +34,11 @@ void settleClaims(std::vector<Finding>& candidates)
     std::ranges::stable_sort(candidates, {}, &Finding::precedence);
     std::map<StageKey, std::int64_t> claimedMs;   // the largest win among the findings that claim a stage
     std::map<StageKey, std::int64_t> explainedMs; // the same among the wastes that concern it
-    std::vector<Finding> kept;
+    std::size_t keptCount = 0;
     std::size_t nextToClaim = 0;
     for (Finding& finding : candidates) {
-        for (; nextToClaim < kept.size() && kept[nextToClaim].precedence < finding.precedence; ++nextToClaim) {
-            const Finding& earlier = kept[nextToClaim];
+        for (; nextToClaim < keptCount && candidates[nextToClaim].precedence < finding.precedence; ++nextToClaim) {
+            const Finding& earlier = candidates[nextToClaim];
             for (const StageKey key : earlier.claims)
                 claimedMs[key] = std::max(claimedMs[key], rankingMs(earlier));
             if (earlier.cause.scale == Cause::Scale::Waste && earlier.change) {
@@ -57,9 +57,9 @@ void settleClaims(std::vector<Finding>& candidates)
             std::ranges::count_if(finding.alsoStages, isClaimed) + (isClaimed(finding.stage) ? 1 : 0);
         const bool costTime = isKnown(std::max(finding.recoverableMs, finding.affectedMs));
         if (!costTime || finding.hasFailures || 2 * claimedCount < 1 + std::ssize(finding.alsoStages))
-            kept.push_back(std::move(finding));
+            std::swap(candidates[keptCount++], finding);
     }
-    candidates = std::move(kept);
+    candidates.resize(keptCount);
 }
 
 /// Failed jobs stay in the order in which they failed, since later ones often follow from the first. What is going

@@ -191,7 +191,8 @@ FlowStep ruledOutStep(const Profile& profile)
     const auto failure = std::ranges::find_if(
         profile.findings, [](const Finding& finding) { return finding.hasFailures && finding.hasStage(); });
     const bool lacksEvents = profile.longestStage->unseenTaskCount() > 0
-        || std::ranges::count(profile.analysis->schedule.gaps, GapKind::Unknown, &Gap::kind) > 0;
+        || std::ranges::any_of(profile.analysis->schedule.gaps,
+                               [](const Gap& gap) { return gap.kind == GapKind::Unknown; });
     const std::vector<RddInfo>& rdds = profile.longestStage->stage->rdds;
     return {.question = "Do the stages have a costly fault?",
             .answer = lacksEvents ? "Cannot tell" : "None found",

@@ -71,8 +71,8 @@ private Q_SLOTS:
             Application application = *edited("join-then-sum", {});
             for (auto& stage : application.stages) {
                 const auto copy = std::make_shared<Stage>(*stage);
-                copy->totals[Metric::ShuffleWriteRecords] =
-                    std::min(copy->totals[Metric::ShuffleWriteRecords], mostRows);
+                copy->totals.set(Metric::ShuffleWriteRecords,
+                                 std::min(copy->totals[Metric::ShuffleWriteRecords], mostRows));
                 stage = copy;
             }
             const QJsonValue range = QJsonDocument::fromJson(

@@ -44,7 +44,9 @@ ProfilePointer scanRun(int tasks, std::int64_t records, int scans = 1, std::int6
 {
     test::SyntheticRun run;
     for (int scan = 0; scan < scans; ++scan)
-        run.builder().stage(run.addStage({.tasks = tasks, .typicalMs = taskMs})).totals[Metric::InputRecords] = records;
+        run.builder()
+            .stage(run.addStage({.tasks = tasks, .typicalMs = taskMs}))
+            .totals.set(Metric::InputRecords, records);
     run.builder().info().completed = true;
     return makeProfile(run.publish());
 }

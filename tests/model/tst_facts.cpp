@@ -49,7 +49,7 @@ class FactsTest : public QObject {
         builder.info().completed = true;
         builder.setSetting("spark.master", "yarn");
         builder.setSetting("spark.executor.memory", "20g");
-        builder.stage(stage).totals[Metric::GcTime] = 0;
+        builder.stage(stage).totals.set(Metric::GcTime, 0);
         for (const auto& [key, value] : settings)
             builder.setSetting(key, value);
         const auto before = run.publish();
@@ -307,13 +307,13 @@ private Q_SLOTS:
                  Size::Unknown);
         const std::function<void(ApplicationBuilder&, StageKey)> doubts[]{
             [](ApplicationBuilder& builder, StageKey) { builder.info().completed = false; },
-            [](ApplicationBuilder& builder, StageKey key) { builder.stage(key).totals[Metric::DiskSpilled] = 1; },
-            [](ApplicationBuilder& builder, StageKey key) { builder.stage(key).totals[Metric::GcTime] = 200'000; },
+            [](ApplicationBuilder& builder, StageKey key) { builder.stage(key).totals.set(Metric::DiskSpilled, 1); },
+            [](ApplicationBuilder& builder, StageKey key) { builder.stage(key).totals.set(Metric::GcTime, 200'000); },
             [](ApplicationBuilder& builder, StageKey key) {
                 Stage& strained = builder.stage({key.id + 1});
                 strained.status = StageStatus::Complete;
-                strained.totals[Metric::RunTime] = 100'000;
-                strained.totals[Metric::GcTime] = 22'000;
+                strained.totals.set(Metric::RunTime, 100'000);
+                strained.totals.set(Metric::GcTime, 22'000);
             },
             [](ApplicationBuilder& builder, StageKey key) {
                 builder.stage(key).failures.push_back({.kind = FailureKind::ExecutorLost});

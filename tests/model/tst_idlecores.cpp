@@ -267,8 +267,8 @@ private Q_SLOTS:
         const auto forestOver = [](std::int64_t rows) {
             return [rows](ApplicationBuilder& builder, Stage& stage) {
                 stage.details = builder.intern("org.apache.spark.ml.tree.impl.RandomForest$.run", TextKind::Name);
-                stage.totals[Metric::InputRecords] = rows;
-                stage.totals[Metric::ShuffleWriteRecords] = 50'000;
+                stage.totals.set(Metric::InputRecords, rows);
+                stage.totals.set(Metric::ShuffleWriteRecords, 50'000);
             };
         };
         QCOMPARE(causeWith(forestOver(900)), "none");

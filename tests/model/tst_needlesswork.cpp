@@ -63,7 +63,7 @@ public:
             plan.metrics.push_back({id, builder.intern(name, TextKind::Label)});
             builder.stage({m_count}).accumulables.push_back({id, value});
         }
-        builder.stage({m_count}).totals[Metric::OutputBytes] = options.writtenBytes;
+        builder.stage({m_count}).totals.set(Metric::OutputBytes, options.writtenBytes);
         builder.job(m_count++).streamingBatchId = options.batchId;
         return *this;
     }

@@ -128,6 +128,38 @@ private Q_SLOTS:
         }
     }
 
+    void listsOfAnyLengthSurviveCopiesAndMoves()
+    {
+        std::mt19937_64 random(5);
+        IntList kept;
+        for (int round = 0; round < 500; ++round) {
+            std::vector<int> expected(random() % 6);
+            std::ranges::generate(expected, [&] { return static_cast<int>(random()); });
+            IntList list(expected);
+            kept = list;
+            const IntList moved = std::move(list);
+            QCOMPARE(std::vector(kept.begin(), kept.end()), expected);
+            QVERIFY(moved == kept);
+        }
+    }
+
+    void aStagesTotalsKeepAnyValue()
+    {
+        constexpr std::int64_t edge = std::int64_t{1} << 31;
+        constexpr std::array<std::int64_t, 10> edges{0,    0,     1,         unknown,  edge - 1,
+                                                     edge, -edge, -edge - 1, 2 * edge, edge << 31};
+        std::mt19937_64 random(6);
+        MetricValues expected;
+        StageTotals totals;
+        for (int round = 0; round < 2000; ++round) {
+            const Metric changed = allMetrics[random() % metricCount];
+            totals.set(changed, expected[changed] = edges[random() % edges.size()]);
+            QVERIFY(MetricValues(totals) == expected);
+            for (const Metric metric : allMetrics)
+                QCOMPARE(totals[metric], expected[metric]);
+        }
+    }
+
     void idsAreFoundHoweverTheyAreSpread()
     {
         std::mt19937_64 random(3);

@@ -68,8 +68,10 @@ struct TextFields {
         } else if constexpr (std::is_same_v<T, Plan>) {
             visit(WholePlan{value.nodes.items(), value.metrics.items()}, owner, name);
         } else {
-            static_assert(std::is_scalar_v<T> || std::is_same_v<T, IntColumn> || std::is_same_v<T, TaskState>,
-                          "This type may hold text, and the walk does not enter it");
+            static_assert(
+                std::is_scalar_v<
+                    T> || std::is_same_v<T, IntColumn> || std::is_same_v<T, TaskState> || std::is_same_v<T, StageTotals>,
+                "This type may hold text, and the walk does not enter it");
         }
     }
 

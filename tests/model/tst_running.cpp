@@ -41,9 +41,9 @@ class RunningTest : public QObject {
         SyntheticRun run({.executors = 1});
         const StageKey writer = run.addStage({.tasks = 4});
         ApplicationBuilder& builder = run.builder();
-        builder.stage(writer).totals[Metric::ShuffleWriteRecords] = 4500;
+        builder.stage(writer).totals.set(Metric::ShuffleWriteRecords, 4500);
         const StageKey lookup = run.addStage({.tasks = 4});
-        builder.stage(lookup).totals[Metric::ShuffleWriteRecords] = 15 * lookupRows;
+        builder.stage(lookup).totals.set(Metric::ShuffleWriteRecords, 15 * lookupRows);
         const TimeMs startMs = builder.nowMs();
         MetricValues metrics;
         metrics[Metric::ShuffleReadRecords] = 100 + lookupRows;

@@ -45,6 +45,7 @@ private Q_SLOTS:
         for (const auto& logged : fromLog->stages) {
             const StageProfile& served = *opened.profile->findStage(logged->stage->key);
             const auto facts = [](const Stage& stage) {
+                const MetricValues totals = stage.totals;
                 return QList<qint64>{stage.key.id,
                                      static_cast<int>(stage.status),
                                      stage.jobId,
@@ -54,7 +55,7 @@ private Q_SLOTS:
                                      stage.completedMs,
                                      stage.tasks.size(),
                                      std::ssize(stage.failures)}
-                + QList<qint64>(stage.totals.values.begin(), stage.totals.values.end());
+                + QList<qint64>(totals.values.begin(), totals.values.end());
             };
             QCOMPARE(facts(*served.stage), facts(*logged->stage));
             QVERIFY(served.summary.metrics == logged->summary.metrics);

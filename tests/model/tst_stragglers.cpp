@@ -13,6 +13,11 @@ using namespace skewscope;
 
 namespace {
 
+std::optional<IdleTail> idleTailOf(const StageProfile& stage)
+{
+    return stage.idleTail ? std::optional(*stage.idleTail) : std::nullopt;
+}
+
 constexpr TimeMs startMs = 1'800'000'000'000;
 
 /// An ordinary task, for a test to alter.
@@ -294,7 +299,7 @@ private Q_SLOTS:
         // The hot task starts at 18 s and ends at 78 s. All tasks take 218 s.
         const auto profile = profileOf({}, straggler(readMore));
         QCOMPARE(profile->findings.front().recoverableMs, 78'000 - 218'000 / 8);
-        const IdleTail tail = profile->stages.front()->idleTail.value();
+        const IdleTail tail = idleTailOf(*profile->stages.front()).value();
         QCOMPARE(tail.span, (TimeSpan{startMs + 20'000, startMs + 78'000}));
         QCOMPARE(tail.idleCores, 7);
     }
@@ -303,14 +308,14 @@ private Q_SLOTS:
     {
         const auto profile = profileOf({.cores = 4, .taskCpus = 2}, straggler(readMore));
         QCOMPARE(profile->findings.front().recoverableMs, 78'000 - 218'000 / 8);
-        QCOMPARE(profile->stages.front()->idleTail.value().idleCores, 14);
+        QCOMPARE(idleTailOf(*profile->stages.front()).value().idleCores, 14);
     }
 
     void leavesUntoldCoresUnknown()
     {
         const auto profile = profileOf({.tellsCores = false}, straggler(readMore));
         QCOMPARE(profile->findings.front().recoverableMs, 78'000 - 218'000 / 8);
-        QCOMPARE(profile->stages.front()->idleTail.value().idleCores, unknown);
+        QCOMPARE(idleTailOf(*profile->stages.front()).value().idleCores, unknown);
     }
 
     void trustsNoCoreCountThatLacksAnExecutor()
@@ -320,7 +325,7 @@ private Q_SLOTS:
         builder.executor("1").cores = unknown;
         const auto profile = makeProfile(builder.publish({}));
         QCOMPARE(profile->findings.front().recoverableMs, 78'000 - 218'000 / 8);
-        QCOMPARE(profile->stages.front()->idleTail.value().idleCores, unknown);
+        QCOMPARE(idleTailOf(*profile->stages.front()).value().idleCores, unknown);
     }
 
     void winsNothingBesideALongerStage()
@@ -397,8 +402,8 @@ private Q_SLOTS:
         Stage& map = builder.stage({1, 0});
         map.status = StageStatus::Complete;
         map.submittedMs = map.completedMs = startMs;
-        map.totals[Metric::ShuffleWriteRecords] = std::int64_t{79 + 130} * 100'000;
-        map.totals[Metric::ShuffleWriteBytes] = map.totals[Metric::ShuffleWriteRecords] * 100;
+        map.totals.set(Metric::ShuffleWriteRecords, std::int64_t{79 + 130} * 100'000);
+        map.totals.set(Metric::ShuffleWriteBytes, map.totals[Metric::ShuffleWriteRecords] * 100);
         builder.stage({0, 0}).parentIds = {1};
         const auto profile = makeProfile(builder.publish({}));
         QCOMPARE(alarmOf(*profile), "hot-key");
@@ -440,8 +445,8 @@ private Q_SLOTS:
                 const auto atOnce = makeProfile(application);
                 QCOMPARE(jsonReport(*stepwise), jsonReport(*atOnce));
                 for (std::size_t i = 0; i < atOnce->stages.size(); ++i)
-                    QCOMPARE(stepwise->stages[i]->idleTail.value_or(IdleTail()).idleCores,
-                             atOnce->stages[i]->idleTail.value_or(IdleTail()).idleCores);
+                    QCOMPARE(idleTailOf(*stepwise->stages[i]).value_or(IdleTail()).idleCores,
+                             idleTailOf(*atOnce->stages[i]).value_or(IdleTail()).idleCores);
             }
         }
     }

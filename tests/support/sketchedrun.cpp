@@ -67,7 +67,7 @@ TimeMs SketchedRun::addStage(const SketchedStage& sketch)
     stage.status = StageStatus::Complete;
     stage.jobId = isKnown(sketch.jobId) ? sketch.jobId : key.id;
     stage.queryId = sketch.queryId;
-    stage.parentIds = sketch.parentIds;
+    stage.parentIds = IntList(sketch.parentIds);
     for (const std::string& name : sketch.rddNames) {
         stage.rdds.push_back({.id = 100 * key.id + static_cast<int>(stage.rdds.size()),
                               .name = m_builder.intern(name, TextKind::Label)});
@@ -82,7 +82,9 @@ TimeMs SketchedRun::addStage(const SketchedStage& sketch)
     job.queryId = sketch.queryId;
     job.submittedMs = job.stageIds.empty() ? submittedMs : job.submittedMs;
     job.completedMs = std::max(job.completedMs, endMs);
-    job.stageIds.push_back(key.id);
+    std::vector stageIds(job.stageIds.begin(), job.stageIds.end());
+    stageIds.push_back(key.id);
+    job.stageIds = IntList(stageIds);
     return endMs - startMs;
 }
 

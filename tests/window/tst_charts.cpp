@@ -235,17 +235,17 @@ private Q_SLOTS:
     void aTrifleOfShuffleDataDoesNotHideTheInput()
     {
         Stage scan;
-        scan.totals[Metric::InputBytes] = 1 << 30;
-        scan.totals[Metric::ShuffleReadBytes] = 1 << 15;
+        scan.totals.set(Metric::InputBytes, 1 << 30);
+        scan.totals.set(Metric::ShuffleReadBytes, 1 << 15);
         QCOMPARE(sizeMetricOf({{.stage = std::make_shared<Stage>(scan)}}), Metric::InputBytes);
-        scan.totals[Metric::ShuffleReadBytes] = 1 << 27;
+        scan.totals.set(Metric::ShuffleReadBytes, 1 << 27);
         QCOMPARE(sizeMetricOf({{.stage = std::make_shared<Stage>(scan)}}), Metric::ShuffleReadBytes);
     }
 
     void aStageThatReadsNothingShowsWhatItWrote()
     {
         Stage generator;
-        generator.totals[Metric::ShuffleWriteBytes] = 1 << 20;
+        generator.totals.set(Metric::ShuffleWriteBytes, 1 << 20);
         QCOMPARE(sizeMetricOf({{.stage = std::make_shared<Stage>(generator)}}), Metric::ShuffleWriteBytes);
     }
 

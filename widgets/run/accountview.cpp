@@ -282,8 +282,9 @@ const AccountView::Line* AccountView::lineAt(QPointF position) const
 
 const AccountView::Line* AccountView::pickedLine() const
 {
-    const auto found = std::ranges::find_if(
-        m_lines, [&](const Line& line) { return !line.row.spans.empty() && line.row.spans == state().markedSpans(); });
+    const auto found = std::ranges::find_if(m_lines, [&](const Line& line) {
+        return !line.row.spans.empty() && line.row.spans.items() == state().markedSpans();
+    });
     return found != m_lines.end() ? &*found : nullptr;
 }
 

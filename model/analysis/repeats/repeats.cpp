@@ -67,9 +67,9 @@ std::vector<std::vector<std::size_t>> feedersOf(const Analysis& analysis, const 
 
 class RepeatFinder {
 public:
-    RepeatFinder(const Analysis& analysis, const std::vector<StageKey>& ignored)
+    RepeatFinder(const Analysis& analysis, std::vector<bool> isCandidate)
         : m_analysis(analysis)
-        , m_isCandidate(candidatesOf(analysis, ignored))
+        , m_isCandidate(std::move(isCandidate))
         , m_cacheReads(cacheReadsOf(analysis))
         , m_feeders(feedersOf(analysis, m_isCandidate))
         , m_feedersMs(analysis.stages.size())
@@ -231,7 +231,10 @@ private:
 
 std::vector<RepeatGroup> repeatsOf(const Analysis& analysis, const std::vector<StageKey>& ignored)
 {
-    return RepeatFinder(analysis, ignored).find();
+    std::vector<bool> isCandidate = candidatesOf(analysis, ignored);
+    if (std::ranges::count(isCandidate, true) == 0)
+        return {};
+    return RepeatFinder(analysis, std::move(isCandidate)).find();
 }
 
 } // namespace skewscope

@@ -36,6 +36,8 @@ std::string_view Input::peek(std::size_t atLeast)
             std::memmove(m_buffer.data(), m_buffer.constData() + std::exchange(m_unreadFrom, 0),
                          static_cast<std::size_t>(filled));
         m_buffer.resize(std::max(wanted, filled + smallestFetch));
+        if (m_buffer.capacity() > 8 * m_buffer.size()) // a look far ahead has been used up
+            m_buffer.squeeze();
         while (filled < wanted) {
             const auto count =
                 static_cast<qsizetype>(fetch(std::span(m_buffer.data() + filled, m_buffer.data() + m_buffer.size())));

@@ -37,15 +37,11 @@ public:
     void into(Value value, std::int64_t& field) { field = json::toInt64(value, field); }
     void into(Value value, bool& field) { field = json::toBool(value); }
     void into(Value value, Text& field) { field = m_batch.keep(json::toText(value)); }
-    void into(Value value, RddIds& field)
+    void into(Value value, IntList& field)
     {
-        json::forEachElement(value, [&](Value id) { field.push_back(json::toInt(id)); });
-    }
-    void into(Value value, std::vector<int>& field)
-    {
-        RddIds ids;
-        into(value, ids);
-        field.assign(ids.begin(), ids.end());
+        QVarLengthArray<int, 16> ids;
+        json::forEachElement(value, [&](Value id) { ids.push_back(json::toInt(id)); });
+        field = IntList(std::span(ids.constData(), ids.size()));
     }
     void into(Value value, Properties& field)
     {
@@ -423,7 +419,7 @@ Other streamProgress(Reader& reader, Value root)
                       adding(batch.processedRowsPerSecond), "metrics", readBacklog);
     };
     const auto readState = [&](Value fields) {
-        OperatorState& state = batch.state.emplace_back();
+        OperatorState& state = batch.state.edit().emplace_back();
         reader.fields(fields, "operatorName", progress.stateNames.emplace_back(), "numRowsTotal",
                       adding(state.totalRows), "numRowsUpdated", adding(state.updatedRows), "numRowsRemoved",
                       adding(state.removedRows), "memoryUsedBytes", adding(state.memoryBytes), "commitTimeMs",

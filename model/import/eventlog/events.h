@@ -58,7 +58,7 @@ struct Environment {
 struct Rdd {
     int id = unknown;
     Text name, scope, callSite;
-    RddIds parentIds;
+    IntList parentIds;
     int numPartitions = unknown;
     StorageLevel storageLevel = StorageLevel::Unknown;
 };
@@ -68,7 +68,7 @@ struct StageOutline {
     StageKey key;
     int numTasks = 0;
     Text name;
-    std::vector<int> parentIds;
+    IntList parentIds;
 };
 
 struct StageInfo : StageOutline {
@@ -90,7 +90,7 @@ struct JobStart {
     std::int64_t queryId = unknown;
     std::int64_t streamingBatchId = unknown;
     Text description, group, callSite, streamId;
-    std::vector<int> stageIds;
+    IntList stageIds;
     std::vector<StageOutline> stages;
     Properties sqlSettings;
 };

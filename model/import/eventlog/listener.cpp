@@ -140,7 +140,7 @@ void Listener::on(event::StreamProgress& progress)
             stream.sources.push_back(m_builder.intern(source, TextKind::Message));
     }
     for (std::size_t position = 0; position < batch.state.size(); ++position)
-        batch.state[position].name = m_builder.intern(progress.stateNames[position], TextKind::Label);
+        batch.state.edit()[position].name = m_builder.intern(progress.stateNames[position], TextKind::Label);
     m_builder.observeTime(batch.startMs + batch.durationMs);
     stream.batches.push_back(std::move(batch));
 }

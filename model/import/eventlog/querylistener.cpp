@@ -75,9 +75,9 @@ void QueryListener::apply(const event::QueryEnd& end)
 
 void QueryListener::apply(const event::DriverUpdates& driver)
 {
-    if (!isKnown(driver.queryId))
+    if (!isKnown(driver.queryId) || driver.updates.empty())
         return;
-    std::vector<Accumulable>& updates = m_builder.query(driver.queryId).driverUpdates;
+    std::vector<Accumulable>& updates = m_builder.query(driver.queryId).driverUpdates.edit();
     updates.insert(updates.end(), driver.updates.begin(), driver.updates.end());
 }
 

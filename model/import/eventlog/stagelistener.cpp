@@ -27,13 +27,13 @@ void count(Stage& stage, const event::Failure* failure)
         ++stage.numFailedTasks;
 }
 
-void addToTotals(Stage& stage, Row row, const MetricValues* reported)
+void addToTotals(MetricValues& totals, const TaskTable& tasks, Row row, const MetricValues* reported)
 {
     for (const Metric metric : allMetrics) {
         const bool isDerived =
             metric == Metric::WallTime || metric == Metric::SchedulerDelay || metric == Metric::GettingResultTime;
-        const std::int64_t value = isDerived ? stage.tasks.value(metric, row) : reported ? (*reported)[metric] : 0;
-        std::int64_t& total = stage.totals[metric];
+        const std::int64_t value = isDerived ? tasks.value(metric, row) : reported ? (*reported)[metric] : 0;
+        std::int64_t& total = totals[metric];
         if (isMeasurement(metric, value) && isKnown(total))
             total = plausibleTotal(total + value);
         else if (value == event::notLogged)
@@ -42,6 +42,12 @@ void addToTotals(Stage& stage, Row row, const MetricValues* reported)
 }
 
 } // namespace
+
+void StageListener::OpenStage::writeTo(Stage& stage) const
+{
+    stage.totals = totals;
+    stage.samples = samples.chosen(stage);
+}
 
 void StageListener::activate(Stage& stage)
 {
@@ -99,7 +105,7 @@ void StageListener::end(Stage& stage, OpenStage& open, const event::Task& task)
     if (isFirstEnd) {
         open.activeTasks -= row ? 1 : 0;
         row = m_builder.putTask(task.stage, task.record);
-        addToTotals(stage, *row, task.record.metrics);
+        addToTotals(open.totals, stage.tasks, *row, task.record.metrics);
         open.samples.offer(task, *row);
     }
     if (const event::Failure* failure = task.failure) {
@@ -134,7 +140,7 @@ void StageListener::closeIfDone(Stage& stage, OpenStage& open)
 {
     if (open.activeTasks > 0 || !hasFinished(stage))
         return;
-    stage.samples = open.samples.chosen(stage);
+    open.writeTo(stage);
     m_open.erase(stage.key);
 }
 
@@ -299,7 +305,7 @@ void StageListener::settle()
             m_shortOfEnds.insert(key);
         if (!stage.isRunning())
             m_builder.abandonRunningTasks(key);
-        stage.samples = progress.samples.chosen(stage);
+        progress.writeTo(stage);
     }
 }
 

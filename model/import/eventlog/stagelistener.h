@@ -37,7 +37,10 @@ private:
     struct OpenStage {
         int activeTasks = 0;
         bool changed = false;
+        MetricValues totals;
         StageSamples samples;
+
+        void writeTo(Stage& stage) const;
     };
     struct Owners {
         int jobId = unknown;

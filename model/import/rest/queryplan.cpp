@@ -102,7 +102,7 @@ void rebuildPlan(const QueryReply& reply, const std::vector<StageKey>& keys, App
 
     Query& query = builder.query(reply.id);
     query.plan = unfold(graph, builder);
-    query.driverUpdates.clear();
+    query.driverUpdates = {};
     for (const QueryGraph::Node& node : graph.nodes) {
         for (const QueryGraph::Metric& metric : node.metrics) {
             const Accumulable total{metric.accumulatorId, metric.shown.total};

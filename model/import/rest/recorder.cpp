@@ -61,7 +61,7 @@ void Recorder::putJob(const JobReply& reply)
     job.description = description.text;
     job.callSite = m_builder.intern(reply.name, TextKind::Name);
     job.group = m_builder.intern(reply.group, TextKind::Name);
-    job.stageIds = reply.stageIds;
+    job.stageIds = IntList(reply.stageIds);
     if (const auto query = m_queryOfJob.find(job.id); query != m_queryOfJob.end())
         job.queryId = query->second;
     observeTime(reply.submittedMs);
@@ -99,11 +99,13 @@ void Recorder::putStage(const StageReply& reply)
     stage.numCompleteTasks = reply.numCompleteTasks;
     stage.numFailedTasks = reply.numFailedTasks;
     stage.numKilledTasks = reply.numKilledTasks;
+    MetricValues totals = stage.totals;
     for (const Metric metric : allMetrics) {
         m_serverTellsTotal[metric] |= isKnown(reply.totals[metric]);
         if (stage.ran() && (isKnown(reply.totals[metric]) || !hadRun))
-            stage.totals[metric] = reply.totals[metric];
+            totals[metric] = reply.totals[metric];
     }
+    stage.totals = totals;
     observeTime(reply.submittedMs);
     observeTime(reply.completedMs);
 }
@@ -204,7 +206,7 @@ int Recorder::concludeTasks(StageKey key)
             if (isKnown(total) && isKnown(value) && tasks.state[row].status != TaskStatus::Running)
                 total = plausibleTotal(total + value);
         });
-        stage.totals[metric] = total;
+        stage.totals.set(metric, total);
     }
     return missing;
 }

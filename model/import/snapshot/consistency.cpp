@@ -58,9 +58,9 @@ bool isValid(const Stage& stage, std::int64_t executorCount)
     };
     return areTimes({stage.submittedMs, stage.completedMs, stage.firstLaunchMs, stage.lastTaskEventMs})
         && std::min({stage.numTasks, stage.numCompleteTasks, stage.numFailedTasks, stage.numKilledTasks}) >= 0
-        && all_of(stage.totals.values, isTotal) && areTotals(stage.accumulables) && isValid(stage.tasks, executorCount)
-        && all_of(stage.failures, isValidFailure) && all_of(stage.samples, isValidSample)
-        && ascends(stage.samples, &TaskSample::row);
+        && all_of(MetricValues(stage.totals).values, isTotal) && areTotals(stage.accumulables)
+        && isValid(stage.tasks, executorCount) && all_of(stage.failures, isValidFailure)
+        && all_of(stage.samples, isValidSample) && ascends(stage.samples, &TaskSample::row);
 }
 
 /// One tree, in preorder.

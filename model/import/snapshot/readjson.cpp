@@ -104,10 +104,18 @@ private:
         m_rows = states.size();
     }
 
-    void read(Value json, RddIds& ids)
+    void read(Value json, IntList& ids)
     {
-        for (Value id : json.get_array())
-            read(id, ids.emplace_back());
+        std::vector<int> values;
+        read(json, values);
+        ids = IntList(values);
+    }
+
+    void read(Value json, StageTotals& totals)
+    {
+        MetricValues values;
+        read(json, values);
+        totals = values;
     }
 
     void read(Value json, Plan& plan)

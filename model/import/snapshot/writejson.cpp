@@ -57,7 +57,8 @@ struct Writer {
     void write(TextId id) { json.integer(static_cast<std::int64_t>(id)); }
     void write(TaskState state) { json.integer(stateCode(state)); }
     void write(const QStringList& texts) { json.texts(texts); }
-    void write(const RddIds& ids) { write(std::vector(ids.begin(), ids.end())); }
+    void write(const IntList& ids) { write(std::vector(ids.begin(), ids.end())); }
+    void write(const StageTotals& totals) { write(MetricValues(totals)); }
 
     void write(const Plan& plan)
     {

@@ -7,6 +7,10 @@
 #include <QDir>
 #include <QRegularExpression>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace skewscope {
 
 using namespace std::chrono_literals;
@@ -253,9 +257,12 @@ void runLogSource(const SourceRequest& request, SourceWorker& worker)
     if (!isChosen(log.listing, request.application) && !isChosen(**result, request.application))
         return worker.failToFind(request.application);
 
-    // The diagnosis reuses the reader's memory.
-    if (!request.follow || !reader->mayGrow())
+    if (!request.follow || !reader->mayGrow()) {
         reader.reset();
+#ifdef __GLIBC__
+        malloc_trim(0); // each thread's heap would keep its part of the reader from the diagnosis
+#endif
+    }
     worker.publish(*result);
     if (reader)
         follower.follow(std::move(reader), *result);

@@ -30,7 +30,8 @@ Metric sizeMetricOf(const StageProfile& stage)
     // Generated rows, JDBC and some local files report records, but next to no bytes.
     if (totals[Metric::InputRecords] > std::max<std::int64_t>(0, totals[Metric::InputBytes]))
         return Metric::InputRecords;
-    for (const Metric metric : {Metric::InputBytes, Metric::ShuffleWriteBytes, Metric::OutputBytes}) {
+    // Where tasks report no data, their CPU time is all that tells how much work each had.
+    for (const Metric metric : {Metric::InputBytes, Metric::ShuffleWriteBytes, Metric::OutputBytes, Metric::CpuTime}) {
         if (totals[metric] > 0)
             return metric;
     }

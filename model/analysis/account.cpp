@@ -58,6 +58,12 @@ QString tablesOf(const Application& application, const StageAnalysis& stage)
     return shortList(tables);
 }
 
+/// Listing files and reading their schema make the same RDDs, and only their titles tell them apart.
+std::uint64_t shapeOf(const StageAnalysis& stage)
+{
+    return stage.plan.plan ? stage.label->shape : qHash(stage.label->title, stage.label->shape);
+}
+
 class AccountBuilder {
 public:
     AccountBuilder(const Analysis& analysis, AccountGrouping grouping)
@@ -136,19 +142,32 @@ private:
         return entry->second;
     }
 
+    /// Where the stack does not reach the user's own line, all lines of a library's file are one call of the user's.
+    const QString& lineOf(const StageAnalysis& stage)
+    {
+        const QString& place = stage.label->callSite;
+        QString& line = m_linesByPlace[place];
+        if (line.isEmpty()) {
+            const bool isLibrarys = m_application.text[stage.stage->name].endsWith(place)
+                && callSiteOf(m_application, *stage.stage).isInLibrary;
+            line = isLibrarys ? place.section(u':', 0, 0) : place;
+        }
+        return line;
+    }
+
     std::size_t keyOf(const StageAnalysis& stage)
     {
         const StageLabel& label = *stage.label;
         if (m_grouping == AccountGrouping::Stage)
-            return qHashMulti(0, label.shape, stage.plan.plan ? QString() : label.callSite);
+            return qHashMulti(0, shapeOf(stage), stage.plan.plan ? QString() : label.callSite);
         if (m_grouping == AccountGrouping::Table)
             return qHash(tablesFor(stage));
         if (m_grouping == AccountGrouping::Line && !label.callSite.isEmpty())
-            return qHash(label.callSite);
+            return qHash(lineOf(stage));
         // Without a line, queries that do the same work are taken to come from the same one.
         if (m_shapesByAction.isEmpty()) {
             for (const auto& each : m_analysis.stages)
-                m_shapesByAction[actionOf(*each->stage)] += each->label->shape;
+                m_shapesByAction[actionOf(*each->stage)] += shapeOf(*each);
         }
         return qHashMulti(0, m_shapesByAction[actionOf(*stage.stage)]);
     }
@@ -313,7 +332,10 @@ private:
         const QString action = callSiteOf(m_application, *longest.stage).action;
         const QString line = QStringList{row.callSite, action}.join(u' ').trimmed();
         if (m_grouping == AccountGrouping::Line && !row.callSite.isEmpty()) {
-            row.title = line;
+            const auto isOfLine = [&](StageKey key) {
+                return m_analysis.findStage(key)->label->callSite == row.callSite;
+            };
+            row.title = std::ranges::all_of(row.stages, isOfLine) ? line : m_linesByPlace.value(row.callSite);
             row.subtitle = dotted({longest.label->title, repeats.isEmpty() ? stages : repeats});
             return;
         }
@@ -346,6 +368,7 @@ private:
     std::vector<std::size_t> m_groupOfStage;
     QHash<Action, std::uint64_t> m_shapesByAction;
     std::unordered_map<std::size_t, QString> m_tablesByShape;
+    QHash<QString, QString> m_linesByPlace;
 };
 
 } // namespace

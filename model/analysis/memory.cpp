@@ -113,9 +113,9 @@ public:
         MemoryAdvice result{.finding = finding()};
         if (m_granted.heapBytes <= 0)
             result.advice = "The source does not tell the size of the heap.";
-        else if (m_lostExecutor)
-            result.advice = "Tasks ran out of memory or lost their executor, so the samples may miss the peak. "
-                            "Skewscope cannot recommend a size.";
+        else if (m_ranOutOfMemory || m_lostExecutor)
+            result.advice = QString(m_ranOutOfMemory ? "Tasks ran out of memory" : "An executor was lost")
+                + ", so the samples may miss the peak. Skewscope cannot recommend a size.";
         else if (!m_application.info.completed)
             result.advice = "The application has not ended, so the peaks may still rise.";
         else if (!hasEnoughSamples())
@@ -134,6 +134,8 @@ private:
         m_cores = std::max(m_cores, isPlausibleCoreCount(executor.cores) ? executor.cores : 1);
         m_peakHeapBytes = std::max(m_peakHeapBytes, use.heapBytes);
         m_peakStorageBytes = std::max(m_peakStorageBytes, peaks[ExecutorMetric::OnHeapStorage]);
+        m_peakOnHeapExecutionBytes = std::max(m_peakOnHeapExecutionBytes, peaks[ExecutorMetric::OnHeapExecution]);
+        m_peakOffHeapBytes = std::max(m_peakOffHeapBytes, peaks[ExecutorMetric::OffHeapUnified]);
         m_peakBesideHeapBytes =
             std::max(m_peakBesideHeapBytes, use.offHeapBytes + std::max<std::int64_t>(use.pythonBytes, 0));
         ++m_executors;
@@ -161,10 +163,10 @@ private:
         const int slotCount = std::clamp(m_cores / m_application.taskCpus(stage), 1, std::max(stage.numTasks, 1));
         m_executionBytes = std::max(m_executionBytes, std::min(scaled(taskBytes, slotCount), pebibyte));
         m_spillsEvenly = m_spillsEvenly || (spillingTasks > 1 && spillingTasks >= tasks.size() / 2);
-        m_lostExecutor = m_lostExecutor || std::ranges::any_of(stage.failures, [&](const TaskFailure& failure) {
-                             return (failure.kind == FailureKind::ExecutorLost && failure.causedByApplication)
-                                 || m_application.text.view(failure.className).ends_with("OutOfMemoryError");
-                         });
+        for (const TaskFailure& failure : stage.failures) {
+            m_lostExecutor |= failure.kind == FailureKind::ExecutorLost && failure.causedByApplication;
+            m_ranOutOfMemory |= m_application.text.view(failure.className).ends_with("OutOfMemoryError");
+        }
     }
 
     /// Each sample of a polled executor is the peak of many readings. Without polling there is one at each heartbeat.
@@ -180,8 +182,10 @@ private:
                                       : busyMs >= fewestOfOneExecutor * settings.heartbeatMs();
     }
 
-    static QString howToSample(const QString& samples)
+    QString howToSample(const QString& samples) const
     {
+        if (m_settings.sparkIsBefore(3, 0))
+            return "Spark logs them since version 3.0.";
         return "To log " + samples
             + ", set spark.executor.metrics.pollingInterval=1s, spark.eventLog.logStageExecutorMetrics=true and "
               "spark.executor.processTreeMetrics.enabled=true.";
@@ -191,7 +195,10 @@ private:
     {
         const QString heap = formatBytes(m_peakHeapBytes) + " of "
             + (m_granted.heapBytes > 0 ? "its " + formatBytes(m_granted.heapBytes) + " heap" : "heap");
-        return (m_settings.isLocal() ? "The driver peaked at " : "The fullest executor peaked at ") + heap
+        const QString offHeap = m_granted.offHeapBytes > 0 ? " and " + formatBytes(m_peakOffHeapBytes) + " of its "
+                + formatBytes(m_granted.offHeapBytes) + " off-heap memory"
+                                                           : QString();
+        return (m_settings.isLocal() ? "The driver peaked at " : "The fullest executor peaked at ") + heap + offHeap
             + (m_spilledBytes > 0 ? ", and tasks spilled " + formatBytes(scaled(1, m_spilledBytes)) + " to disk."
                                   : ", and nothing spilled.");
     }
@@ -201,7 +208,10 @@ private:
         using Size = MemoryAdvice::Size;
         constexpr double margin = 1.25;
         const std::int64_t heapBytes = m_granted.heapBytes;
-        const std::int64_t tasksNeedBytes = heapForUnified(m_settings, m_executionBytes + m_peakStorageBytes);
+        // With off-heap memory, the sorts, joins and aggregates of SQL take theirs from there.
+        const bool executesOffHeap = m_granted.offHeapBytes > 0 && m_peakOffHeapBytes > m_peakOnHeapExecutionBytes;
+        const std::int64_t tasksNeedBytes = heapForUnified(
+            m_settings, (executesOffHeap ? m_peakOnHeapExecutionBytes : m_executionBytes) + m_peakStorageBytes);
         const std::int64_t neededBytes = roundHeap(scaled(std::max(m_peakHeapBytes, tasksNeedBytes), margin));
         const std::int64_t besideHeapBytes = m_granted.containerBytes() - heapBytes;
         const QString heapKey = "spark." + m_role + ".memory";
@@ -220,11 +230,12 @@ private:
                    roundHeap(m_granted.overheadBytes + scaled(m_peakBesideHeapBytes, margin) - besideHeapBytes),
                    m_granted.overheadBytes, "would cover what Python and the JVM used beside the heap");
         } else if (m_spilledBytes > 0) {
-            if (m_spillsEvenly && neededBytes > heapBytes && neededBytes <= 4 * heapBytes)
+            if (m_spillsEvenly && !executesOffHeap && neededBytes > heapBytes && neededBytes <= 4 * heapBytes)
                 change(Size::Larger, heapKey, neededBytes, heapBytes, "would avoid the spill");
             else
-                result.advice = "To avoid this spill, try more partitions or spread the keys more evenly before you "
-                                "raise the heap.";
+                result.advice =
+                    "To avoid this spill, try more partitions or spread the keys more evenly before you raise "
+                    + QString(executesOffHeap ? "spark.memory.offHeap.size." : "the heap.");
         } else if (m_gcMs > 0.1 * m_runMs) {
             result.advice = "Garbage collection took " + formatPercent(m_gcMs / m_runMs)
                 + " of the task time, so do not shrink the heap.";
@@ -257,6 +268,8 @@ private:
     int m_cores = 1;
     std::int64_t m_peakHeapBytes = unknown;
     std::int64_t m_peakStorageBytes = 0;
+    std::int64_t m_peakOnHeapExecutionBytes = 0;
+    std::int64_t m_peakOffHeapBytes = 0; ///< of spark.memory.offHeap.size
     std::int64_t m_peakBesideHeapBytes = 0;
     std::int64_t m_executionBytes = 0; ///< what one executor's tasks would hold at once if none spilled
     int m_executors = 0;
@@ -267,6 +280,7 @@ private:
     double m_spilledBytes = 0;
     bool m_spillsEvenly = false;
     bool m_lostExecutor = false;
+    bool m_ranOutOfMemory = false;
 };
 
 } // namespace
@@ -291,7 +305,7 @@ MemoryGrant driverGrant(const Application& application)
 
 MemoryGrant executorGrant(const Application& application, const Executor& executor)
 {
-    if (application.text.view(executor.id) == "driver")
+    if (application.isDriver(executor))
         return driverGrant(application);
     const SparkSettings settings(application, nullptr);
     const auto found =
@@ -337,7 +351,7 @@ MemoryReport memoryOf(const Application& application)
         if (executor.host == TextId::None) // it was only ever removed
             continue;
         report.processes.push_back(memoryUseOf(application, position));
-        hasDriver = hasDriver || application.text.view(executor.id) == "driver";
+        hasDriver = hasDriver || application.isDriver(executor);
     }
     if (!hasDriver)
         report.processes.push_back(memoryUseOf(application, unknown));

@@ -67,6 +67,12 @@ Prediction fastestWorthPayingFor(const Sizing& sizing)
     });
 }
 
+/// "28 min and 60 core-hours"
+QString timeAndCost(const Prediction& size)
+{
+    return formatDuration(size.durationMs) + " and " + formatCoreTime(size.heldCoreMs);
+}
+
 QString onFewerCores(const Sizing& sizing)
 {
     const auto own = std::ranges::lower_bound(sizing.curve, sizing.own.cores, {}, &Prediction::cores);
@@ -74,7 +80,7 @@ QString onFewerCores(const Sizing& sizing)
         return {};
     if (sizing.cheapest.cores < own->cores)
         return formatCounted(sizing.cheapest.cores, "core") + " instead of " + formatCount(own->cores)
-            + " would be nearly as fast (" + formatDuration(sizing.cheapest.durationMs) + ").";
+            + " would be nearly as fast, at " + timeAndCost(sizing.cheapest) + '.';
     const Prediction& smaller = *std::prev(own);
     return "Fewer cores would be slower: " + formatCount(smaller.cores) + " would take "
         + formatDuration(smaller.durationMs) + '.';
@@ -85,13 +91,15 @@ QString onMoreCores(const Sizing& sizing)
     const Prediction& own = sizing.own;
     if (sizing.fastest.cores > own.cores)
         return (sizing.fastest.cores == sizing.curve.back().cores ? "Even " : "Up to ")
-            + formatCount(sizing.fastest.cores) + " cores instead of " + formatCount(own.cores) + " would pay off ("
-            + formatDuration(sizing.fastest.durationMs) + ").";
+            + formatCount(sizing.fastest.cores) + " cores instead of " + formatCount(own.cores) + " would pay off, at "
+            + timeAndCost(sizing.fastest) + '.';
     const QString unless = sizing.lacksPartitions ? " without more partitions" : "";
-    const std::int64_t savedMs = own.durationMs - sizing.at(2 * own.cores).durationMs;
+    const Prediction twice = sizing.at(2 * own.cores);
+    const std::int64_t savedMs = own.durationMs - twice.durationMs;
     if (savedMs < std::max<std::int64_t>(1000, own.durationMs / 100))
         return "More cores would not make the run faster" + unless + '.';
-    return "More cores would not pay off" + unless + ": twice as many would save only " + formatDuration(savedMs) + '.';
+    return "More cores would not pay off" + unless + ": twice as many would save " + formatDuration(savedMs)
+        + " and cost " + formatCoreTime(twice.heldCoreMs) + '.';
 }
 
 } // namespace

@@ -20,7 +20,8 @@ struct Sizing {
 
     /// Interpolates, and keeps within the ends of the curve, which must not be empty. Cheap enough for each frame.
     Prediction at(int cores) const;
-    /// Whether the size is right: "32 cores instead of 64 would be nearly as fast (24 min)."; or whyNoCurve.
+    /// Whether the size is right: "32 cores instead of 64 would be nearly as fast, at 24 min and 13 core-hours."; or
+    /// whyNoCurve.
     QString conclusion() const;
     /// What the conclusion leaves unsaid of fewer and more cores.
     QString otherSizes() const;

@@ -47,7 +47,7 @@ int mostExecutors(const Application& application)
     std::vector<std::pair<TimeMs, int>> changes;
     for (const Executor& executor : application.executors) {
         const bool neverArrived = !isKnown(executor.addedMs) && isKnown(executor.removedMs);
-        if (neverArrived || (application.executors.size() > 1 && application.text.view(executor.id) == "driver"))
+        if (neverArrived || (application.executors.size() > 1 && application.isDriver(executor)))
             continue;
         changes.emplace_back(executor.addedMs, 1);
         if (isKnown(executor.removedMs))

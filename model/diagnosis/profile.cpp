@@ -132,10 +132,11 @@ Level Profile::firstPage() const
     const Finding* lead = leadFinding();
     if (!lead)
         return Level::Run;
-    // The even tasks of one stage show nothing of work that several stages share. The account sets them side by side.
+    // One plan, or the even tasks of one stage, show nothing of a loss that is spread over several. The account does.
     const StageProfile* stage = lead->page() == Level::Stage ? findStage(lead->stage) : nullptr;
-    const bool isShared =
-        stage && (!lead->alsoStages.empty() || lead->isPooled) && !lead->hasFailures && stage->stragglers.empty();
+    const bool isShared = stage
+        ? (!lead->alsoStages.empty() || !lead->repeats.empty()) && !lead->hasFailures && stage->stragglers.empty()
+        : lead->alsoQueries.size() > 1;
     return isShared ? Level::Run : lead->page();
 }
 

@@ -12,7 +12,6 @@
 namespace skewscope {
 namespace {
 
-/// "computing", to follow "Its tasks were mostly".
 const char* activityOf(const TaskTime& time)
 {
     switch (time.largest()) {
@@ -34,8 +33,16 @@ const char* activityOf(const TaskTime& time)
     return "writing shuffle files";
 }
 
+/// "were mostly computing", to follow "the tasks".
+QString mainActivityOf(const TaskTime& time)
+{
+    const double share = ratioOf(time[time.largest()], time.totalMs());
+    return share >= 0.5 ? QString("were mostly ") + activityOf(time)
+                        : "spent " + formatPercent(share) + " of their time " + activityOf(time);
+}
+
 /// "All 32 cores were busy, and the tasks were mostly computing. Twice the cores would take 12 min instead of 23 min."
-QString limitOf(const LargeRow& large)
+QString limitOf(const LargeRow& large, bool coresVary = false)
 {
     const AccountRow& row = large.row;
     if (row.gap == GapKind::Unknown || row.gap == GapKind::WaitingForExecutors)
@@ -48,7 +55,10 @@ QString limitOf(const LargeRow& large)
     QString cores;
     if (const std::optional<double> share = row.busyShare(); share && row.heldCoreMs > 0) {
         const std::int64_t held = std::max<std::int64_t>(1, std::llround(ratioOf(row.heldCoreMs, row.wallMs)));
-        if (*share >= fullShare && held == 2)
+        if (coresVary)
+            cores = "The cores, " + formatCount(held) + " on average, were busy for " + formatPercent(*share)
+                + " of that time";
+        else if (*share >= fullShare && held == 2)
             cores = "Both cores were busy";
         else if (*share >= fullShare)
             cores = held == 1 ? "The only core was busy"
@@ -57,8 +67,7 @@ QString limitOf(const LargeRow& large)
             cores = "The " + (held == 1 ? "only core was" : formatCount(held) + " cores were") + " busy for "
                 + formatPercent(*share) + " of that time";
     }
-    const QString tasks =
-        row.taskTime.totalMs() > 0 ? "the tasks were mostly " + QString(activityOf(row.taskTime)) : QString();
+    const QString tasks = row.taskTime.totalMs() > 0 ? "the tasks " + mainActivityOf(row.taskTime) : QString();
     const QString state = withCapital(cores + (cores.isEmpty() || tasks.isEmpty() ? "" : ", and ") + tasks);
     QString twice;
     if (isKnown(large.twiceCoresMs) && !tasks.isEmpty()) {
@@ -98,7 +107,8 @@ QString timeOfRow(const Profile& profile, const AccountRow& row)
 
 QString statementOf(const Profile& profile, const LargeRow& large)
 {
-    return sentences({timeOfRow(profile, large.row), limitOf(large)});
+    return sentences(
+        {timeOfRow(profile, large.row), limitOf(large, isKnown(profile.account.varyingCoresOf(large.row)))});
 }
 
 /// A wait for executors names the stage that waited, but is about gaps too.
@@ -399,11 +409,10 @@ Explanation explainQuery(const Profile& profile, std::int64_t queryId)
                              .taskTime = profile.findStage(key)->taskTime()};
         explanation.headline +=
             ". The largest part, " + formatDuration(row.wallMs) + ", went to " + stageReference(profile, key) + '.';
-        explanation.steps = {{.question = "What limits stage " + formatStageKey(key) + '?',
-                              .answer = row.taskTime.totalMs() > 0
-                                  ? "Its tasks were mostly " + QString(activityOf(row.taskTime))
-                                  : "Cannot tell",
-                              .evidence = limitOf({row, twiceCoresMs(*profile.analysis, {key})})}};
+        explanation.steps = {
+            {.question = "What limits stage " + formatStageKey(key) + '?',
+             .answer = row.taskTime.totalMs() > 0 ? "Its tasks " + mainActivityOf(row.taskTime) : "Cannot tell",
+             .evidence = limitOf({row, twiceCoresMs(*profile.analysis, {key})})}};
     }
     return explanation;
 }

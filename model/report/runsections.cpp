@@ -17,6 +17,19 @@
 
 namespace skewscope {
 
+/// Leaves out whole parts of the subtitle, since a number that is cut short would mislead.
+static QString labelOf(const AccountRow& row, qsizetype widest)
+{
+    QString label = dotted({row.title, row.subtitle});
+    while (label.size() > widest) {
+        const qsizetype lastPart = std::max(label.lastIndexOf(u" · "), label.lastIndexOf(u", the longest"));
+        if (lastPart <= row.title.size())
+            break;
+        label.truncate(lastPart);
+    }
+    return shortened(label, widest);
+}
+
 doc::Table accountTable(const Profile& profile, std::size_t rowCount, qsizetype widestLabel)
 {
     using Kind = doc::Table::Kind;
@@ -26,7 +39,7 @@ doc::Table accountTable(const Profile& profile, std::size_t rowCount, qsizetype 
     const auto add = [&](const AccountRow& row, const QString& share) {
         const std::int64_t cores = account.varyingCoresOf(row);
         const QString outOf = isKnown(cores) ? " of " + formatCount(cores) : QString();
-        table.rows.push_back({{shortened(dotted({row.title, row.subtitle}), widestLabel)},
+        table.rows.push_back({{labelOf(row, widestLabel)},
                               {formatDuration(row.wallMs)},
                               {share},
                               {row.busyShare() ? formatPercent(*row.busyShare()) + outOf : "–"}});

@@ -251,14 +251,14 @@ private Q_SLOTS:
         const Sizing tooMany = sizingOf(oversized);
         QCOMPARE(tooMany.cheapest.cores, 4);
         QCOMPARE(tooMany.fastest.cores, 16);
-        QCOMPARE(tooMany.conclusion(), "4 cores instead of 16 would be nearly as fast (1 min).");
+        QCOMPARE(tooMany.conclusion(), "4 cores instead of 16 would be nearly as fast, at 1 min and 4 core-minutes.");
         QVERIFY(tooMany.summary().endsWith("faster without more partitions."));
 
         SketchedRun busy;
         busy.addStage({.submittedMs = 1000, .taskMs = evenTasks(16, 60'000)});
         const Analysis undersized(busy.finish());
         const Sizing tooFew = sizingOf(undersized, {}, 5);
-        QCOMPARE(tooFew.conclusion(), "Up to 16 cores instead of 4 would pay off (1 min 1 s).");
+        QCOMPARE(tooFew.conclusion(), "Up to 16 cores instead of 4 would pay off, at 1 min 1 s and 16 core-minutes.");
         QCOMPARE(tooFew.cheapest.cores, 4);
         QCOMPARE(tooFew.fastest.cores, 16);
         QCOMPARE(tooFew.at(5).durationMs, 241'000);

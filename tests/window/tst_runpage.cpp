@@ -14,6 +14,7 @@
 
 #include <QAbstractItemModelTester>
 #include <QInputDialog>
+#include <QLineEdit>
 #include <QPainter>
 #include <QTabBar>
 #include <QTest>
@@ -246,7 +247,9 @@ private Q_SLOTS:
         clickIn(rig, "What if", QRectF(rig.find("What if")->width() - 30, 10, 1, 1));
         auto* dialog = rig.window().findChild<QInputDialog*>();
         QVERIFY(dialog);
-        dialog->setDoubleValue(36);
+        auto* field = dialog->findChild<QLineEdit*>();
+        field->selectAll();
+        QTest::keyClicks(field, "$36,00");
         dialog->accept();
         const double price = static_cast<double>(rig.state().profile()->analysis->schedule.heldCoreMs) / 100'000;
         QVERIFY(paintedView<View>(rig, "What if").text().contains("costing " + QString::number(price, 'f', 2)));

@@ -12,8 +12,7 @@ namespace {
 
 QString clusterSize(const Application& application)
 {
-    const bool isLocal =
-        application.executors.size() == 1 && application.text.view(application.executors.front().id) == "driver";
+    const bool isLocal = application.executors.size() == 1 && application.isDriver(application.executors.front());
     QSet<int> coreCounts;
     for (const Executor& executor : application.executors) {
         if (executor.cores > 0)

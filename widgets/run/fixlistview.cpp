@@ -35,11 +35,13 @@ QString togetherLabel(const Profile& profile, const std::vector<std::size_t>& fi
         sumMs += profile.findings[position].recoverableMs;
     if (std::abs(togetherMs - sumMs) < std::max<std::int64_t>(1000, sumMs / 100))
         return "The ticked fixes together";
-    return togetherMs < sumMs ? "Together, overlaps counted once" : "Together, as one helps another";
+    return togetherMs < sumMs ? "Together, overlaps counted once" : "Together, more than their sum";
 }
 
 QString placeOfFinding(const Finding& finding)
 {
+    if (!finding.repeats.empty())
+        return formatCounted(std::ssize(finding.repeats) + 1, "stage");
     if (finding.page() == Level::Query)
         return QString("query %1").arg(finding.queryId);
     return finding.hasStage() ? "stage " + formatStageKey(finding.stage) : QString();

@@ -30,7 +30,7 @@ std::int64_t peakBytes(const MemoryUse& use)
 
 std::int64_t grantedBytes(const MemoryUse& use)
 {
-    return std::max(use.granted.containerBytes(), use.granted.heapBytes);
+    return std::max(use.granted.containerBytes(), use.granted.heapBytes + use.granted.offHeapBytes);
 }
 
 MemoryReport memoryReportOf(const Profile& profile, const std::vector<std::size_t>& /*findings*/)
@@ -166,6 +166,8 @@ Hint MemoryView::hintAt(QPointF position) const
     for (const MemoryPart& part : memoryParts(Theme::light()))
         tip.row("Peak " + QString(part.label), formatBytes(use.*part.bytes));
     tip.row("Heap limit", formatBytes(use.granted.heapBytes));
+    if (use.granted.offHeapBytes > 0)
+        tip.row("Off-heap size", formatBytes(use.granted.offHeapBytes));
     if (isKnown(use.granted.containerBytes()))
         tip.row("Container", formatBytes(use.granted.containerBytes()));
     return {tip.note("The peaks need not fall at the same moment, and the heap's includes garbage.").html()};

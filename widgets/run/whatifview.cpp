@@ -12,8 +12,10 @@
 
 #include <QApplication>
 #include <QInputDialog>
+#include <QLineEdit>
 #include <QMenu>
 #include <QPainter>
+#include <QRegularExpressionValidator>
 
 namespace skewscope {
 namespace {
@@ -177,8 +179,8 @@ void WhatIfView::paint(QPainter& painter, const Canvas& canvas)
     std::vector legend{lineLegendItem("duration", m_fixCount > 0 ? theme.neutral.fill : theme.accent.fill)};
     if (m_fixCount > 0)
         legend.push_back(lineLegendItem("with fixes", theme.accent.fill));
-    legend.push_back(lineLegendItem(QString(m_fixCount > 0 ? "core time with fixes" : "core time")
-                                        + (m_fixCount == 0 || rest.width() > 450 ? " (right axis)" : ""),
+    legend.push_back(lineLegendItem(m_fixCount > 0 && rest.width() > 450 ? "core time with fixes (right axis)"
+                                                                         : "core time (right axis)",
                                     theme.healthy.fill, Qt::DotLine));
     drawLegend(painter, takeTop(rest, smallLineHeight), legend, theme);
     drawCurves(painter, theme,
@@ -251,7 +253,9 @@ int WhatIfView::coresAt(double x) const
     const int step = tried().coresPerExecutor;
     const double cores = std::clamp<double>(std::exp2(m_plot->coordinatesAt({x, 0}).x()), m_fewestCores, m_mostCores);
     const int own = m_asRun.last()->own.cores;
-    return std::abs(pointAt(own).x() - x) < 4 ? own : std::max(1, qRound(cores / step)) * step;
+    const int labelled = qRound(std::ldexp(own, qRound(std::log2(cores / own))));
+    const bool isOnLabel = (labelled == own || labelled % step == 0) && std::abs(pointAt(labelled).x() - x) < 4;
+    return isOnLabel ? labelled : std::max(1, qRound(cores / step)) * step;
 }
 
 Hint WhatIfView::hintAt(QPointF position) const
@@ -315,13 +319,13 @@ void WhatIfView::askForPrice()
     dialog->setWindowTitle("Price");
     fillWithPageColour(*dialog);
     dialog->setLabelText("The price of one core for one hour, in your currency (0 for none):");
-    dialog->setDoubleDecimals(4);
-    dialog->setDoubleRange(0, 1e6);
-    dialog->setDoubleStep(0.01);
-    dialog->setDoubleValue(state().whatIf().coreHourPrice);
-    QObject::connect(dialog, &QInputDialog::doubleValueSelected, &state(), [&state = state()](double price) {
+    // A spin box would read "0,05" as 5 wherever the comma separates thousands.
+    dialog->setTextValue(QString::number(state().whatIf().coreHourPrice, 'f', QLocale::FloatingPointShortest));
+    dialog->findChild<QLineEdit*>()->setValidator(
+        new QRegularExpressionValidator(QRegularExpression(R"(\d{0,6}([.,]\d{0,6})?)"), dialog));
+    QObject::connect(dialog, &QInputDialog::textValueSelected, &state(), [&state = state()](QString price) {
         WhatIf whatIf = state.whatIf();
-        whatIf.coreHourPrice = price;
+        whatIf.coreHourPrice = price.replace(u',', u'.').toDouble();
         state.setWhatIf(whatIf);
     });
     dialog->open();

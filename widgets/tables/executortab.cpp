@@ -14,13 +14,13 @@
 namespace skewscope {
 namespace {
 
-constexpr int firstSummedColumn = 9;
-constexpr std::array summedMetrics{Metric::ShuffleReadBytes, Metric::InputBytes, Metric::ShuffleWriteBytes,
-                                   Metric::DiskSpilled, Metric::GcTime};
-
-constexpr int firstMemoryColumn = firstSummedColumn + summedMetrics.size();
+constexpr int stateColumn = 2;
+constexpr int firstMemoryColumn = 9;
 constexpr int firstLogColumn = firstMemoryColumn + 5;
 constexpr std::array logNames{"stderr", "stdout"};
+constexpr int firstSummedColumn = firstLogColumn + logNames.size();
+constexpr std::array summedMetrics{Metric::ShuffleReadBytes, Metric::InputBytes, Metric::ShuffleWriteBytes,
+                                   Metric::DiskSpilled, Metric::GcTime};
 
 std::vector<Column> executorColumns()
 {
@@ -35,7 +35,6 @@ std::vector<Column> executorColumns()
         {"Task time", "The wall time of its finished tasks, summed."},
         {"Longest", "The wall time of its longest task."},
     };
-    std::ranges::transform(summedMetrics, std::back_inserter(columns), Column::ofMetric);
     columns.insert(
         columns.end(),
         {
@@ -49,6 +48,7 @@ std::vector<Column> executorColumns()
         });
     for (const char* name : logNames)
         columns.push_back({name, "A click opens this log of the executor in your browser.", Column::Kind::Text});
+    std::ranges::transform(summedMetrics, std::back_inserter(columns), Column::ofMetric);
     columns.push_back({"Killed", "Those of its tasks that Spark stopped, such as a losing speculative copy."});
     columns.push_back({"Reason for removal", "As Spark gave it.", Column::Kind::Text});
     return columns;
@@ -91,14 +91,14 @@ std::vector<Cell> executorCells(const Application& application, const Stage& sta
         Cell::ofValue(totals.sums[Metric::WallTime], Unit::Milliseconds),
         Cell::ofValue(totals.longestMs, Unit::Milliseconds),
     };
-    for (const Metric metric : summedMetrics)
-        cells.push_back(Cell::ofValue(totals.sums[metric], metricInfo(metric).unit));
     const MemoryUse memory = memoryUseOf(application, static_cast<int>(totals.executor));
     for (const std::int64_t bytes : {memory.heapBytes, memory.granted.heapBytes, memory.offHeapBytes,
                                      memory.pythonBytes, memory.granted.containerBytes()})
         cells.push_back(Cell::ofValue(bytes, Unit::Bytes));
     for (const char* name : logNames)
         cells.push_back({logUrl(application, totals.executor, name).host(), {}, Cell::Ink::Link});
+    for (const Metric metric : summedMetrics)
+        cells.push_back(Cell::ofValue(totals.sums[metric], metricInfo(metric).unit));
     cells.push_back(Cell::ofCount(totals.killedTasks));
     cells.push_back({application.text[executor.removalReason]});
     return cells;
@@ -181,6 +181,8 @@ private:
                                     }));
         }
         model().setLines(std::move(lines));
+        const auto& executors = state().profile()->application->executors;
+        table().setColumnHidden(stateColumn, std::ranges::none_of(executors, isKnown, &Executor::removedMs));
         int column = firstSummedColumn;
         for (const Metric metric : summedMetrics)
             table().setColumnHidden(column++, !tellsSomething(*state().stage(), metric));

@@ -171,6 +171,8 @@ QString ScatterView::updateCells()
 QString ScatterView::heading(double width) const
 {
     const Metric metric = m_sizes->series().metric();
+    if (metric == Metric::CpuTime)
+        return "Duration against CPU time";
     const bool showsRecords = metric == Metric::InputRecords;
     const QString whole = showsRecords ? "Duration against records read"
         : isWritten(metric)            ? "Duration against data written"
@@ -245,7 +247,9 @@ QString ScatterView::sizeOfSlowest() const
     const MetricSeries& sizes = m_sizes->series();
     const std::int64_t size = sizes.value(*m_slowest);
     return sizes.median() > 0 ? formatRatio(static_cast<double>(size) / static_cast<double>(sizes.median()))
-            + (metricInfo(sizes.metric()).unit == Unit::Bytes ? " the median bytes" : " the median rows")
+            + (sizes.metric() == Metric::CpuTime            ? " the median CPU time"
+                   : sizes.metric() == Metric::InputRecords ? " the median rows"
+                                                            : " the median bytes")
                               : formatValue(size, metricInfo(sizes.metric()).unit);
 }
 

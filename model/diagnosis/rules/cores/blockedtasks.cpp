@@ -158,13 +158,14 @@ void findBlockedTasks(const StageCase& stageCase, StageDiagnosis& found)
     auto evidence = std::make_shared<BlockedTasksEvidence>();
     evidence->cpuShare = cpuShare;
     evidence->slotCount = tasksPerCore * ownSlots;
-    Change change = Change().multiplySlots(stage.key, tasksPerCore);
+    Change change;
     // More partitions divide the waiting only where each row waits.
     if (stage.numTasks < evidence->slotCount && rows >= 10 * std::int64_t{evidence->slotCount}
         && found.stragglers.empty())
         change.spreadOver(stage.key, evidence->slotCount);
     else
         evidence->slotCount = std::clamp(stage.numTasks, ownSlots, evidence->slotCount);
+    change.multiplySlots(stage.key, std::ceil(ratioOf(evidence->slotCount, ownSlots)));
     if (evidence->slotCount > ownSlots)
         found.candidates.push_back(
             stageCase.place({.cause = blockedTasksCause, .change = std::move(change), .evidence = evidence}));

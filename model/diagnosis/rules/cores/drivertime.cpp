@@ -246,7 +246,7 @@ struct DriverTimeEvidence : GapGroup {
                        "Do the work on these rows with DataFrame functions, and collect only the result. To hand them "
                        "on, write them to storage. To use them in another query, join with them."};
         case DriverWork::Commit:
-            return Fix{"commit-faster", "Commit fewer files, or commit without renaming",
+            return Fix{"commit-faster", "Make the commit faster",
                        "The driver moves each file into place and registers each partition, one after another, and on "
                        "an object store each move is a copy. Write fewer files and partitions to "
                            + table

@@ -249,7 +249,7 @@ std::vector<Fix> moreTasksFixes(const StageCase& stageCase, TaskLimit limit, int
                      + shufflingCallAndPlace(stageCase)
                      + "), or to its partitioner. Without that, the call keeps the number that its input has."}};
     case TaskLimit::WholeFiles:
-        return {{"split-input", "Store the input in a form that Spark can split",
+        return {{"split-input", "Make the input splittable",
                  "Use at least " + count + " files, or Parquet, or text that is uncompressed or in bzip2."},
                 repartition(afterRead)};
     case TaskLimit::RowGroups:

@@ -220,8 +220,10 @@ FlowStep stageTimeStep(const FindingContext& context)
     const QString& line = context.stage->label->callSite;
     const QString busy = formatPercent(std::min(1.0, ratioOf(sum.usedCoreMs, sum.heldCoreMs)));
     return {.question = "Where did the time go?",
-            .answer = withCapital(stageNames(keys)) + ", " + formatPercent(ratioOf(sum.wallMs, wholeMs)),
-            .evidence = "That is " + formatDuration(sum.wallMs) + " of " + whole + (line.isEmpty() ? "" : " at " + line)
+            .answer =
+                withCapital(stageNames(keys)) + ", " + formatPercent(ratioOf(sum.wallMs, wholeMs)) + " of " + whole,
+            .evidence = "That is " + formatDuration(sum.wallMs) + " of its " + formatDuration(wholeMs)
+                + (line.isEmpty() ? "" : " at " + line)
                 + (sum.heldCoreMs > 0 ? ", with the cores " + busy + " busy." : ".")};
 }
 

@@ -199,6 +199,42 @@ private Q_SLOTS:
         QCOMPARE(changes[1].afterMs, changes[1].beforeMs);
     }
 
+    void theLinesOfALibraryAreOneRow()
+    {
+        SketchedRun run;
+        ApplicationBuilder& builder = run.builder();
+        for (int id = 0; id < 2; ++id) {
+            const std::string place = "RandomForest.scala:" + std::to_string(100 + id);
+            run.addStage({.submittedMs = TimeMs{id} * 5000, .taskMs = {5000}});
+            builder.stage({id}).name = builder.intern("collect at " + place, TextKind::Name);
+            builder.stage({id}).details = builder.intern("org.apache.spark.rdd.RDD.collect(RDD.scala:1)\n"
+                                                         "org.apache.spark.ml.tree.RandomForest$.run("
+                                                             + place + ')',
+                                                         TextKind::Name);
+        }
+        run.addStage({.submittedMs = 10'000, .taskMs = {2000}});
+        run.addStage({.submittedMs = 12'000, .taskMs = {1000}});
+        const TimeAccount account = timeAccount(Analysis(run.finish()), AccountGrouping::Line);
+        QCOMPARE(account.rows.size(), 3);
+        QCOMPARE(account.rows[0].title, "RandomForest.scala");
+        QCOMPARE(account.rows[0].wallMs, 10'000);
+        QCOMPARE(account.rows[1].title, "sketch.py:3 save");
+    }
+
+    void listingFilesAndReadingTheirSchemaAreTwoRows()
+    {
+        SketchedRun run;
+        ApplicationBuilder& builder = run.builder();
+        for (int id = 0; id < 2; ++id) {
+            run.addStage({.submittedMs = TimeMs{id} * 5000, .taskMs = {5000}, .rddNames = {"ParallelCollectionRDD"}});
+            builder.stage({id}).name = builder.intern("parquet at NativeMethodAccessorImpl.java:0", TextKind::Name);
+        }
+        builder.job(0).description = builder.intern("Listing leaf files and directories", TextKind::Name);
+        const Analysis analysis(run.finish());
+        for (const AccountGrouping grouping : {AccountGrouping::Line, AccountGrouping::Stage})
+            QCOMPARE(timeAccount(analysis, grouping).rows.size(), 2);
+    }
+
     void theLineIsTheUsersOwn()
     {
         const auto lineOf = [](std::string_view shortForm, const std::string& stack) {

@@ -324,6 +324,30 @@ private Q_SLOTS:
         for (const auto& doubt : doubts)
             QVERIFY(memoryOfRun(8 * gibibyte, 30, {}, doubt).advice.settings.empty());
     }
+
+    void workOffTheHeapAsksForNoHeap()
+    {
+        const auto sortsOffHeap = [](ApplicationBuilder& builder, StageKey key) {
+            builder.stage(key).tasks.metrics[Metric::PeakExecutionMemory].put(0, 3 * gibibyte);
+            ExecutorMetrics metrics;
+            metrics.set("JVMHeapMemory", gibibyte);
+            metrics.set("OffHeapUnifiedMemory", 12 * gibibyte);
+            builder.addMemorySample("1", metrics);
+        };
+        const Settings offHeap{{"spark.memory.offHeap.enabled", "true"}, {"spark.memory.offHeap.size", "16g"}};
+        const MemoryAdvice advice = memoryOfRun(8 * gibibyte, 30, offHeap, sortsOffHeap).advice;
+        QCOMPARE(advice.settings.at(0).value, "10g");
+        QVERIFY2(advice.finding.contains("12 GiB of its 16 GiB off-heap memory"), qPrintable(advice.finding));
+    }
+
+    void sparkTwoIsNotAskedForSamples()
+    {
+        const auto ofSparkTwo = [](ApplicationBuilder& builder, StageKey) {
+            builder.info().sparkVersion = builder.intern("2.4.8", TextKind::Label);
+        };
+        const MemoryAdvice advice = memoryOfRun(0, 0, {}, ofSparkTwo).advice;
+        QVERIFY2(advice.advice.endsWith("since version 3.0."), qPrintable(advice.advice));
+    }
 };
 
 SKEWSCOPE_SUITE(FactsTest)

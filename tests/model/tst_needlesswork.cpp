@@ -190,6 +190,12 @@ private Q_SLOTS:
         QCOMPARE(profile->findingsOf(profile->findings.front().stage).size(), 1U);
     }
 
+    void aLossOfManyQueriesOpensOnTheRun()
+    {
+        QCOMPARE(profileOf("four-reports")->firstPage(), Level::Run);
+        QCOMPARE(profileOf("tiny-files-written")->firstPage(), Level::Query);
+    }
+
     void marksTheOperator_data()
     {
         QTest::addColumn<QString>("cause");

@@ -1,5 +1,6 @@
 #include "model/analysis/analysis.h"
 
+#include "model/analysis/sparksettings.h"
 #include "model/core/idsearch.h"
 #include "model/core/parallel.h"
 #include "model/core/sorted.h"
@@ -172,6 +173,11 @@ const StageAnalysis* Analysis::findStage(StageKey key) const
 {
     const auto* stage = findById(stages, key, [](const auto& each) { return each->stage->key; });
     return stage ? stage->get() : nullptr;
+}
+
+bool holdsIdleExecutors(const Analysis& analysis)
+{
+    return !analysis.simulator.hasDynamicAllocation() && !SparkSettings(*analysis.application, nullptr).isLocal();
 }
 
 std::optional<std::int64_t> meanOfVaryingCores(const Analysis& analysis)

@@ -48,6 +48,9 @@ struct Analysis {
     const StageAnalysis* findStage(StageKey key) const;
 };
 
+/// Whether the executors stay while no job runs: a cluster without dynamic allocation.
+bool holdsIdleExecutors(const Analysis& analysis);
+
 /// The cores held on average, where dynamic allocation kept them well under their peak.
 std::optional<std::int64_t> meanOfVaryingCores(const Analysis& analysis);
 

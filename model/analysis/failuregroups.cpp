@@ -104,9 +104,9 @@ bool isCancellation(std::string_view failureReason)
 
 bool wasCancelled(const Application& application, const Query& query)
 {
-    const QString error = application.text[query.error];
-    return isKnown(query.streamingBatchId)
-        && (error.contains(u"Interrupt") || error.contains(u"cancel", Qt::CaseInsensitive));
+    // A stream is stopped by interrupting its thread.
+    const std::string_view error = application.text.view(query.error);
+    return isCancellation(error) || (isKnown(query.streamingBatchId) && contains(error, "Interrupt"));
 }
 
 bool wasCancelled(const Application& application, const Stage& stage)

@@ -100,6 +100,8 @@ public:
             if (isKnown(use.executor) && application.executors[use.executor].resourceProfileId == 0)
                 add(use);
         }
+        if (!isKnown(m_peakHeapBytes))
+            return;
         for (const auto& stage : application.stages) {
             if (stage->ran() && stage->resourceProfileId == 0)
                 add(*stage);
@@ -150,7 +152,7 @@ private:
         m_runMs += known(Metric::RunTime);
         m_gcMs += known(Metric::GcTime);
         m_strainedMs += known(Metric::GcTime) > 0.15 * known(Metric::RunTime) ? known(Metric::RunTime) : 0;
-        m_spilledBytes += known(Metric::DiskSpilled);
+        m_spilledBytes += known(spillMetricOf(stage.totals));
 
         const TaskTable& tasks = stage.tasks;
         std::int64_t taskBytes = 0;

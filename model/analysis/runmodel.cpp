@@ -140,7 +140,7 @@ void setGrowthDelays(const Application& application, const Cluster& cluster, Run
         for (const StageActivity* activity : std::span(model.activities).subspan(block.first, block.count))
             wantedCores += std::int64_t{activity->stage->numTasks} * application.taskCpus(*activity->stage);
         if (wantedCores > model.cores)
-            heldUntilMs = span.endMs + idleTimeoutMs;
+            heldUntilMs = span.endMs + model.idleTimeoutMs;
     }
 }
 
@@ -408,6 +408,7 @@ RunModel::RunModel(const Application& application, const Cluster& cluster, const
 
     const SparkSettings settings(application, nullptr);
     isDynamic = settings.flag("spark.dynamicAllocation.enabled", false) && !settings.isLocal();
+    idleTimeoutMs = std::llround(settings.milliseconds("spark.dynamicAllocation.executorIdleTimeout", 60'000, "s"));
     if (isDynamic && isKnown(cores))
         reachableCores = reachableCoresOf(application, schedule, cores);
     if (const auto steps = cluster.stepsIn(span); steps.size() > 1 && steps.front().cores == 0)

@@ -16,8 +16,6 @@ struct StageActivity;
 
 /// Dynamic allocation doubles its requests each second, and a cluster takes some seconds more to start executors.
 inline constexpr double rampUpMs = 20'000;
-/// The default of spark.dynamicAllocation.executorIdleTimeout.
-inline constexpr std::int64_t idleTimeoutMs = 60'000;
 
 /// A clock that stands still in the gaps. Replays run on it, so a gap keeps its length whatever the tasks do.
 class BusyClock {
@@ -80,6 +78,7 @@ public:
     int cores = unknown;
     int reachableCores = unknown;
     bool isDynamic = false;
+    std::int64_t idleTimeoutMs = 0; ///< after which dynamic allocation gives an executor back
 
     std::vector<const StageActivity*> activities; ///< those that had tasks, in order of submission
     std::vector<ReplayBlock> blocks;

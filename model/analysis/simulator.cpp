@@ -87,7 +87,13 @@ std::vector<CoreStep> resizedCores(const RunModel& model, const ReplayBlock& blo
 
 struct BlockOutcome {
     double durationMs = 0;
-    double wantedCoreMs = 0; ///< what dynamic allocation would hold for the block, roughly
+    double wantedCores = 0; ///< that dynamic allocation would ask for
+    double workCoreMs = 0;
+};
+
+struct RunOutcome {
+    double durationMs = 0;
+    double wantedCoreMs = 0; ///< what dynamic allocation would hold, roughly
 };
 
 BlockOutcome replayBlock(const RunModel& model, std::size_t at, const Change& change, int cores)
@@ -135,21 +141,33 @@ BlockOutcome replayBlock(const RunModel& model, std::size_t at, const Change& ch
         wantedCores += static_cast<double>(stage.tasks.size()) * stage.coresPerTask;
         workCoreMs += stage.tasks.totalMs() * stage.coresPerTask;
     }
-    wantedCores = std::min(wantedCores, steps.back().cores);
-    const std::int64_t pauseMs =
-        at + 1 < model.blocks.size() ? model.blocks[at + 1].span.startMs - block.span.endMs : 0;
-    const auto idleMs = static_cast<double>(std::clamp<std::int64_t>(pauseMs, 0, idleTimeoutMs));
-    return {durationMs, std::min(wantedCores * (durationMs + idleMs), workCoreMs + wantedCores * idleTimeoutMs)};
+    return {durationMs, std::min(wantedCores, steps.back().cores), workCoreMs};
 }
 
 /// All blocks together, from a sample of them where they are many.
-BlockOutcome replaySample(const RunModel& model, const Change& change, int cores)
+RunOutcome replaySample(const RunModel& model, const Change& change, int cores)
 {
-    BlockOutcome sum;
-    for (const auto& [block, weight] : model.sample) {
-        const BlockOutcome outcome = replayBlock(model, block, change, cores);
-        sum.durationMs += weight * outcome.durationMs;
-        sum.wantedCoreMs += weight * outcome.wantedCoreMs;
+    RunOutcome sum;
+    // An executor stays until it has been idle for the timeout, also through later blocks that need fewer cores.
+    double keptCores = 0;
+    double keptMs = 0;
+    for (const auto& [at, weight] : model.sample) {
+        const BlockOutcome block = replayBlock(model, at, change, cores);
+        const TimeMs nextMs =
+            at + 1 < model.blocks.size() ? model.blocks[at + 1].span.startMs : model.schedule.span.endMs;
+        const double untilNextMs =
+            block.durationMs + static_cast<double>(std::max<std::int64_t>(0, nextMs - model.blocks[at].span.endMs));
+        const double heldMs = std::min(block.durationMs, block.workCoreMs / std::max(1.0, block.wantedCores))
+            + static_cast<double>(model.idleTimeoutMs);
+        sum.durationMs += weight * block.durationMs;
+        sum.wantedCoreMs += weight
+            * (block.wantedCores * std::min(heldMs, untilNextMs)
+               + std::max(0.0, keptCores - block.wantedCores) * std::clamp(keptMs, 0.0, untilNextMs));
+        if (block.wantedCores >= keptCores || keptMs <= untilNextMs) {
+            keptCores = block.wantedCores;
+            keptMs = heldMs;
+        }
+        keptMs -= untilNextMs;
     }
     return sum;
 }
@@ -268,8 +286,8 @@ std::vector<Prediction> Simulator::predict(const Change& change, const std::vect
     const auto realMs = static_cast<double>(model.schedule.span.durationMs());
     const auto startUpMs = static_cast<double>(model.withoutCoresMs);
     const double changedMs = realMs - savedMs(model, change);
-    const BlockOutcome plain = replaySample(model, {}, model.cores);
-    const BlockOutcome changed = change.isEmpty() ? plain : replaySample(model, change, model.cores);
+    const RunOutcome plain = replaySample(model, {}, model.cores);
+    const RunOutcome changed = change.isEmpty() ? plain : replaySample(model, change, model.cores);
     std::vector<Prediction> predictions(coreCounts.size());
     std::ranges::transform(coreCounts, predictions.begin(), [](int cores) { return Prediction{cores}; });
     constexpr std::size_t tasksWorthOfABlock = 1000;
@@ -279,7 +297,7 @@ std::vector<Prediction> Simulator::predict(const Change& change, const std::vect
             replayCost += stage.tasks.size();
     }
     forEachInParallel(predictions, predictions.size() * replayCost, [&](Prediction& each) {
-        const BlockOutcome resized = isOther(each.cores) ? replaySample(model, change, each.cores) : changed;
+        const RunOutcome resized = isOther(each.cores) ? replaySample(model, change, each.cores) : changed;
         const double durationMs = std::max(0.0, changedMs + resized.durationMs - changed.durationMs);
         each.durationMs = std::llround(durationMs);
         if (!isKnown(model.cores))

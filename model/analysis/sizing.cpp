@@ -1,6 +1,7 @@
 #include "model/analysis/sizing.h"
 
 #include "model/analysis/analysis.h"
+#include "model/analysis/volume.h"
 #include "model/core/sorted.h"
 #include "model/text/format.h"
 #include "model/text/words.h"
@@ -12,6 +13,7 @@ namespace {
 
 constexpr std::array sizeFactors{1 / 16.0, 1 / 8.0, 1 / 4.0, 1 / 2.0, 3 / 4.0, 1.0, 1.5, 2.0, 4.0, 8.0};
 constexpr double nearlyAsFast = 1.1;
+constexpr double mostlyIdleShare = 0.4;
 
 /// A cluster grows by whole executors, and a single executor by whole tasks.
 int coresPerStep(const Application& application)
@@ -67,10 +69,21 @@ Prediction fastestWorthPayingFor(const Sizing& sizing)
     });
 }
 
-/// "28 min and 60 core-hours"
-QString timeAndCost(const Prediction& size)
+double idleShareOf(const Analysis& analysis)
 {
-    return formatDuration(size.durationMs) + " and " + formatCoreTime(size.heldCoreMs);
+    if (!holdsIdleExecutors(analysis))
+        return 0;
+    std::int64_t idleMs = 0;
+    for (const Gap& gap : analysis.schedule.gaps)
+        idleMs += gap.kind == GapKind::BetweenJobs ? gap.span.durationMs() : 0;
+    constexpr std::int64_t usualIdleTimeoutMs = 60'000;
+    return idleMs < usualIdleTimeoutMs ? 0 : ratioOf(idleMs, analysis.schedule.span.durationMs());
+}
+
+QString outcomeOn(const Prediction& size)
+{
+    return "The run would then take " + formatDuration(size.durationMs) + " and cost "
+        + formatCoreTime(size.heldCoreMs);
 }
 
 QString onFewerCores(const Sizing& sizing)
@@ -80,26 +93,23 @@ QString onFewerCores(const Sizing& sizing)
         return {};
     if (sizing.cheapest.cores < own->cores)
         return formatCounted(sizing.cheapest.cores, "core") + " instead of " + formatCount(own->cores)
-            + " would be nearly as fast, at " + timeAndCost(sizing.cheapest) + '.';
+            + " would be nearly as fast.";
     const Prediction& smaller = *std::prev(own);
-    return "Fewer cores would be slower: " + formatCount(smaller.cores) + " would take "
-        + formatDuration(smaller.durationMs) + '.';
+    return "On " + formatCounted(smaller.cores, "core") + " the run would take " + formatDuration(smaller.durationMs)
+        + '.';
 }
 
-QString onMoreCores(const Sizing& sizing)
+QString againstMoreCores(const Sizing& sizing)
 {
     const Prediction& own = sizing.own;
-    if (sizing.fastest.cores > own.cores)
-        return (sizing.fastest.cores == sizing.curve.back().cores ? "Even " : "Up to ")
-            + formatCount(sizing.fastest.cores) + " cores instead of " + formatCount(own.cores) + " would pay off, at "
-            + timeAndCost(sizing.fastest) + '.';
     const QString unless = sizing.lacksPartitions ? " without more partitions" : "";
     const Prediction twice = sizing.at(2 * own.cores);
     const std::int64_t savedMs = own.durationMs - twice.durationMs;
     if (savedMs < std::max<std::int64_t>(1000, own.durationMs / 100))
-        return "More cores would not make the run faster" + unless + '.';
-    return "More cores would not pay off" + unless + ": twice as many would save " + formatDuration(savedMs)
-        + " and cost " + formatCoreTime(twice.heldCoreMs) + '.';
+        return "More cores would not make it faster" + unless + '.';
+    const std::int64_t extraMs = twice.heldCoreMs - own.heldCoreMs;
+    return "More cores are not worth paying for" + unless + ": twice as many would save " + formatDuration(savedMs)
+        + (extraMs > 0 ? " and cost " + formatCoreTime(extraMs) + " more." : ".");
 }
 
 } // namespace
@@ -126,24 +136,32 @@ QString Sizing::conclusion() const
     if (curve.empty())
         return whyNoCurve;
     if (fastest.cores > own.cores)
-        return onMoreCores(*this);
+        return (fastest.cores == curve.back().cores ? "Even " : "Up to ") + formatCount(fastest.cores)
+            + " cores instead of " + formatCount(own.cores) + " are worth paying for.";
     if (cheapest.cores < own.cores)
         return onFewerCores(*this);
-    return formatCounted(own.cores, "core") + (own.cores == 1 ? " is" : " are") + " about right for this run.";
+    return formatCounted(own.cores, "core") + (own.cores == 1 ? " is" : " are") + " about right"
+        + (idleShare >= mostlyIdleShare ? " while jobs run." : " for this run.");
 }
 
-QString Sizing::otherSizes() const
+QString Sizing::details() const
 {
     if (curve.empty())
         return {};
-    if (fastest.cores <= own.cores)
-        return sentences({cheapest.cores < own.cores ? QString() : onFewerCores(*this), onMoreCores(*this)});
-    return onFewerCores(*this);
+    const QString idle = idleShare >= mostlyIdleShare ? "No job ran for " + formatPercent(idleShare)
+            + " of the time, and dynamic allocation would give idle executors back."
+                                                      : QString();
+    if (fastest.cores > own.cores)
+        return sentences({outcomeOn(fastest) + (isDynamic ? ", if idle executors are given back." : "."), idle,
+                          onFewerCores(*this)});
+    return sentences({cheapest.cores < own.cores ? outcomeOn(cheapest) + '.' : QString(), idle,
+                      cheapest.cores < own.cores || !idle.isEmpty() ? QString() : onFewerCores(*this),
+                      againstMoreCores(*this)});
 }
 
 QString Sizing::summary() const
 {
-    return sentences({conclusion(), otherSizes()});
+    return sentences({conclusion(), details()});
 }
 
 Sizing sizingOf(const Analysis& analysis, const Change& change, int askedCores)
@@ -173,6 +191,8 @@ Sizing sizingOf(const Analysis& analysis, const Change& change, int askedCores)
     }
     sizing.own = sizing.at(ownCores);
     sizing.lacksPartitions = lacksPartitions(application, ownCores);
+    sizing.isDynamic = simulator.hasDynamicAllocation();
+    sizing.idleShare = idleShareOf(analysis);
     sizing.cheapest = *std::ranges::find_if(sizing.curve, [&](const Prediction& size) {
         return static_cast<double>(size.durationMs) <= nearlyAsFast * static_cast<double>(sizing.own.durationMs);
     });

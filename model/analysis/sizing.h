@@ -16,15 +16,16 @@ struct Sizing {
     Prediction cheapest;           ///< the fewest cores that take at most a tenth longer than its own
     Prediction fastest;            ///< beyond it, more cores raise the cost by a larger factor than they cut the time
     bool lacksPartitions = false;  ///< for a third of the run, the stages had no tasks for more cores
+    bool isDynamic = false;        ///< the costs count on dynamic allocation
+    double idleShare = 0;          ///< of the run, in which a fixed cluster ran no job
     int coresPerExecutor = 1;      ///< the sizes on the curve are multiples of it
 
     /// Interpolates, and keeps within the ends of the curve, which must not be empty. Cheap enough for each frame.
     Prediction at(int cores) const;
-    /// Whether the size is right: "32 cores instead of 64 would be nearly as fast, at 24 min and 13 core-hours."; or
-    /// whyNoCurve.
+    /// Whether the size is right: "32 cores instead of 64 would be nearly as fast."; or whyNoCurve.
     QString conclusion() const;
-    /// What the conclusion leaves unsaid of fewer and more cores.
-    QString otherSizes() const;
+    /// What that size would take and cost, and what the conclusion leaves unsaid of fewer and more cores.
+    QString details() const;
     /// Both of these.
     QString summary() const;
 };

@@ -1,6 +1,7 @@
 #include "model/analysis/sparksettings.h"
 
 #include "model/analysis/volume.h"
+#include "model/text/ascii.h"
 
 #include <QVersionNumber>
 
@@ -65,11 +66,13 @@ std::int64_t SparkSettings::bytes(std::string_view key, std::int64_t byDefault, 
     return isNumber && count >= 0 ? scaled(count, static_cast<double>(unitBytes)) : byDefault;
 }
 
-double SparkSettings::milliseconds(std::string_view key, double byDefault) const
+double SparkSettings::milliseconds(std::string_view key, double byDefault, const char* usualUnit) const
 {
-    constexpr std::pair<const char*, double> units[]{{"", 1},    {"us", 1e-3}, {"ms", 1},    {"s", 1e3},
-                                                     {"m", 6e4}, {"min", 6e4}, {"h", 3.6e6}, {"d", 8.64e7}};
-    const QByteArray text = value(key);
+    constexpr std::pair<const char*, double> units[]{{"us", 1e-3}, {"ms", 1},    {"s", 1e3},   {"m", 6e4},
+                                                     {"min", 6e4}, {"h", 3.6e6}, {"d", 8.64e7}};
+    QByteArray text = value(key);
+    if (!text.isEmpty() && ascii::isDigit(text.back()))
+        text += usualUnit;
     for (const auto& [unit, unitMs] : units) {
         bool isNumber = false;
         const uint count = text.endsWith(unit) ? text.chopped(QByteArrayView(unit).size()).toUInt(&isNumber) : 0;

@@ -33,7 +33,7 @@ public:
     /// Reads "64m", "1GB" and the like; a bare number counts in unitBytes.
     std::int64_t bytes(std::string_view key, std::int64_t byDefault, std::int64_t unitBytes = 1) const;
     /// Reads "500ms", "2s", "1min" and the like; a bare number counts in milliseconds.
-    double milliseconds(std::string_view key, double byDefault) const;
+    double milliseconds(std::string_view key, double byDefault, const char* usualUnit = "ms") const;
 
     /// False where the source names no version.
     bool sparkIsBefore(int major, int minor) const;

@@ -36,7 +36,8 @@ Volume inputOf(const StageProfile& stage)
             std::max<std::int64_t>(0, totals[Metric::InputRecords])};
 }
 
-/// Spark 4.1 reports next to no bytes for local Parquet, so records decide where there are any.
+/// Spark 4.1 reports next to no bytes for local Parquet, so records decide where there are any. More bytes for
+/// the same records must not excuse a regression either: the scan may have stopped skipping columns.
 std::optional<double> growthOf(const Volume& before, const Volume& after)
 {
     if (before.records > 0 && after.records > 0)

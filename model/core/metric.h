@@ -61,6 +61,18 @@ inline constexpr MetricValues unknownMetrics = [] {
     return metrics;
 }();
 
+/// Where to read how much was spilled. Before Spark 2.3, a sort logs its spill only as the size that it had in memory.
+constexpr Metric spillMetricOf(const auto& totals)
+{
+    return totals[Metric::DiskSpilled] <= 0 && totals[Metric::MemorySpilled] > 0 ? Metric::MemorySpilled
+                                                                                 : Metric::DiskSpilled;
+}
+
+constexpr std::int64_t spilledBytesOf(const auto& totals)
+{
+    return totals[spillMetricOf(totals)];
+}
+
 struct MetricInfo {
     const char* label; ///< as on Spark's stage page
     Unit unit;

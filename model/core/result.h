@@ -9,6 +9,7 @@ namespace skewscope {
 /// Whole sentences for the user, as plain text.
 struct Error {
     QString message;
+    QString cause; ///< the message without the name of the source, where it has one
 };
 
 /// A value, or the reason why there is none.

@@ -76,7 +76,11 @@ QString healthyHeadline(const Profile& profile, const StageProfile& healthy)
     if (const std::int64_t slowestMs = healthy.summary.times().max; std::ranges::any_of(healthy.candidates, isHarmless)
         && slowestMs >= threshold::warmUpMs && 2 * slowestMs >= stage.span(profile.application->nowMs).durationMs())
         return name + " took " + time + ", mostly while an executor warmed up.";
-    return name + " ran " + formatCounted(stage.numTasks, "task") + " in " + time + ". No task stands out.";
+    if (stage.numTasks == 1)
+        return name + " ran as a single task, in " + time + '.';
+    const QString tail = longTailOf(profile, healthy);
+    return name + " ran " + formatCounted(stage.numTasks, "task") + " in " + time + ". "
+        + (tail.isEmpty() ? "No task stands out." : tail);
 }
 
 bool isWrittenInScala(const Profile& profile)
@@ -126,6 +130,13 @@ const Finding* storyOf(const Profile& profile, const Stage& stage)
     return nullptr;
 }
 
+/// A short wait before a long stage says nothing of that stage's tasks.
+bool isSideIssue(const Finding& finding, const StageProfile& stage)
+{
+    return finding.level == Level::Run && finding.severity == Severity::Info && isKnown(finding.recoverableMs)
+        && 10 * finding.recoverableMs < stage.activeMs;
+}
+
 } // namespace
 
 Explanation explainFinding(const Profile& profile, const Finding& finding)
@@ -151,11 +162,29 @@ Explanation explainFinding(const Profile& profile, const Finding& finding)
     return explanation;
 }
 
+QString longTailOf(const Profile& profile, const StageProfile& stage)
+{
+    constexpr std::int64_t shortestTailMs = 30'000;
+    constexpr double leastTailShare = 0.2;
+    const Stage& own = *stage.stage;
+    if (own.status != StageStatus::Complete || own.numTasks <= stage.capacity.count || !stage.stragglers.empty()
+        || stage.unseenTaskCount() > 0 || stage.summary.times().max < shortestTailMs)
+        return {};
+    const std::int64_t winMs =
+        profile.analysis->simulator.recoverableMs(Change().spreadOver(own.key, 4 * own.numTasks));
+    if (winMs < shortestTailMs || ratioOf(winMs, stage.activeMs) < leastTailShare)
+        return {};
+    return "Cores sat idle while the last tasks ran, so smaller tasks would win " + formatWin(winMs, true) + '.';
+}
+
 Explanation explainStage(const Profile& profile, const StageProfile& stage)
 {
     std::vector<const Finding*> findings;
+    QStringList asides;
     for (const Finding& finding : profile.findingsOf(stage.stage->key)) {
-        if (finding.isWorthMentioning())
+        if (finding.isWorthMentioning() && isSideIssue(finding, stage))
+            asides += "Also: " + headlineOf(profile, finding);
+        else if (finding.isWorthMentioning())
             findings.push_back(&finding);
     }
     const std::size_t ownCount = findings.size();
@@ -167,6 +196,7 @@ Explanation explainStage(const Profile& profile, const StageProfile& stage)
         return {.stage = stage.stage->key,
                 .headline = healthyHeadline(profile, stage),
                 .steps = evenStageSteps(profile, stage, nullptr),
+                .notes = asides,
                 .taskTime = stage.taskTime()};
     }
     // The merged finding also tells of the repeats.
@@ -183,6 +213,7 @@ Explanation explainStage(const Profile& profile, const StageProfile& stage)
     }
     for (std::size_t i = 1; i < findings.size(); ++i)
         explanation.notes += "Also: " + headlineOf(profile, *findings[i]);
+    explanation.notes += asides;
     return explanation;
 }
 

@@ -39,6 +39,10 @@ FlowStep stepWithoutStraggler(const StageProfile& profile)
         step.evidence = profile.stage->numTasks == 1 ? "" : "Too few tasks have finished to compare them.";
         return step;
     }
+    if (summary.successfulTasks == 2) {
+        step.evidence = "The two tasks took " + formatDuration(wall.min) + " and " + formatDuration(wall.max) + '.';
+        return step;
+    }
     const bool looksUneven = ratioOf(wall.max, wall.median) > threshold::stragglerRatio;
     const char* why = wall.max - wall.median < threshold::stragglerExcessMs
         ? "The difference is too short to matter."
@@ -60,8 +64,10 @@ QString taskTimeSentence(const Stage& stage, const TaskTime& time)
         shuffle += "read " + formatBytes(readBytes);
     if (writtenBytes > 0)
         shuffle += "wrote " + formatBytes(writtenBytes);
+    const std::int64_t spilledBytes = spilledBytesOf(stage.totals);
     return sentences({taskTimeText(time),
-                      shuffle.isEmpty() ? QString() : "The stage " + listInWords(shuffle) + " of shuffle data."});
+                      shuffle.isEmpty() ? QString() : "The stage " + listInWords(shuffle) + " of shuffle data.",
+                      spilledBytes > 0 ? "Its tasks spilled " + formatBytes(spilledBytes) + '.' : QString()});
 }
 
 } // namespace

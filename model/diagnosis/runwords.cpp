@@ -2,7 +2,6 @@
 
 #include "model/analysis/failuregroups.h"
 #include "model/analysis/sizing.h"
-#include "model/analysis/sparksettings.h"
 #include "model/analysis/streams.h"
 #include "model/core/names.h"
 #include "model/diagnosis/ranking.h"
@@ -105,10 +104,23 @@ QString timeOfRow(const Profile& profile, const AccountRow& row)
     return (isOfDriver ? "The driver spent " : "The application spent ") + time + ", " + activity + '.';
 }
 
+/// Why a row of tasks left cores idle, where that is plain. May be empty.
+QString idleCoresOf(const Profile& profile, const AccountRow& row)
+{
+    if (row.stages.size() < 2 || row.busyShare().value_or(1) > 0.5)
+        return row.stages.empty() ? QString() : longTailOf(profile, *profile.findStage(row.stages.front()));
+    const auto singleCount =
+        std::ranges::count(row.stages, 1, [&](StageKey key) { return profile.application->findStage(key)->numTasks; });
+    if (2 * singleCount <= std::ssize(row.stages))
+        return {};
+    return (singleCount == std::ssize(row.stages) ? "Each" : formatCount(singleCount)) + " of its "
+        + formatCounted(std::ssize(row.stages), "stage") + " had a single task.";
+}
+
 QString statementOf(const Profile& profile, const LargeRow& large)
 {
-    return sentences(
-        {timeOfRow(profile, large.row), limitOf(large, isKnown(profile.account.varyingCoresOf(large.row)))});
+    return sentences({timeOfRow(profile, large.row), limitOf(large, isKnown(profile.account.varyingCoresOf(large.row))),
+                      idleCoresOf(profile, large.row)});
 }
 
 /// A wait for executors names the stage that waited, but is about gaps too.
@@ -236,12 +248,12 @@ std::optional<FlowStep> whereToStartStep(const Profile& profile, const LargeRow&
                     "The run is short beside the time that Spark took to start. Do more work in each application, or "
                     "keep one session for several jobs.");
     if (row.gap == GapKind::BetweenJobs) {
-        const bool holdsExecutors = !SparkSettings(*profile.application, nullptr).isLocal()
-            && !profile.analysis->simulator.hasDynamicAllocation();
-        return step("On the driver",
-                    sentences({"Spark logs nothing outside jobs. In a shell or notebook, probably nobody ran anything. "
-                               "In a batch job, thread dumps of the driver show what it does.",
-                               holdsExecutors ? "Dynamic allocation would give the idle executors back." : ""}));
+        return step(
+            "On the driver",
+            sentences({"Spark logs nothing outside jobs. In a shell or notebook, probably nobody ran anything. "
+                       "In a batch job, thread dumps of the driver show what it does.",
+                       holdsIdleExecutors(*profile.analysis) ? "Dynamic allocation would give the idle executors back."
+                                                             : ""}));
     }
     if (row.gap || 2 * row.driverMs > row.wallMs)
         return step("On the driver", "Spark pays this time for each query or job, so run fewer and larger ones.");

@@ -54,7 +54,7 @@ constexpr Measure input{"Input read", total<Metric::InputBytes>, formatBytes, ne
 constexpr Measure inputRecords{"Input records", total<Metric::InputRecords>, formatShortCount, neutralChange};
 constexpr Measure shuffleRead{"Shuffle read", total<Metric::ShuffleReadBytes>, formatBytes};
 constexpr Measure shuffled{"Shuffled", total<Metric::ShuffleWriteBytes>, formatBytes};
-constexpr Measure spill{"Spill", total<Metric::DiskSpilled>, formatBytes};
+constexpr Measure spill{"Spill", [](const Workload& work) { return spilledBytesOf(work.totals); }, formatBytes};
 
 doc::KeyFigures keyFigures(const Workload& before, const Workload& after, std::initializer_list<Measure> measures)
 {

@@ -2,8 +2,6 @@
 #include "model/text/format.h"
 #include "model/text/words.h"
 
-#include <QDir>
-
 namespace skewscope {
 namespace {
 
@@ -53,12 +51,10 @@ QString HistoryWords::idOf(const RunSummary& run) const
 
 QString HistoryWords::problemOf(const RunSummary& run) const
 {
-    if (run.status != RunStatus::Unreadable)
-        return run.problem; // a warning, which quotes nothing
-    return m_redactor
+    // The problem of a log that was read is a warning, which quotes nothing.
+    return m_redactor && run.status == RunStatus::Unreadable
         ? "The log cannot be read. The reason is left out, since it can name a path or a host."
-        : withCapital(
-            QString(run.problem).remove("Cannot open " + QDir::toNativeSeparators(run.listing.location) + ": "));
+        : run.problem;
 }
 
 doc::Text HistoryWords::findingOf(const RunSummary::TopFinding* finding) const

@@ -115,7 +115,7 @@ private:
         const std::int64_t heldMs = m_profile->analysis->schedule.heldCoreMs;
         const std::int64_t usedMs = m_profile->analysis->schedule.usedCoreMs;
         const QString failed = m_workload.failedTaskCount > 0 ? formatCount(m_workload.failedTaskCount) : "none";
-        const std::int64_t spilledBytes = m_workload.totals[Metric::DiskSpilled];
+        const std::int64_t spilledBytes = spilledBytesOf(m_workload.totals);
         m_document.add(doc::KeyFigures{
             {"Duration", {formatDuration(m_workload.durationMs)}, outcomeName(m_outcome)},
             {"Time lost",
@@ -297,7 +297,7 @@ private:
                                   {isKnown(medianMs) ? formatDuration(medianMs) : "–"},
                                   {isKnown(work.slowestTaskMs) ? formatDuration(work.slowestTaskMs) : "–"},
                                   {formatBytes(work.totals[Metric::ShuffleReadBytes])},
-                                  {formatBytes(work.totals[Metric::DiskSpilled])}});
+                                  {formatBytes(spilledBytesOf(work.totals))}});
         }
         table.noteRowsLeftOut(m_profile->stages.size());
         m_document.add(doc::Heading{"The longest stages"});

@@ -296,11 +296,11 @@ private Q_SLOTS:
         for (const JobHistory& job : read(folder.path()).jobs) {
             for (const RunPointer& run : job.runs)
                 rows += job.name + ' ' + HistoryWords::statusOf(*run).text
-                    + (run->wasRead() ? "" : run->problem.section(':', 1).left(14));
+                    + (run->wasRead() ? "" : ' ' + run->problem.left(13));
         }
         rows.sort();
         QCOMPARE(rows,
-                 (QStringList{"app-1.zstd unreadable it holds HTML", "local-2 unreadable it is empty.", "score failed",
+                 (QStringList{"app-1.zstd unreadable It holds HTML", "local-2 unreadable It is empty.", "score failed",
                               "score finished", "score unfinished"}));
     }
 

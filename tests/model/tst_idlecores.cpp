@@ -433,6 +433,41 @@ private Q_SLOTS:
         QCOMPARE(warningOf(stream.finish()).cause, "none");
     }
 
+    void anIdleShellIsToldToStop()
+    {
+        SketchedRun shell;
+        shell.builder().setSetting("spark.repl.class.uri", "spark://driver/classes");
+        shell.addStage({.submittedMs = 20'000, .taskMs = evenTasks(8, 10'000)});
+        const auto profile = makeProfile(shell.finish(640'000));
+        const Explanation idle = explainFinding(*profile, profile->findings.at(0));
+        QVERIFY2(idle.headline.startsWith("For 10 min no job ran"), qPrintable(idle.headline));
+        QVERIFY(idle.notes.join(' ').contains("Stop the session")
+                && idle.notes.join(' ').contains("Dynamic allocation"));
+    }
+
+    void aLongStageIsNotHeadlinedWithAShortWait()
+    {
+        SketchedRun run(0);
+        run.addExecutor(4, 12'000);
+        std::vector<std::int64_t> taskMs = evenTasks(8, 200'000);
+        taskMs.push_back(400'000);
+        run.addStage({.submittedMs = 12'000, .taskMs = taskMs});
+        run.builder().stage({0}).submittedMs = SketchedRun::startMs + 1000;
+        const auto profile = makeProfile(run.finish());
+        const Explanation stage = explainStage(*profile, *profile->stages.front());
+        // The 2,000 s of work would take 500 s on four cores, and took 800 s.
+        QVERIFY2(stage.headline.endsWith("smaller tasks would win up to 5 min."), qPrintable(stage.headline));
+        QCOMPARE(stage.notes, QStringList("Also: Tasks waited 11 s for executors to arrive."));
+    }
+
+    void aSpillThatOldSparkLogsOnlyInMemoryCounts()
+    {
+        const auto spills = [](MetricValues& task) { task[Metric::MemorySpilled] = gibibyte; };
+        const Warning warning = warningOf({.taskMs = evenTasks(8, 60'000), .adjust = spills});
+        QCOMPARE(warning.cause, "spill");
+        QVERIFY2(warning.explanation.headline.contains("8 GiB"), qPrintable(warning.explanation.headline));
+    }
+
     void driverTimeHasTheFixOfItsPhase()
     {
         const auto warningAround = [](std::int64_t resultBytes, const std::vector<std::string>& plan,

@@ -1,3 +1,4 @@
+#include "model/core/planstore.h"
 #include "model/diagnosis/profile.h"
 #include "model/report/graph/graphlayout.h"
 #include "model/report/graph/plangraph.h"
@@ -110,6 +111,35 @@ private Q_SLOTS:
         }
         QCOMPARE(rows, stage.totals[Metric::ShuffleReadRecords]);
         QCOMPARE(bytes, stage.totals[Metric::ShuffleReadBytes]);
+    }
+
+    void aJoinThatWasStoppedEarlyIsNotSaidToDropRows()
+    {
+        const auto factorOfJoin = [](const char* top, StageStatus status) {
+            test::SketchedRun run;
+            Query& query = run.addQuery(
+                0, {0, 1000},
+                {top, "SortMergeJoin [id#1], [id#2], Inner", "Exchange hashpartitioning(id#1, 4)", "Scan csv"});
+            WholePlan whole{query.plan.nodes.items()};
+            for (const int node : {1, 3}) {
+                whole.nodes[node].firstMetric = static_cast<int>(whole.metrics.size());
+                whole.nodes[node].metricCount = 1;
+                whole.metrics.push_back({.idOffset = node,
+                                         .name = run.builder().intern("number of output rows", TextKind::Label),
+                                         .type = PlanMetricType::Sum});
+            }
+            query.plan = PlanStore().planOf(whole);
+            run.addStage({.taskMs = {500}, .queryId = 0});
+            run.addStage({.submittedMs = 500, .taskMs = {500}, .parentIds = {0}, .queryId = 0});
+            run.builder().stage({0}).accumulables = {{3, 1000}};
+            run.builder().stage({1}).accumulables = {{1, 10}};
+            run.builder().stage({1}).status = status;
+            const auto profile = makeProfile(run.finish());
+            return QueryPlan(profile, *profile->application->findQuery(0)).rowFactor(1);
+        };
+        QCOMPARE(factorOfJoin("Project [id#1]", StageStatus::Complete), 0.01);
+        QVERIFY(!factorOfJoin("CollectLimit 10", StageStatus::Complete));
+        QVERIFY(!factorOfJoin("Project [id#1]", StageStatus::Failed));
     }
 
     void aFindingAboutAStageBlamesNoOperator()

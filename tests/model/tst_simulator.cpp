@@ -184,6 +184,30 @@ private Q_SLOTS:
         QVERIFY(on(analysis, 64).heldCoreMs <= on(analysis, 8).heldCoreMs);
     }
 
+    void spareExecutorsCostUntilTheyTimeOut()
+    {
+        const auto heldOn16 = [](const char* timeout) {
+            SketchedRun run;
+            run.builder().setSetting("spark.dynamicAllocation.enabled", "true");
+            run.builder().setSetting("spark.dynamicAllocation.executorIdleTimeout", timeout);
+            const TimeMs endMs = run.addStage({.taskMs = evenTasks(16, 30'000)});
+            run.addStage({.submittedMs = endMs, .taskMs = evenTasks(4, 200'000)});
+            return on(Analysis(run.finish()), 16).heldCoreMs;
+        };
+        // The 12 cores that the second stage does not need stay for the timeout, whose bare number is seconds.
+        QVERIFY(isNear(heldOn16("100") - heldOn16("10s"), 12 * 90'000, 0.05));
+    }
+
+    void aClusterThatMostlySatIdleIsToldSo()
+    {
+        SketchedRun run;
+        run.addStage({.taskMs = evenTasks(4, 100'000)});
+        const Sizing sizing = sizingOf(Analysis(run.finish(400'000)));
+        QCOMPARE(sizing.conclusion(), "4 cores are about right while jobs run.");
+        QVERIFY2(sizing.details().startsWith("No job ran for 75% of the time, and dynamic allocation"),
+                 qPrintable(sizing.details()));
+    }
+
     void tasksThatQueueBesideFreeSlotsGoOnDoingSo()
     {
         SketchedRun run(8);
@@ -251,14 +275,17 @@ private Q_SLOTS:
         const Sizing tooMany = sizingOf(oversized);
         QCOMPARE(tooMany.cheapest.cores, 4);
         QCOMPARE(tooMany.fastest.cores, 16);
-        QCOMPARE(tooMany.conclusion(), "4 cores instead of 16 would be nearly as fast, at 1 min and 4 core-minutes.");
-        QVERIFY(tooMany.summary().endsWith("faster without more partitions."));
+        QCOMPARE(tooMany.conclusion(), "4 cores instead of 16 would be nearly as fast.");
+        QCOMPARE(tooMany.details(),
+                 "The run would then take 1 min and cost 4 core-minutes. More cores would not make it faster without "
+                 "more partitions.");
 
         SketchedRun busy;
         busy.addStage({.submittedMs = 1000, .taskMs = evenTasks(16, 60'000)});
         const Analysis undersized(busy.finish());
         const Sizing tooFew = sizingOf(undersized, {}, 5);
-        QCOMPARE(tooFew.conclusion(), "Up to 16 cores instead of 4 would pay off, at 1 min 1 s and 16 core-minutes.");
+        QCOMPARE(tooFew.conclusion(), "Up to 16 cores instead of 4 are worth paying for.");
+        QVERIFY(tooFew.details().startsWith("The run would then take 1 min 1 s and cost 16 core-minutes."));
         QCOMPARE(tooFew.cheapest.cores, 4);
         QCOMPARE(tooFew.fastest.cores, 16);
         QCOMPARE(tooFew.at(5).durationMs, 241'000);

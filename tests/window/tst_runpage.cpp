@@ -164,6 +164,22 @@ private Q_SLOTS:
         QCOMPARE(state.stageKey()->id, 4);
     }
 
+    void aLowAccountOfManyEqualRowsShowsMoreOfThem()
+    {
+        const auto rowsShown = [](std::int64_t firstMs) {
+            SketchedRun run;
+            TimeMs nowMs = run.addStage({.taskMs = evenTasks(4, firstMs)});
+            for (int stage = 0; stage < 12; ++stage)
+                nowMs = run.addStage({.submittedMs = nowMs, .taskMs = evenTasks(4, 1000)});
+            ViewState state;
+            state.open(makeProfile(run.finish()));
+            ChartRig rig("account", state, {700, 240});
+            rig.picture();
+            return rig.view<View>().text().count("sketch.py");
+        };
+        QVERIFY(rowsShown(1000) > rowsShown(100'000));
+    }
+
     void aLowAccountLeadsToEveryRow()
     {
         ViewState state;
@@ -187,7 +203,7 @@ private Q_SLOTS:
         const Profile& profile = *state.profile();
         ChartRig rig("what-if", state, {500, 300});
         auto& view = rig.view<View>();
-        QVERIFY(view.text().contains("cores instead of 16 would pay off") && !view.text().contains("With "));
+        QVERIFY(view.text().contains("cores instead of 16 are worth paying for") && !view.text().contains("With "));
         rig.drag(curveAt(view, 16), curveAt(view, 32));
         QCOMPARE(state.whatIf().cores, 32);
         const Prediction doubled = profile.analysis->simulator.predict(Change(), {32}).at(0);
@@ -212,7 +228,7 @@ private Q_SLOTS:
         state.open(profileOf({.tasks = 50'000}));
         ChartRig rig("what-if", state);
         QCOMPARE(rig.view<View>().text(), QString());
-        QTRY_VERIFY(rig.view<View>().text().contains("would pay off"));
+        QTRY_VERIFY(rig.view<View>().text().contains("are worth paying for"));
     }
 
     void tickedFixesChangeTheCurve()

@@ -17,6 +17,7 @@ namespace skewscope {
 namespace {
 
 constexpr double headingsHeight = 20;
+constexpr double singleLine = 26; ///< a title with no subtitle below it
 constexpr double flattestLine = 38;
 constexpr double tallestLine = 46;
 constexpr double totalHeight = 30;
@@ -96,6 +97,7 @@ private:
     };
 
     const TimeAccount& account() const;
+    bool hidesMuch(std::size_t count) const;
     void updateLines(std::size_t count);
     void drawLine(QPainter& painter, const Theme& theme, const Line& line) const;
     const Line* lineAt(QPointF position) const;
@@ -109,6 +111,7 @@ private:
     mutable TimeAccount m_account;
     mutable std::vector<Line> m_lines;
     mutable std::size_t m_firstRow = 0;
+    std::int64_t m_fullBarMs = 0;
     QRectF m_groupingControl;
     QRectF m_backControl;
 };
@@ -128,6 +131,15 @@ const TimeAccount& AccountView::account() const
     return m_account;
 }
 
+/// Whether so few lines would leave a third of the run to the last, which stands for the rest.
+bool AccountView::hidesMuch(std::size_t count) const
+{
+    std::int64_t restMs = m_account.total.wallMs;
+    for (const AccountRow& row : std::span(m_account.rows).first(std::min(count - 1, m_account.rows.size())))
+        restMs -= row.wallMs;
+    return m_account.rows.size() > count && 3 * restMs > m_account.total.wallMs;
+}
+
 void AccountView::updateLines(std::size_t count)
 {
     const auto rows = std::span(account().rows).subspan(m_firstRow);
@@ -140,6 +152,9 @@ void AccountView::updateLines(std::size_t count)
         std::vector<Tag> tags = standsForRest ? std::vector<Tag>() : tagsOf(*m_profile, row);
         m_lines.push_back({std::move(row), std::move(tags), standsForRest});
     }
+    // The smaller rows keep the scale of the largest ones.
+    m_fullBarMs =
+        std::max({m_firstRow > 0 ? m_fullBarMs : 0, m_account.rows.front().wallMs, m_lines.back().row.wallMs});
 }
 
 int AccountView::pictureHeight(int /*width*/, int limit) const
@@ -162,7 +177,8 @@ void AccountView::paint(QPainter& painter, const Canvas& canvas)
                                                        : "There is too little room for the rows.",
                           headerHeight);
     }
-    updateLines(static_cast<std::size_t>(room / flattestLine));
+    const auto roomyCount = static_cast<std::size_t>(room / flattestLine);
+    updateLines(hidesMuch(roomyCount) ? static_cast<std::size_t>(room / singleLine) : roomyCount);
     const QString grouping = groupingLabel(m_grouping);
     if (canvas.medium == Medium::Screen)
         m_groupingControl = drawDropDown(painter, canvas, "Group by: " + grouping);
@@ -219,13 +235,14 @@ void AccountView::drawLine(QPainter& painter, const Theme& theme, const Line& li
     if (&line == pickedLine())
         drawPickedRow(painter, line.rect, theme);
     // The figures stand beside the title, which leaves the subtitle the room below them.
-    const double top = std::round(line.rect.center().y()) - (row.subtitle.isEmpty() ? 10 : 18);
+    const bool isSingle = row.subtitle.isEmpty() || line.rect.height() < flattestLine;
+    const double top = std::round(line.rect.center().y()) - (isSingle ? 10 : 18);
     const AccountCells cells({line.rect.left(), top, line.rect.width(), pillHeight});
     const double middle = std::round(cells.name.center().y());
 
     QRectF name = cells.name;
     QRectF subtitle(name.left(), top + 17, cells.busy.right() - name.left(), pillHeight);
-    if (const std::int64_t cores = m_account.varyingCoresOf(row); isKnown(cores)) {
+    if (const std::int64_t cores = m_account.varyingCoresOf(row); isKnown(cores) && !isSingle) {
         drawText(painter, subtitle, "of " + formatCount(cores), {FontRole::Small, theme.mutedText, Qt::AlignRight});
         subtitle.setRight(cells.busy.left());
     }
@@ -233,7 +250,7 @@ void AccountView::drawLine(QPainter& painter, const Theme& theme, const Line& li
     for (const Tag& tag : line.tags) {
         // The first tag moves down where it would cut the title.
         const double width = pillWidth(tag.label) + 4;
-        if (name.right() + 4 - width >= titleRight || row.subtitle.isEmpty()) {
+        if (name.right() + 4 - width >= titleRight || (isSingle && &tag == line.tags.data())) {
             name.setRight(name.right() - width);
             drawPill(painter, name.topRight() + QPointF(4, 0), tag.label, severityTone(theme, tag.severity));
             continue;
@@ -245,12 +262,14 @@ void AccountView::drawLine(QPainter& painter, const Theme& theme, const Line& li
         break;
     }
     drawText(painter, name, row.title, {FontRole::Strong, line.standsForRest ? theme.mutedText : theme.text});
-    drawText(painter, subtitle, row.subtitle, {FontRole::Small, theme.mutedText});
+    if (isSingle)
+        subtitle = {QPointF(titleRight, top + 1), name.bottomRight() + QPointF(0, 1)};
+    if (!isSingle || subtitle.width() >= textWidth(oneLine(row.subtitle), FontRole::Small))
+        drawText(painter, subtitle, row.subtitle, {FontRole::Small, theme.mutedText});
 
     constexpr double percentWidth = 36;
-    const std::int64_t longestMs = std::max(m_account.rows.front().wallMs, m_lines.back().row.wallMs);
     QRectF bar(cells.share.left(), middle - 7,
-               std::max(2.0, std::round(ratioOf(row.wallMs, longestMs) * (cells.share.width() - percentWidth))), 14);
+               std::max(2.0, std::round(ratioOf(row.wallMs, m_fullBarMs) * (cells.share.width() - percentWidth))), 14);
     drawText(painter, {bar.right() + 5, bar.top(), percentWidth, bar.height()},
              formatPercent(ratioOf(row.wallMs, m_account.total.wallMs)), {FontRole::Small, theme.mutedText});
     fillRounded(painter, bar, 2, idleColour(theme));

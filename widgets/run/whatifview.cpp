@@ -136,7 +136,7 @@ QStringList WhatIfView::sentences() const
         : QString();
     if (asRun.curve.empty())
         return {asRun.whyNoCurve, held};
-    QStringList all{asRun.conclusion(), asRun.otherSizes(), held};
+    QStringList all{asRun.conclusion(), asRun.details(), held};
     all.insert(triedCores() == asRun.own.cores ? all.size() : 0, triedText());
     all.removeAll(QString());
     return all;
@@ -176,11 +176,11 @@ void WhatIfView::paint(QPainter& painter, const Canvas& canvas)
                  "drag to try another size", {FontRole::Small, theme.mutedText});
     }
     QRectF rest = canvas.rect.adjusted(0, headerHeight - 4, 0, 0);
-    std::vector legend{lineLegendItem("duration", m_fixCount > 0 ? theme.neutral.fill : theme.accent.fill)};
+    std::vector legend{m_fixCount > 0 ? lineLegendItem("as run", theme.neutral.fill)
+                                      : lineLegendItem("duration", theme.accent.fill)};
     if (m_fixCount > 0)
         legend.push_back(lineLegendItem("with fixes", theme.accent.fill));
-    legend.push_back(lineLegendItem(m_fixCount > 0 && rest.width() > 450 ? "core time with fixes (right axis)"
-                                                                         : "core time (right axis)",
+    legend.push_back(lineLegendItem(m_fixCount > 0 ? "cost with fixes (right axis)" : "cost (right axis)",
                                     theme.healthy.fill, Qt::DotLine));
     drawLegend(painter, takeTop(rest, smallLineHeight), legend, theme);
     drawCurves(painter, theme,
@@ -235,11 +235,13 @@ void WhatIfView::drawCurves(QPainter& painter, const Theme& theme, const QRectF&
     }
     for (const QPointF point : cost.points)
         space.block({plot.pixelAt({point.x(), point.y() * longestMs / dearestMs}) - QPointF(4, 1), QSizeF(8, 2)});
+    space.block({plot.pixelAt(handle).x() - 1, plot.rect().top(), 2, plot.rect().height()});
     const QRectF above(plot.pixelAt(durationPoint(asRun.own)) + QPointF(6, -18),
                        QSizeF(textWidth("this run", FontRole::Small), 12));
     const QRectF below = above.translated(-above.width() - 12, 24);
-    if (const auto box = space.claim({above, below, above.translated(0, -10), below.translated(0, 10),
-                                      above.translated(0, -22), above.translated(0, -36)}))
+    if (const auto box =
+            space.claim({above, below, above.translated(0, -10), below.translated(0, 10), above.translated(0, -22),
+                         above.translated(0, -36), below.translated(0, -34), below.translated(0, -46)}))
         drawText(painter, *box, "this run", {FontRole::Small, theme.text});
 }
 

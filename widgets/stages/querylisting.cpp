@@ -131,11 +131,14 @@ ListRow listRowOfQuery(const Application& application, const QueryEntry& entry, 
     const StageLabel label = entry.longestStage ? *entry.longestStage->label : StageLabel();
     // Spark describes a query by its call site, unless the job gave it a description.
     const bool isDescribed = query.description != TextId::None && query.description != query.callSite;
-    QString name = isDescribed || label.title.isEmpty() ? queryTitle(application, query) : label.title;
+    // The queries of a notebook's cell share its code as their description, so their work tells them apart.
+    const bool isOfCell = isDescribed && label.callSite.isEmpty() && !label.title.isEmpty() && !isKnown(query.stream)
+        && application.text.view(query.description).find('\n') != std::string_view::npos;
+    QString name = label.title.isEmpty() || (isDescribed && !isOfCell) ? queryTitle(application, query) : label.title;
     if (entry.count > 1 && isKnown(query.stream)) // the row stands for many batches
         name = streamName(application, static_cast<std::size_t>(query.stream));
-    // The queries of a notebook's cell share its description and have no call site, so their work tells them apart.
-    const QString place = isDescribed && label.callSite.isEmpty() ? label.title : label.callSite;
+    const QString work = isOfCell ? queryTitle(application, query) : label.title;
+    const QString place = isDescribed && label.callSite.isEmpty() ? work : label.callSite;
     ListRow row{oneLine(dotted({QString::number(query.id), name})), formatDuration(entry.totalMs), oneLine(place),
                 entry.count > 1 ? formatCounted(entry.count, "time") : formatCounted(entry.stageCount, "stage")};
     if (!isKnown(query.endMs))

@@ -55,7 +55,7 @@ std::int64_t orderValue(const Profile& profile, const Stage& stage, StageOrder o
         return std::max<std::int64_t>(0, stage.totals[Metric::InputBytes])
             + std::max<std::int64_t>(0, stage.totals[Metric::ShuffleReadBytes]);
     case StageOrder::Spill:
-        return stage.totals[Metric::DiskSpilled];
+        return spilledBytesOf(stage.totals);
     case StageOrder::Number:
         break;
     }

@@ -1,5 +1,6 @@
 #include "model/analysis/repeats/stagework.h"
 
+#include "model/analysis/warmup.h"
 #include "model/plan/operators.h"
 
 #include <unordered_map>
@@ -34,7 +35,6 @@ double taskMsOf(const Analysis& analysis, const StageAnalysis& stage)
 
 double steadyMsOf(const Analysis& analysis, const StageAnalysis& stage)
 {
-    constexpr std::int64_t longestWarmUpMs = 4000;
     const TaskTable& tasks = stage.stage->tasks;
     const auto firstWave = static_cast<Row>(stage.capacity.count);
     std::int64_t warmUpMs = 0;
@@ -43,7 +43,8 @@ double steadyMsOf(const Analysis& analysis, const StageAnalysis& stage)
         const Percentiles times = stage.summary.times();
         const std::int64_t usualMs = tasks.size() > 2 * firstWave ? times.median : times.p25;
         for (Row row = 0; row < firstWave; ++row)
-            warmUpMs += std::clamp<std::int64_t>(tasks.value(Metric::WallTime, row) - usualMs, 0, longestWarmUpMs);
+            warmUpMs +=
+                std::clamp<std::int64_t>(tasks.value(Metric::WallTime, row) - usualMs, 0, longestMeasuredWarmUpMs);
     }
     return std::max(0.0, taskMsOf(analysis, stage) - static_cast<double>(warmUpMs));
 }

@@ -12,7 +12,7 @@ bool isWholeBatchStage(const Application& application, const StageAnalysis& stag
 
 /// From launch to finish, summed over the stage's tasks.
 double taskMsOf(const Analysis& analysis, const StageAnalysis& stage);
-/// The same without what the first task on each slot lost to code generation and a cold JVM, which no fix wins back.
+/// The same without the warm-up of the first task on each slot.
 double steadyMsOf(const Analysis& analysis, const StageAnalysis& stage);
 
 /// The first metric of a node that starts with one of the names, as the stage or the driver reported it; else unknown.

@@ -42,8 +42,11 @@ struct HistoryReader::Queue {
     RunPointer summarize(const ListedRun& run, int loadingThreads) const
     {
         const auto application = run.load([this](std::int64_t, std::int64_t) { return !isCancelled; }, loadingThreads);
-        if (!application)
-            return std::make_shared<RunSummary>(RunSummary{run, RunStatus::Unreadable, application.error().message});
+        if (!application) {
+            const auto& [message, cause] = application.error();
+            return std::make_shared<RunSummary>(
+                RunSummary{run, RunStatus::Unreadable, cause.isEmpty() ? message : cause});
+        }
         return std::make_shared<RunSummary>(summarizeRun(*makeProfile(*application), run));
     }
 

@@ -152,11 +152,12 @@ QString Snippet::freeVariable(QString wish) const
     return variable;
 }
 
-Relation Snippet::addParameter(const QString& table, const QString& nameIfUnknown)
+Relation Snippet::addParameter(const QString& table, const QString& nameIfUnknown, ParameterType type)
 {
     const QString view = table.isEmpty() ? nameIfUnknown : table;
     const QString variable = freeVariable(view.section(u'.', -1));
     m_parameters += variable;
+    m_types += type;
     m_takenNames += variable;
     return {variable, sql::path(view)};
 }
@@ -176,11 +177,22 @@ void Snippet::addStatement(const Step& step)
 
 void Snippet::finish(const Step& result, Fix& fix) const
 {
-    QStringList typedParameters = m_parameters;
-    for (QString& parameter : typedParameters)
-        parameter += ": DataFrame";
+    static constexpr std::pair<const char*, const char*> scalaTypes[]{{"DataFrame", "sql.DataFrame"},
+                                                                      {"RDD[T]", "rdd.RDD"},
+                                                                      {"DataFrameReader", "sql.DataFrameReader"},
+                                                                      {"String", nullptr}};
+    QStringList typedParameters;
+    QStringList scalaImports;
+    for (qsizetype i = 0; i < m_parameters.size(); ++i) {
+        const auto [name, path] = scalaTypes[static_cast<std::size_t>(m_types[i])];
+        typedParameters += m_parameters[i] + ": " + name;
+        if (path)
+            scalaImports += QString("import org.apache.spark.") + path;
+    }
+    scalaImports.removeDuplicates();
+    const bool isOfRdds = m_types.contains(ParameterType::Rdd);
     fix.pyspark = signature(m_name, m_parameters, "):");
-    fix.scala = signature(camelCase(m_name), typedParameters, ") = {");
+    fix.scala = signature(camelCase(m_name) + (isOfRdds ? "[T]" : ""), typedParameters, ") = {");
     QStringList tableExpressions;
     for (const auto& [variable, step] : m_steps) {
         const bool isNamed = !variable.isEmpty();
@@ -192,8 +204,9 @@ void Snippet::finish(const Step& result, Fix& fix) const
     fix.pyspark += statement("return ", result, &Argument::pyspark).chopped(1);
     fix.scala += statement("", result, &Argument::scala) + u'}';
     fix.sql = (tableExpressions.isEmpty() ? "" : "WITH " + tableExpressions.join(",\n") + u'\n') + select(result, "");
+    if (isOfRdds)
+        fix.sql.clear();
 
-    QStringList scalaImports{"import org.apache.spark.sql.DataFrame"};
     if (fix.pyspark.contains("expr(\"")) {
         prepend(fix.pyspark, {"from pyspark.sql.functions import expr"});
         scalaImports += "import org.apache.spark.sql.functions.expr";
@@ -232,7 +245,7 @@ Fix withSettings(Fix fix, const SettingList& settings)
     for (const auto& [key, value] : settings) {
         QString call = atRunTime ? "spark.conf" : "  ";
         appendCall(call, {atRunTime ? "set" : "config", Argument::strings({key, value})}, &Argument::scala,
-                   atRunTime ? "  " : "    ");
+                   atRunTime || key.size() >= stringColumns - 1 ? "  " : "    ");
         calls += call;
         statements += atRunTime ? "SET " + key + u'=' + value + u';' : "--   --conf " + key + u'=' + value;
     }
@@ -249,11 +262,11 @@ Fix withSettings(Fix fix, const SettingList& settings)
     return fix;
 }
 
-Fix withResize(Fix fix, const QString& table, const QString& method, int partitionCount)
+Fix withResize(Fix fix, const QString& table, const QString& method, int partitionCount, ParameterType type)
 {
     const QString count = QString::number(partitionCount);
     Snippet snippet(method == u"coalesce" ? "merge_partitions" : "spread");
-    const Relation rows = snippet.addParameter(table, "df");
+    const Relation rows = snippet.addParameter(table, type == ParameterType::Rdd ? "rdd" : "df", type);
     snippet.finish({rows,
                     {{method, {Argument::code(count)}}},
                     {"SELECT /*+ " + method.toUpper() + u'(' + count + ") */ *", "FROM " + rows.view}},

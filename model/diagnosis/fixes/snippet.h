@@ -36,13 +36,16 @@ struct Step {
     QStringList sqlClauses;
 };
 
+/// What Scala has to be told of a parameter. SQL has no counterpart of an RDD.
+enum class ParameterType : std::uint8_t { DataFrame, Rdd, Reader, String };
+
 /// Builds a function of DataFrames step by step, and lays it out for a narrow panel as PySpark, Scala and SQL.
 class Snippet {
 public:
     /// `name` is in snake case.
     explicit Snippet(const QString& name);
 
-    Relation addParameter(const QString& table, const QString& nameIfUnknown);
+    Relation addParameter(const QString& table, const QString& nameIfUnknown, ParameterType type = {});
     Relation add(const QString& name, const Step& step);
     /// A step that SQL has no need of, and whose result is not used.
     void addStatement(const Step& step);
@@ -57,6 +60,7 @@ private:
 
     QString m_name;
     QStringList m_parameters;
+    QList<ParameterType> m_types; ///< of each of those
     QStringList m_takenNames;
     QList<std::pair<QString, Step>> m_steps;
 };
@@ -64,6 +68,6 @@ private:
 /// Puts the lines that apply `settings` before whatever code the fix has.
 Fix withSettings(Fix fix, const SettingList& settings);
 /// Adds a function that calls "repartition" or "coalesce" on the table, which may be unnamed.
-Fix withResize(Fix fix, const QString& table, const QString& method, int partitionCount);
+Fix withResize(Fix fix, const QString& table, const QString& method, int partitionCount, ParameterType type = {});
 
 } // namespace skewscope

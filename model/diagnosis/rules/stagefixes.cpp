@@ -112,7 +112,7 @@ Fix addMemoryFix(const StageCase& stageCase)
         return fix;
     }
     // Where the samples give a size for a spill, the run page names it too.
-    if (stageCase.stage.totals[Metric::DiskSpilled] > 0) {
+    if (spilledBytesOf(stageCase.stage.totals) > 0) {
         const MemoryAdvice sized = memoryOf(stageCase.application).advice;
         if (sized.size == MemoryAdvice::Size::Larger && sized.settings.front().key == QLatin1String(key))
             return withSettings(fix, {{key, sized.settings.front().value}});

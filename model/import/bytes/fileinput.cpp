@@ -3,6 +3,7 @@
 #include "model/core/limits.h"
 #include "model/core/outputfile.h"
 #include "model/text/format.h"
+#include "model/text/words.h"
 
 #include <QDir>
 #include <QTemporaryFile>
@@ -73,7 +74,8 @@ Result<std::unique_ptr<Input>> openFile(const QString& path, std::int64_t offset
 Error cannotOpen(const QString& location, const Error& cause)
 {
     return {"Cannot open " + (location == "-" ? "standard input" : QDir::toNativeSeparators(location)) + ": "
-            + cause.message + '.'};
+                + cause.message + '.',
+            withCapital(cause.message) + '.'};
 }
 
 Spool::Spool()

@@ -200,6 +200,32 @@ const Tag* QueryPlan::tagOf(int node) const
     return found == m_marks.end() || found->second.isAboutStage ? nullptr : &found->second.tag;
 }
 
+bool QueryPlan::leftRowsUnread(int node) const
+{
+    using enum OperatorKind;
+    const PlanReader& reader = m_operators.reader();
+    const auto isCountedApart = [&](int input) {
+        const int source = firstBelow(reader, input, {Wrapper, Project, Sort, ShuffleRead});
+        return isKnown(source) && (reader.kind(source) == Shuffle || reader.kind(source) == Broadcast);
+    };
+    if (std::ranges::none_of(m_operators.inputsOf(node), isCountedApart))
+        return false;
+    const std::vector<StageKey>& stages = m_operators[node].stages;
+    const StageProfile* last = stages.empty() ? nullptr : m_profile->findStage(stages.back());
+    if (last && last->stage->status != StageStatus::Complete)
+        return true;
+    constexpr std::array takesAllRows{Shuffle, Broadcast, Sort, Aggregate};
+    constexpr int mostSteps = 64;
+    int above = reader[node].parent;
+    for (int step = 0; step < mostSteps && isKnown(above); ++step, above = reader[above].parent) {
+        if (std::ranges::count(takesAllRows, reader.kind(above)) > 0)
+            break;
+        if (reader.name(above).ends_with("Limit"))
+            return true;
+    }
+    return false;
+}
+
 std::optional<double> QueryPlan::rowFactor(int node) const
 {
     if (!m_operators[node].countsRows || !isKnown(m_operators[node].rowsIn))
@@ -207,7 +233,8 @@ std::optional<double> QueryPlan::rowFactor(int node) const
     std::int64_t largest = 0;
     for (const int input : m_operators.inputsOf(node))
         largest = std::max(largest, m_operators[input].rowsOut);
-    return largest > 0 ? std::optional(ratioOf(m_operators[node].rowsOut, largest)) : std::nullopt;
+    const double factor = ratioOf(m_operators[node].rowsOut, largest);
+    return largest > 0 && (factor >= 1 || !leftRowsUnread(node)) ? std::optional(factor) : std::nullopt;
 }
 
 QString QueryPlan::title(int node) const

@@ -63,7 +63,8 @@ public:
     };
     const std::optional<Elsewhere>& elsewhere() const { return m_elsewhere; }
 
-    /// The rows that a node put out for each row of its largest input. Nothing where either is unknown.
+    /// The rows that a node put out for each row of its largest input. Nothing where either is unknown, or where
+    /// it may not have read all of that input.
     std::optional<double> rowFactor(int node) const;
     /// operatorTitle(), but a group of generated code is named by what it holds.
     QString title(int node) const;
@@ -78,6 +79,8 @@ public:
 
 private:
     std::int64_t wallMs(StageKey stage) const;
+    /// Whether a limit, or a stage that has not succeeded, may have stopped it short of what another stage wrote.
+    bool leftRowsUnread(int node) const;
     void chooseOriginals();
     void markFindings();
     std::optional<Elsewhere> findElsewhere() const;

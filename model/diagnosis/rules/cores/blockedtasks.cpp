@@ -146,7 +146,7 @@ void findBlockedTasks(const StageCase& stageCase, StageDiagnosis& found)
     const double cpuShare = ratioOf(time[Phase::Compute], time.totalMs());
     if (cpuShare >= mostCpuShare || ratioOf(time[Phase::Waiting], time.totalMs()) < leastWaitingShare
         || movedBytes / time.totalMs() > busyBytesPerMs || rows / time.totalMs() > busyRowsPerMs
-        || totals[Metric::DiskSpilled] > 0)
+        || spilledBytesOf(totals) > 0)
         return;
     const int ownSlots = stageCase.capacity.count;
     const bool mayBeWarmingUp = stage.numTasks <= ownSlots

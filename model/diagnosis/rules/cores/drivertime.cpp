@@ -79,6 +79,8 @@ public:
             return DriverWork::Broadcast;
         if (gap.isInQuery)
             return DriverWork::OtherInQuery;
+        if (gap.kind == GapKind::StartUp)
+            return std::nullopt;
         // On Databricks the application is the cluster, which starts before the job and ends after it.
         const bool isEdge = !isKnown(gap.before.id) || !isKnown(gap.after.id);
         const std::int64_t leastMs = isKnown(gap.before.id) ? shortestStallMs : shortestFirstStallMs;
@@ -166,7 +168,7 @@ struct DriverTimeEvidence : GapGroup {
         case DriverWork::Stall:
             return "For " + time + " no query or job ran, while the driver ran your own code or waited for something.";
         case DriverWork::Idle:
-            return "For " + time + " no query or job ran: start-up, your own code on the driver, or an idle notebook.";
+            return "For " + time + " no job ran: the driver was idle, or ran your own code.";
         default:
             break;
         }
@@ -179,18 +181,16 @@ struct DriverTimeEvidence : GapGroup {
     void explain(const FindingContext& context, Explanation& explanation) const override
     {
         const bool isBetween = work == DriverWork::Stall || work == DriverWork::Idle;
-        explanation.steps = {whereStep(context, isBetween ? "Between queries" : "To the driver")};
-        if (work == DriverWork::Idle)
-            return;
-        explanation.steps.push_back(whatStep(context));
+        explanation.steps = {whereStep(context, isBetween ? "Outside any job" : "To the driver"), whatStep(context)};
         if (std::optional<Fix> fix = fixFor(context))
             explanation.fixes = {std::move(*fix)};
+        else if (work == DriverWork::Idle && !isKnown(longest().after.id))
+            explanation.notes += "The longest gap follows the last job. Stop the session when its work is done.";
         else
             explanation.notes += "Thread dumps of the driver, taken during such a gap, show what it is doing.";
-        const Analysis& analysis = *context.profile.analysis;
-        const bool holdsExecutors = !context.settings.isLocal() && !analysis.simulator.hasDynamicAllocation();
-        explanation.notes += QString("More executors will not help.")
-            + (work == DriverWork::Stall && holdsExecutors ? " Dynamic allocation would give the idle ones back." : "");
+        const bool givesBack = isBetween && holdsIdleExecutors(*context.profile.analysis);
+        explanation.notes += QString("More executors would not shorten this time.")
+            + (givesBack ? " Dynamic allocation would give the idle ones back." : "");
     }
 
     void writeFields(JsonWriter& json) const override { json.key("phase").text(gapKindName(longest().kind)); }
@@ -224,6 +224,9 @@ struct DriverTimeEvidence : GapGroup {
             step.answer = "Cannot tell";
             step.evidence = "Spark logs nothing between jobs. The usual reasons are code that runs on the driver "
                             "alone, such as pandas, a wait for another system, and moving or listing files.";
+        } else if (work == DriverWork::Idle) {
+            step.answer = "Cannot tell";
+            step.evidence = "Spark logs nothing between jobs. In a shell or notebook, probably nobody ran anything.";
         } else if (work == DriverWork::OtherInQuery && subject.command.isEmpty()) {
             step.answer = "Cannot tell";
             step.evidence = "The gap lies within " + query

@@ -160,7 +160,7 @@ struct LowParallelismEvidence : Evidence {
     std::vector<Row> rows; ///< the tasks that had data
     int slotCount = 0;
     TaskLimit limit = TaskLimit::Input;
-
+    bool areUneven = false;
     int wantedTaskCount = 0;
 
     QString headline(const FindingContext& context) const override
@@ -179,9 +179,11 @@ struct LowParallelismEvidence : Evidence {
     void explain(const FindingContext& context, Explanation& explanation) const override
     {
         const StageCase stageCase = context.stageCase();
-        explanation.steps = evenStageSteps(
-            context.profile, *context.stage, &context.finding,
-            {.answer = "Into too few tasks", .evidence = taskLimitSentence(stageCase, limit), .rows = rows});
+        const QString reason =
+            sentences({taskLimitSentence(stageCase, limit),
+                       areUneven ? "With so few tasks, the longest one sets the stage's time." : ""});
+        explanation.steps = evenStageSteps(context.profile, *context.stage, &context.finding,
+                                           {.answer = "Into too few tasks", .evidence = reason, .rows = rows});
         explanation.fixes = moreTasksFixes(stageCase, limit, wantedTaskCount);
         if (slotCount > stageCase.capacity.count) {
             explanation.notes += "Dynamic allocation held only the executors that these tasks needed. The win assumes "
@@ -232,6 +234,7 @@ void findLowParallelism(const StageCase& stageCase, StageDiagnosis& found)
         found.idleTail = stageCase.idleTail(working.rows, stageCase.elapsedMs(longest));
     evidence->rows = std::move(working.rows);
     evidence->slotCount = slotCount;
+    evidence->areUneven = 2 * working.longestMs * working.count > 3 * workMs;
     evidence->wantedTaskCount = taskCountToAdvise(stage, std::ssize(evidence->rows), slotCount);
     const auto pieces =
         static_cast<int>(std::min<std::int64_t>(evidence->wantedTaskCount, working.totalMs / shortestPieceMs));

@@ -22,17 +22,18 @@ struct SpillEvidence : Evidence {
                     ? "Every task"
                     : formatCount(std::ssize(rows)) + " tasks of " + formatCount(stage.numTasks))
             + " in " + context.stageName()
-            + " ran short of memory, and spilled: " + formatBytes(stage.totals[Metric::DiskSpilled]) + " in all.";
+            + " ran short of memory, and spilled: " + formatBytes(spilledBytesOf(stage.totals)) + " in all.";
     }
 
     void explain(const FindingContext& context, Explanation& explanation) const override
     {
         const MetricPercentiles& metrics = context.stage->summary.metrics;
+        const std::int64_t diskBytes = metrics[Metric::DiskSpilled].median;
         explanation.steps =
             evenStageSteps(context.profile, *context.stage, &context.finding,
                            {.answer = "Spilling",
                             .evidence = "The median task spilled " + formatBytes(metrics[Metric::MemorySpilled].median)
-                                + " of memory, as " + formatBytes(metrics[Metric::DiskSpilled].median) + " on disk.",
+                                + " of memory" + (diskBytes > 0 ? ", as " + formatBytes(diskBytes) + " on disk." : "."),
                             .rows = rows});
         const StageCase stageCase = context.stageCase();
         if (isKnown(partitionCount))
@@ -68,7 +69,8 @@ int partitionsThatFit(const TaskTable& tasks, Row example, std::int64_t taskCoun
 void findSpill(const StageCase& stageCase, StageDiagnosis& found)
 {
     const auto total = [&](Metric metric) { return stageCase.totalWithout(found.stragglers, metric); };
-    const std::int64_t spilledBytes = total(Metric::DiskSpilled);
+    const Metric spill = spillMetricOf(stageCase.stage.totals);
+    const std::int64_t spilledBytes = total(spill);
     if (spilledBytes <= 0
         || ratioOf(spilledBytes, total(Metric::ShuffleReadBytes) + total(Metric::InputBytes)) < spilledDataShare)
         return;
@@ -81,7 +83,7 @@ void findSpill(const StageCase& stageCase, StageDiagnosis& found)
         if (tasks.status(row) != TaskStatus::Success || !stageCase.hadData(row))
             continue;
         ++tasksWithData;
-        if (tasks.value(Metric::DiskSpilled, row) > 0)
+        if (tasks.value(spill, row) > 0)
             rows.push_back(row);
     }
     if (ratioOf(std::ssize(rows), tasksWithData) <= spillingTaskShare

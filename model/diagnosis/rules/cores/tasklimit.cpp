@@ -72,10 +72,15 @@ TaskLimit limitOfShuffle(const StageCase& stageCase, bool hasEmptyTasks)
     return shuffledRddOf(stageCase.application, stageCase.stage) ? TaskLimit::RddShuffle : TaskLimit::Shuffle;
 }
 
+bool readsGzip(const StageCase& stageCase)
+{
+    return hasRdd(stageCase, ".gz") || isKnown(scanNamed(stageCase, ".gz"));
+}
+
 /// Spark cuts files into a piece for each core, within bounds. Tasks that read far more got files that it cannot cut.
 bool readsWholeFiles(const StageCase& stageCase, std::int64_t busyTasks)
 {
-    if (hasRdd(stageCase, ".gz") || isKnown(scanNamed(stageCase, ".gz")))
+    if (readsGzip(stageCase))
         return true;
     const auto isText = [&](const char* format) { return hasRdd(stageCase, format); };
     const auto scansText = [&](const char* format) { return isKnown(scanNamed(stageCase, format)); };
@@ -96,10 +101,7 @@ Fix repartitionFix(const StageCase& stageCase, Fix fix, int taskCount)
 {
     if (stageCase.plan || hasRdd(stageCase, "FileScanRDD") || hasRdd(stageCase, "ShuffledRowRDD"))
         return withResize(std::move(fix), tableReadBy(stageCase), "repartition", taskCount);
-    const QString call = "rdd.repartition(" + QString::number(taskCount) + ')';
-    fix.pyspark = "def spread(rdd):\n  return " + call;
-    fix.scala = "import org.apache.spark.rdd.RDD\n\ndef spread[T](rdd: RDD[T]) =\n  " + call;
-    return fix;
+    return withResize(std::move(fix), {}, "repartition", taskCount, ParameterType::Rdd);
 }
 
 /// The log tells neither the database's address nor a column's range, so the code takes the one and finds the other.
@@ -200,6 +202,8 @@ QString taskLimitSentence(const StageCase& stageCase, TaskLimit limit)
     case TaskLimit::RddShuffle:
         return "The shuffle that the stage reads has only " + partitions + '.';
     case TaskLimit::WholeFiles:
+        if (readsGzip(stageCase))
+            return "The files of " + input + " are gzip, which Spark cannot split.";
         return "Spark did not split the files of " + input + ", so they are probably gzip or multi-line text.";
     case TaskLimit::RowGroups:
         return "The other tasks found no rows: the row groups of " + input + " are probably larger than a split.";

@@ -1,5 +1,6 @@
 #include "model/diagnosis/rules/operators/costlystage.h"
 
+#include "model/analysis/warmup.h"
 #include "model/core/names.h"
 #include "model/plan/lineage.h"
 
@@ -65,12 +66,10 @@ SteadyWork::SteadyWork(const Analysis& analysis, const StageAnalysis& facts)
         rates.push_back(ratioOf(measured(tasks, Metric::RunTime, row), sizeOf(row)));
     std::ranges::nth_element(rates, rates.begin() + std::ssize(rates) / 2);
     // A few late tasks have the machine to themselves, so they are quicker also where nothing had to warm up.
-    constexpr std::int64_t shortWarmUpMs = 4000;
-    const std::int64_t longestWarmUpMs = later.size() < firstWave ? shortWarmUpMs : threshold::warmUpMs;
+    const std::int64_t longestWarmUpMs = later.size() < firstWave ? longestMeasuredWarmUpMs : threshold::warmUpMs;
     for (std::size_t i = 0; i < rows.size(); ++i) {
-        constexpr std::int64_t usualWarmUpMs = 2500;
         const std::int64_t runMs = measured(tasks, Metric::RunTime, rows[i]);
-        std::int64_t steadyMs = runMs - std::min(runMs / 4, usualWarmUpMs);
+        std::int64_t steadyMs = runMs - assumedWarmUpMs(runMs);
         if (!rates.empty()) {
             const std::int64_t typicalMs = scaled(sizeOf(rows[i]), rates[rates.size() / 2]);
             const std::int64_t warmMs = i < firstWave ? std::max(typicalMs, runMs - longestWarmUpMs) : runMs;
@@ -138,8 +137,11 @@ std::int64_t CostlyStage::readingMs(int node) const
 void forEachCostlyStage(const Analysis& analysis, const std::function<bool(const CostlyStage&)>& examine)
 {
     std::unordered_map<std::uint64_t, RepeatedStage> byShape;
-    for (std::size_t i = 0; i < analysis.stages.size(); ++i)
-        byShape[analysis.stages[i]->label->shape].wallMs += analysis.schedule.stages[i].wallMs;
+    std::vector<RepeatedStage*> repeatsOfStage(analysis.stages.size());
+    for (std::size_t i = 0; i < analysis.stages.size(); ++i) {
+        repeatsOfStage[i] = &byShape[analysis.stages[i]->label->shape];
+        repeatsOfStage[i]->wallMs += analysis.schedule.stages[i].wallMs;
+    }
 
     std::optional<StagesByQuery> stagesByQuery;
     std::optional<QueryOperators> latest;
@@ -157,11 +159,11 @@ void forEachCostlyStage(const Analysis& analysis, const std::function<bool(const
     const std::int64_t leastMs = std::max(threshold::mentionMs / 2, analysis.busyMs / mostShapes);
     for (std::size_t i = 0; i < analysis.stages.size(); ++i) {
         const StageAnalysis& facts = *analysis.stages[i];
-        RepeatedStage& repeats = byShape[facts.label->shape];
-        if (repeats.wallMs < leastMs || facts.stage->status != StageStatus::Complete)
-            continue;
+        RepeatedStage& repeats = *repeatsOfStage[i];
         const bool isDue = repeats.missesInARow < sampleOneIn || repeats.missesInARow % sampleOneIn == 0
             || analysis.schedule.stages[i].wallMs >= leastMs;
+        if (repeats.wallMs < leastMs || (isDue && facts.stage->status != StageStatus::Complete))
+            continue;
         const bool found = isDue && examine(CostlyStage(analysis, facts, operatorsOf));
         repeats.missesInARow = found ? 0 : repeats.missesInARow + 1;
     }

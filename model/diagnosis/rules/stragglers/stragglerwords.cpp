@@ -347,7 +347,7 @@ private:
         std::int64_t spilledBytes = 0;
         double gcShare = 0;
         const auto measure = [&](const TaskTable& tasks, Row row) {
-            spilledBytes = std::max(spilledBytes, tasks.value(Metric::DiskSpilled, row));
+            spilledBytes = std::max(spilledBytes, tasks.value(spillMetricOf(context.stage->stage->totals), row));
             if (const std::int64_t wallMs = tasks.value(Metric::WallTime, row); wallMs >= threshold::mentionMs)
                 gcShare = std::max(gcShare, std::min(1.0, ratioOf(tasks.value(Metric::GcTime, row), wallMs)));
         };

@@ -91,18 +91,13 @@ QString atPlaceOf(const Application& application, const Stage& stage)
 Fix withPersist(Fix fix, const QString& table, bool isRdd, const QString& level)
 {
     Snippet snippet("keep_rows");
-    const Relation rows = snippet.addParameter(table, "rows");
+    const Relation rows = snippet.addParameter(table, "rows", isRdd ? ParameterType::Rdd : ParameterType::DataFrame);
     snippet.finish({rows, {{"persist", {Argument::code("StorageLevel." + level)}}}, {}}, fix);
     fix.pyspark.prepend("from pyspark import StorageLevel\n\n");
     fix.scala.prepend("import org.apache.spark.storage.StorageLevel\n");
-    fix.sql =
-        "CACHE TABLE " + rows.view + (level == u"MEMORY_AND_DISK" ? "" : "\nOPTIONS ('storageLevel' '" + level + "')");
-    if (isRdd) {
-        fix.scala.replace("sql.DataFrame", "rdd.RDD")
-            .replace("keepRows(", "keepRows[T](")
-            .replace(": DataFrame", ": RDD[T]");
-        fix.sql.clear();
-    }
+    if (!isRdd)
+        fix.sql = "CACHE TABLE " + rows.view
+            + (level == u"MEMORY_AND_DISK" ? "" : "\nOPTIONS ('storageLevel' '" + level + "')");
     return fix;
 }
 

@@ -176,12 +176,18 @@ struct RepeatedWorkEvidence : Evidence {
     std::vector<StageKey> stages; ///< that do the work of the largest repeat, the first one too
     std::int64_t passCount = 0;
     std::int64_t repeatedMs = 0; ///< of task time
+    bool hasPassWithoutPlan = false;
     bool mergesPasses = false;
     bool isUpperBound = false;
 
     const Stage& stage() const { return *largest.stage->stage; }
 
-    QString howOften() const { return passCount == 2 ? "twice" : formatCount(passCount) + " times"; }
+    /// Only a plan shows the branches of a union, so in stages that have none they count as one.
+    QString howOften() const
+    {
+        const bool mayBeMore = passCount > std::ssize(stages) && hasPassWithoutPlan;
+        return passCount == 2 ? "twice" : (mayBeMore ? "at least " : "") + formatCount(passCount) + " times";
+    }
 
     QString table(const Application& application) const
     {
@@ -235,13 +241,13 @@ struct RepeatedWorkEvidence : Evidence {
             actions.back() = "others";
         return {.question = "Was the same work done more than once?",
                 .answer = (largest.sign <= Sign::SameRdd ? "Yes, " : "Probably, ") + howOften(),
-                .evidence = sentences({"The repeats took " + QString(isUpperBound ? "up to " : "about ")
-                                           + formatDuration(repeatedMs) + " of task time.",
-                                       actions.isEmpty() ? "" : "The stages come from " + listInWords(actions) + '.',
-                                       stages.size() == 1 ? "Each branch of a union computes its input anew." : "",
-                                       samplesForSort(largest)
-                                           ? "A sort computes its input twice, the first time to choose its ranges."
-                                           : ""})};
+                .evidence = sentences(
+                    {"The repeats took " + QString(isUpperBound ? "up to " : "about ") + formatDuration(repeatedMs)
+                         + " of task time.",
+                     actions.isEmpty() ? "" : "The stages come from " + listInWords(actions) + '.',
+                     std::ssize(stages) < passCount ? "Each branch of a union computes its input anew." : "",
+                     samplesForSort(largest) ? "A sort computes its input twice, the first time to choose its ranges."
+                                             : ""})};
     }
 
     FlowStep sharedStep(const Application& application) const
@@ -398,6 +404,7 @@ std::optional<Finding> findingOfRepeats(const Analysis& analysis, const RepeatGr
         if (repeat->source == largest.source
             || (bothReadInput && std::max(repeat->sign, largest.sign) == Sign::SameScopes)) {
             ++evidence->passCount;
+            evidence->hasPassWithoutPlan |= repeat->sign != Sign::SamePlan;
             evidence->stages.insert(evidence->stages.end(), {repeat->earlier->stage->key, repeat->stage->stage->key});
         }
     }

@@ -1,3 +1,4 @@
+#include "model/analysis/warmup.h"
 #include "model/core/names.h"
 #include "model/diagnosis/fixes/snippet.h"
 #include "model/diagnosis/fixes/sqltext.h"
@@ -111,12 +112,11 @@ std::optional<TextReading> laterReadingOf(const Analysis& analysis, std::size_t 
 /// A single wave has no later tasks to measure it by.
 double hiddenWarmUpMs(const StageAnalysis& facts)
 {
-    constexpr double usualWarmUpMs = 2500;
     const Stage& stage = *facts.stage;
     if (stage.numTasks >= 2 * facts.capacity.count)
         return 0;
-    return std::min(static_cast<double>(stage.totals[Metric::RunTime]) / 4,
-                    usualWarmUpMs * std::min(stage.numTasks, facts.capacity.count));
+    return static_cast<double>(
+        assumedWarmUpMs(stage.totals[Metric::RunTime], std::min(stage.numTasks, facts.capacity.count)));
 }
 
 struct Column {
@@ -198,18 +198,15 @@ struct SchemaInferenceEvidence : Evidence {
             casts += "CAST(" + sql::name(column.name) + " AS " + column.type + ") AS " + sql::name(column.name);
 
         Snippet snippet("read_rows");
-        Step step{snippet.addParameter("reader", {})};
+        Step step{snippet.addParameter("reader", {}, ParameterType::Reader)};
         if (path.isEmpty())
-            snippet.addParameter("path", {});
+            snippet.addParameter("path", {}, ParameterType::String);
         step.calls = {isCsv ? MethodCall{"option", Argument::strings({"inferSchema", "false"})}
                             : MethodCall{"schema", {Argument::string(ddl)}},
                       {format, {path.isEmpty() ? Argument::code("path") : Argument::string(path)}}};
         if (isCsv)
             step.calls += MethodCall{"selectExpr", Argument::strings(casts)};
         snippet.finish(step, fix);
-        fix.scala.replace("sql.DataFrame", "sql.DataFrameReader")
-            .replace("reader: DataFrame", "reader: DataFrameReader")
-            .replace("path: DataFrame", "path: String");
         fix.advice += " Pass spark.read, with the options that it has now.";
 
         const QString name = table(application).isEmpty() ? "input" : table(application);

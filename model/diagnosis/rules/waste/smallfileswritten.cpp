@@ -64,16 +64,11 @@ struct SmallFilesWrittenEvidence : Evidence {
             return fix;
         }
         if (names.isEmpty()) {
-            fix = withResize(fix, {}, "repartition", static_cast<int>(neededFileCount));
+            fix = withResize(fix, {}, "repartition", static_cast<int>(neededFileCount),
+                             context.plan ? ParameterType::DataFrame : ParameterType::Rdd);
             if (countsTasks) {
                 fix.advice += " If the table is partitioned, repartition by its partition columns instead. Delta's "
                               "option optimizeWrite and Iceberg's write.distribution-mode do that for you.";
-            }
-            if (!context.plan) {
-                fix.scala.replace("sql.DataFrame", "rdd.RDD")
-                    .replace("spread(", "spread[T](")
-                    .replace(": DataFrame", ": RDD[T]");
-                fix.sql.clear();
             }
             return fix;
         }

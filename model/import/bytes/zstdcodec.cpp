@@ -1,7 +1,11 @@
 #include "model/import/bytes/codec.h"
 
+#define ZSTD_STATIC_LINKING_ONLY // for ZSTD_createDCtx_advanced, which the shared library also exports
 #include <zstd.h>
 
+#include <sys/mman.h>
+
+#include <cstdlib>
 #include <mutex>
 #include <vector>
 
@@ -13,6 +17,28 @@ using Context = std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)>;
 
 /// A context comes with a window to allocate, which costs more than decoding a small frame.
 thread_local Context spareContext{nullptr, ZSTD_freeDCtx};
+
+/// A log that was packed at a high level has a window of 128 MiB. In small pages, that takes longer to map than to
+/// fill.
+void* allocateInHugePages(void*, std::size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    constexpr std::size_t pageBytes = 2 << 20;
+    if (bytes >= 4 * pageBytes) {
+        bytes += -bytes % pageBytes;
+        void* memory = std::aligned_alloc(pageBytes, bytes);
+        madvise(memory, bytes, MADV_HUGEPAGE);
+        return memory;
+    }
+#endif
+    return std::malloc(bytes);
+}
+
+Context newContext()
+{
+    const auto release = [](void*, void* memory) { std::free(memory); };
+    return {ZSTD_createDCtx_advanced({allocateInHugePages, release, nullptr}), ZSTD_freeDCtx};
+}
 
 class ZstdInput : public FilterInput {
 public:
@@ -27,7 +53,7 @@ protected:
     std::size_t fetch(std::span<char> space) override
     {
         if (!m_context) {
-            m_context = spareContext ? std::move(spareContext) : Context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+            m_context = spareContext ? std::move(spareContext) : newContext();
             ZSTD_DCtx_reset(m_context.get(), ZSTD_reset_session_only);
             ZSTD_DCtx_setParameter(m_context.get(), ZSTD_d_windowLogMax, 30); // for logs repacked with zstd --long
         }

@@ -214,6 +214,22 @@ private Q_SLOTS:
         QCOMPARE(state.whatIf().cores, 16);
     }
 
+    void theCurvesStayInPlaceWhileTheHandleMoves()
+    {
+        ViewState state;
+        state.open(profileOf({.tasks = 640}));
+        for (const int width : {340, 420, 500}) {
+            ChartRig rig("what-if", state, {width, 300});
+            const auto& view = rig.view<View>();
+            const auto markOf8 = [&] { return view.hintAt(curveAt(view, 8)).highlight; };
+            const QRectF before = markOf8();
+            rig.drag(curveAt(view, 16), curveAt(view, 32));
+            QVERIFY(rig.view<View>().text().startsWith("With 32 cores"));
+            QCOMPARE(markOf8(), before);
+            rig.press(Qt::Key_Home);
+        }
+    }
+
     void aSmallClusterHasATickForEachDoubling()
     {
         ViewState state;

@@ -60,6 +60,11 @@ void drawChevronIn(QPainter& painter, const QRectF& control, const QColor& colou
     drawChevron(painter, {control.right() - 5, control.center().y() + 0.5}, Qt::DownArrow, colour);
 }
 
+FontRole leadRoleOf(const QString& lead, double width)
+{
+    return textWidth(lead, FontRole::Strong) <= width ? FontRole::Strong : FontRole::SmallStrong;
+}
+
 } // namespace
 
 bool isOnScreen(const QPainter& painter)
@@ -192,15 +197,20 @@ QRectF drawDropDown(QPainter& painter, const Canvas& canvas, const QString& text
     return box;
 }
 
-QRectF drawFootnote(QPainter& painter, const Canvas& canvas, const QString& lead, const QString& detail)
+double footnoteHeight(const QString& lead, const QString& detail, double width)
 {
     const auto heightOf = [&](const QString& text, FontRole role) {
-        return lineHeight(role) * static_cast<double>(wrapLines(text, role, canvas.rect.width()).size());
+        return lineHeight(role) * static_cast<double>(wrapLines(text, role, width).size());
     };
-    const FontRole leadRole =
-        textWidth(lead, FontRole::Strong) <= canvas.rect.width() ? FontRole::Strong : FontRole::SmallStrong;
+    return heightOf(lead, leadRoleOf(lead, width)) + heightOf(detail, FontRole::Small);
+}
+
+QRectF drawFootnote(QPainter& painter, const Canvas& canvas, const QString& lead, const QString& detail,
+                    double leastHeight)
+{
+    const FontRole leadRole = leadRoleOf(lead, canvas.rect.width());
     const double height =
-        std::min(canvas.rect.height() / 2, heightOf(lead, leadRole) + heightOf(detail, FontRole::Small));
+        std::min(canvas.rect.height() / 2, std::max(leastHeight, footnoteHeight(lead, detail, canvas.rect.width())));
     QRectF foot = canvas.rect;
     const QRectF above = takeTop(foot, std::floor(foot.height() - height));
     takeTop(foot, drawParagraph(painter, foot, lead, {leadRole, canvas.theme.text}));

@@ -50,7 +50,9 @@ QRectF drawTitle(QPainter& painter, const Canvas& canvas, const QString& title, 
 QRectF drawDropDown(QPainter& painter, const Canvas& canvas, const QString& text);
 
 /// A sentence in bold and smaller ones below it, at the foot of a chart. Gives the room that is left above them.
-QRectF drawFootnote(QPainter& painter, const Canvas& canvas, const QString& lead, const QString& detail);
+QRectF drawFootnote(QPainter& painter, const Canvas& canvas, const QString& lead, const QString& detail,
+                    double leastHeight = 0);
+double footnoteHeight(const QString& lead, const QString& detail, double width);
 /// The background of the current row in a list.
 void drawPickedRow(QPainter& painter, const QRectF& rect, const Theme& theme);
 /// Divides the rectangle among the phases of the time.

@@ -35,7 +35,7 @@ QString togetherLabel(const Profile& profile, const std::vector<std::size_t>& fi
         sumMs += profile.findings[position].recoverableMs;
     if (std::abs(togetherMs - sumMs) < std::max<std::int64_t>(1000, sumMs / 100))
         return "The ticked fixes together";
-    return togetherMs < sumMs ? "Together, overlaps counted once" : "Together, more than their sum";
+    return togetherMs < sumMs ? "Together, overlaps counted once" : "Together, as one helps another";
 }
 
 QString placeOfFinding(const Finding& finding)

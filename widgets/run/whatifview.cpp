@@ -80,8 +80,8 @@ private:
     const Sizing& tried() const { return m_fixCount > 0 ? *m_fixed.last() : *m_asRun.last(); }
     int triedCores() const;
     QString costText(std::int64_t coreMs) const;
-    QString triedText() const;
-    QStringList sentences() const;
+    QString triedText(int cores) const;
+    QStringList sentences(int cores) const;
     void drawCurves(QPainter& painter, const Theme& theme, const QRectF& area);
     int coresAt(double x) const;
     void tryCores(int cores);
@@ -110,9 +110,9 @@ QString WhatIfView::costText(std::int64_t coreMs) const
 }
 
 /// "With 64 cores and 2 fixes: about 20 min and 21 core-hours."; empty for the run as it was.
-QString WhatIfView::triedText() const
+QString WhatIfView::triedText(int cores) const
 {
-    const Prediction size = tried().at(triedCores());
+    const Prediction size = tried().at(cores);
     QStringList changes;
     if (size.cores != m_asRun.last()->own.cores)
         changes += formatCounted(size.cores, "core");
@@ -126,7 +126,7 @@ QString WhatIfView::triedText() const
 }
 
 /// The first is the answer: on the run's own size whether that is right, and elsewhere what the handle is on.
-QStringList WhatIfView::sentences() const
+QStringList WhatIfView::sentences(int cores) const
 {
     const Schedule& schedule = state().profile()->analysis->schedule;
     const Sizing& asRun = *m_asRun.last();
@@ -136,8 +136,9 @@ QStringList WhatIfView::sentences() const
         : QString();
     if (asRun.curve.empty())
         return {asRun.whyNoCurve, held};
-    QStringList all{asRun.conclusion(), asRun.details(), held};
-    all.insert(triedCores() == asRun.own.cores ? all.size() : 0, triedText());
+    QStringList all = cores == asRun.own.cores
+        ? QStringList{asRun.conclusion(), asRun.details(), held, triedText(cores)}
+        : QStringList{triedText(cores), asRun.conclusion(), held};
     all.removeAll(QString());
     return all;
 }
@@ -155,7 +156,7 @@ void WhatIfView::paint(QPainter& painter, const Canvas& canvas)
     if (!asRun)
         return drawReason(painter, canvas, "Simulating the run on other numbers of cores…", headerHeight);
     if (asRun->curve.empty()) {
-        m_sentences = sentences();
+        m_sentences = sentences(asRun->own.cores);
         return drawReason(painter, canvas, m_sentences.join(' '), headerHeight);
     }
     const std::vector<std::size_t> ticked = tickedFindings(state());
@@ -164,7 +165,7 @@ void WhatIfView::paint(QPainter& painter, const Canvas& canvas)
     // Far fewer cores take so long that the rest of the curve would lie flat.
     m_fewestCores = std::max(asRun->curve.front().cores, std::min(asRun->own.cores / 4, asRun->cheapest.cores / 2));
     m_mostCores = std::min(asRun->curve.back().cores, std::max(asRun->own.cores * 4, asRun->fastest.cores * 2));
-    m_sentences = sentences();
+    m_sentences = sentences(triedCores());
 
     if (canvas.medium == Medium::Screen) {
         const double price = state().whatIf().coreHourPrice;
@@ -183,10 +184,13 @@ void WhatIfView::paint(QPainter& painter, const Canvas& canvas)
     legend.push_back(lineLegendItem(m_fixCount > 0 ? "cost with fixes (right axis)" : "cost (right axis)",
                                     theme.healthy.fill, Qt::DotLine));
     drawLegend(painter, takeTop(rest, smallLineHeight), legend, theme);
+    if (canvas.isInReport)
+        return drawCurves(painter, theme, drawFootnote(painter, {theme, rest}, {}, triedText(triedCores())));
+    // The words keep their room, so that the curves do not jump under the pointer.
+    const QStringList own = sentences(asRun->own.cores);
     drawCurves(painter, theme,
-               canvas.isInReport
-                   ? drawFootnote(painter, {theme, rest}, {}, triedText())
-                   : drawFootnote(painter, {theme, rest}, m_sentences[0], m_sentences.sliced(1).join(' ')));
+               drawFootnote(painter, {theme, rest}, m_sentences[0], m_sentences.sliced(1).join(' '),
+                            footnoteHeight(own[0], own.sliced(1).join(' '), rest.width())));
 }
 
 void WhatIfView::drawCurves(QPainter& painter, const Theme& theme, const QRectF& area)

@@ -47,17 +47,29 @@ def line_of(event: Event) -> str:
     return json.dumps(event, separators=(",", ":")) + "\n"
 
 
+def twin_of(event: Event, copy: int, copies: int) -> Event:
+    task = event["Task Info"]
+    ids = {key: task[key] * copies + copy for key in ("Task ID", "Index", "Partition ID") if key in task}
+    return {**event, "Task Info": {**task, **ids, "Executor ID": f"{task['Executor ID']}.{copy}"}}
+
+
 def widened(events: list[Event], copies: int) -> Iterator[Event]:
-    """Each task gets `copies` twins beside it, on twin executors."""
+    """Each stage runs its tasks `copies` times, on twin executors.
+
+    The twins of one task lie far apart, since side by side they would compress far better than real tasks.
+    """
+    task_events: dict[int, list[Event]] = defaultdict(list)
     for event in events:
         for stage in [*event.get("Stage Infos", []), *filter(None, [event.get("Stage Info")])]:
             stage["Number of Tasks"] *= copies
+        if kind(event) == "StageCompleted":
+            tasks = task_events.pop(event["Stage Info"]["Stage ID"], [])
+            yield from (twin_of(task, copy, copies) for copy in range(1, copies) for task in tasks)
         if kind(event) == "ExecutorAdded":
             yield from ({**event, "Executor ID": f"{event['Executor ID']}.{copy}"} for copy in range(copies))
-        elif task := event.get("Task Info"):
-            for copy in range(copies):
-                twin = {key: task[key] * copies + copy for key in ("Task ID", "Index", "Partition ID") if key in task}
-                yield {**event, "Task Info": {**task, **twin, "Executor ID": f"{task['Executor ID']}.{copy}"}}
+        elif "Task Info" in event:
+            task_events[event.get("Stage ID", -1)].append(event)
+            yield twin_of(event, 0, copies)
         else:
             yield event
 

@@ -9,7 +9,7 @@ namespace skewscope {
 
 class Cluster;
 struct Application;
-struct RunModel;
+class RunModel;
 struct Schedule;
 
 /// What the whole run would take on a number of cores.

@@ -3,6 +3,7 @@
 #include "model/core/applicationbuilder.h"
 
 #include <QHash>
+#include <QVarLengthArray>
 
 namespace skewscope {
 

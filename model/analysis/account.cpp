@@ -287,9 +287,8 @@ private:
             || longest.kind == GapKind::WaitingForExecutors || !isKnown(longest.before.id);
         const bool isBefore = looksAhead && isKnown(longest.after.id);
         const StageKey neighbour = isBefore ? longest.after : longest.before;
-        const QString place = isKnown(neighbour.id)
-            ? (isBefore ? "before stage " : "after stage ") + formatStageKey(neighbour)
-            : QString();
+        const char* side = longest.before == longest.after ? "during" : (isBefore ? "before" : "after");
+        const QString place = isKnown(neighbour.id) ? side + (" stage " + formatStageKey(neighbour)) : QString();
         row.subtitle = row.count == 1 ? withCapital(place)
                                       : formatCount(row.count) + " times, the longest "
                 + formatDuration(longest.span.durationMs()) + (place.isEmpty() ? place : ' ' + place);

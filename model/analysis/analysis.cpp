@@ -128,6 +128,14 @@ TaskTime StageAnalysis::taskTime() const
 {
     TaskTime time = taskTimeOf(stage->totals);
     time.mayBePython = runsPython;
+    const auto valueOf = [&](Metric metric, Row row) {
+        return std::max<std::int64_t>(0, stage->tasks.value(metric, row));
+    };
+    for (const TaskFailure& failure : stage->failures) {
+        if (valueOf(Metric::CpuTime, failure.row) == 0)
+            time.countAsUnmeasured(std::max<std::int64_t>(
+                0, valueOf(Metric::RunTime, failure.row) - valueOf(Metric::GcTime, failure.row)));
+    }
     return time;
 }
 

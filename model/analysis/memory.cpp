@@ -222,7 +222,7 @@ private:
                                 const char* effect) {
             result.size = size;
             result.settings.push_back({key, heapSetting(bytes)});
-            result.advice = QString("%1=%2 %3 (now %4).").arg(key, heapSetting(bytes), effect, heapSetting(nowBytes));
+            result.advice = QString("%1=%2 %3 (now %4).").arg(key, heapSetting(bytes), effect, formatBytes(nowBytes));
         };
 
         // A container is at risk only once the heap has grown into its share.

@@ -1,6 +1,8 @@
 #include "model/analysis/sizing.h"
 
 #include "model/analysis/analysis.h"
+#include "model/analysis/failuregroups.h"
+#include "model/analysis/sparksettings.h"
 #include "model/analysis/volume.h"
 #include "model/core/sorted.h"
 #include "model/text/format.h"
@@ -15,7 +17,7 @@ constexpr std::array sizeFactors{1 / 16.0, 1 / 8.0, 1 / 4.0, 1 / 2.0, 3 / 4.0, 1
 constexpr double nearlyAsFast = 1.1;
 constexpr double mostlyIdleShare = 0.4;
 
-/// A cluster grows by whole executors, and a single executor by whole tasks.
+/// A cluster changes by whole executors, and a single executor by whole tasks.
 int coresPerStep(const Application& application)
 {
     const int taskCpus = application.stages.empty() ? 1 : application.taskCpus(*application.stages.front());
@@ -36,6 +38,18 @@ bool lacksPartitions(const Application& application, int cores)
     }
     return 3 * totalMs(difference(united(std::move(narrow)), united(std::move(wide))))
         > application.span().durationMs();
+}
+
+/// A run that ended in a failure left work undone, of which the log tells nothing. A session that had done much else
+/// can still be sized.
+bool wasCutShort(const Analysis& analysis)
+{
+    const Application& application = *analysis.application;
+    if (application.jobs.empty())
+        return false;
+    const Job& last = application.jobs.back();
+    return last.status == JobStatus::Failed && !isCancellation(application.text.view(last.failureReason))
+        && 3 * (last.completedMs - last.submittedMs) > analysis.busyMs;
 }
 
 QString whyNoCurve(const Simulator& simulator)
@@ -80,10 +94,10 @@ double idleShareOf(const Analysis& analysis)
     return idleMs < usualIdleTimeoutMs ? 0 : ratioOf(idleMs, analysis.schedule.span.durationMs());
 }
 
-QString outcomeOn(const Prediction& size)
+QString outcomeOn(const Prediction& size, double price)
 {
     return "The run would then take " + formatDuration(size.durationMs) + " and cost "
-        + formatCoreTime(size.heldCoreMs);
+        + formatCost(size.heldCoreMs, price);
 }
 
 QString onFewerCores(const Sizing& sizing)
@@ -92,8 +106,8 @@ QString onFewerCores(const Sizing& sizing)
     if (own == sizing.curve.begin())
         return {};
     if (sizing.cheapest.cores < own->cores)
-        return formatCounted(sizing.cheapest.cores, "core") + " instead of " + formatCount(own->cores)
-            + " would be nearly as fast.";
+        return (sizing.isDynamic ? "A limit of " : "") + formatCounted(sizing.cheapest.cores, "core") + " instead of "
+            + formatCount(own->cores) + " would be nearly as fast.";
     const Prediction& smaller = *std::prev(own);
     return "On " + formatCounted(smaller.cores, "core") + " the run would take " + formatDuration(smaller.durationMs)
         + '.';
@@ -108,11 +122,19 @@ QString againstMoreCores(const Sizing& sizing)
     if (savedMs < std::max<std::int64_t>(1000, own.durationMs / 100))
         return "More cores would not make it faster" + unless + '.';
     const std::int64_t extraMs = twice.heldCoreMs - own.heldCoreMs;
-    return "More cores are not worth paying for" + unless + ": twice as many would save " + formatDuration(savedMs)
-        + (extraMs > 0 ? " and cost " + formatCoreTime(extraMs) + " more." : ".");
+    return "More cores are not worth paying for" + unless + ": " + formatCount(2 * own.cores) + " would save "
+        + formatDuration(savedMs) + (extraMs > 0 ? " and cost " + formatCoreTime(extraMs) + " more." : ".");
 }
 
 } // namespace
+
+QString formatCost(std::int64_t coreMs, double coreHourPrice)
+{
+    constexpr double msPerHour = 3'600'000;
+    const double price = coreHourPrice * static_cast<double>(coreMs) / msPerHour;
+    return formatCoreTime(coreMs)
+        + (price > 0 ? " (" + QString::number(price, 'f', price < 0.1 ? 3 : 2) + " at your price)" : QString());
+}
 
 Prediction Sizing::at(int cores) const
 {
@@ -144,7 +166,7 @@ QString Sizing::conclusion() const
         + (idleShare >= mostlyIdleShare ? " while jobs run." : " for this run.");
 }
 
-QString Sizing::details() const
+QString Sizing::details(double coreHourPrice) const
 {
     if (curve.empty())
         return {};
@@ -152,9 +174,9 @@ QString Sizing::details() const
             + " of the time, and dynamic allocation would give idle executors back."
                                                       : QString();
     if (fastest.cores > own.cores)
-        return sentences({outcomeOn(fastest) + (isDynamic ? ", if idle executors are given back." : "."), idle,
-                          onFewerCores(*this)});
-    return sentences({cheapest.cores < own.cores ? outcomeOn(cheapest) + '.' : QString(), idle,
+        return sentences({outcomeOn(fastest, coreHourPrice) + (isDynamic ? ", if idle executors are given back." : "."),
+                          idle, onFewerCores(*this)});
+    return sentences({cheapest.cores < own.cores ? outcomeOn(cheapest, coreHourPrice) + '.' : QString(), idle,
                       cheapest.cores < own.cores || !idle.isEmpty() ? QString() : onFewerCores(*this),
                       againstMoreCores(*this)});
 }
@@ -173,11 +195,19 @@ Sizing sizingOf(const Analysis& analysis, const Change& change, int askedCores)
         sizing.whyNoCurve = "A stream runs until it is stopped, so no number of cores would end this run sooner.";
         return sizing;
     }
+    if (wasCutShort(analysis)) {
+        sizing.whyNoCurve =
+            "The last job failed before its work was done, so Skewscope predicts nothing for other sizes.";
+        return sizing;
+    }
     const int ownCores = simulator.cores();
+    const bool isLocal = SparkSettings(application, nullptr).isLocal();
     std::vector<int> sizes{ownCores};
     for (const double factor : sizeFactors) {
-        const int executors = static_cast<int>(std::lround(factor * ownCores / sizing.coresPerExecutor));
-        sizes.push_back(factor == 1 ? ownCores : std::max(1, executors) * sizing.coresPerExecutor);
+        const bool addsSecondExecutor = factor > 1 && application.executors.size() == 1 && !isLocal;
+        const int step = addsSecondExecutor ? std::max(1, ownCores) : sizing.coresPerExecutor;
+        const int steps = static_cast<int>(std::lround(factor * ownCores / step));
+        sizes.push_back(factor == 1 ? ownCores : std::max(1, steps) * step);
     }
     if (askedCores > 0)
         sizes.push_back(askedCores);

@@ -25,10 +25,13 @@ struct Sizing {
     /// Whether the size is right: "32 cores instead of 64 would be nearly as fast."; or whyNoCurve.
     QString conclusion() const;
     /// What that size would take and cost, and what the conclusion leaves unsaid of fewer and more cores.
-    QString details() const;
+    QString details(double coreHourPrice = 0) const;
     /// Both of these.
     QString summary() const;
 };
+
+/// "21 core-hours", and with a price "21 core-hours (1.05 at your price)".
+QString formatCost(std::int64_t coreMs, double coreHourPrice);
 
 /// Takes about ten replays of the run, on all cores: keep the result. The cores that are asked for join the curve.
 Sizing sizingOf(const Analysis& analysis, const Change& change = {}, int askedCores = unknown);

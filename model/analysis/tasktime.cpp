@@ -7,7 +7,7 @@ namespace skewscope {
 
 const char* phaseLabel(Phase phase, const TaskTime& time)
 {
-    if (phase == Phase::Compute && time.lacksCpuTime)
+    if (phase == Phase::Compute && time.lacksCpuTime())
         return "CPU or waiting";
     if (phase == Phase::Waiting && time.mayBePython)
         return "Python or waiting";
@@ -25,10 +25,18 @@ Phase TaskTime::largest() const
     return std::ranges::max(allPhases, {}, [this](Phase phase) { return (*this)[phase]; });
 }
 
+void TaskTime::countAsUnmeasured(std::int64_t ms)
+{
+    ms = std::min(ms, (*this)[Phase::Waiting]);
+    phaseMs[static_cast<std::size_t>(Phase::Waiting)] -= ms;
+    phaseMs[static_cast<std::size_t>(Phase::Compute)] += ms;
+    unmeasuredMs += ms;
+}
+
 TaskTime& TaskTime::operator+=(const TaskTime& other)
 {
     std::ranges::transform(phaseMs, other.phaseMs, phaseMs.begin(), std::plus());
-    lacksCpuTime = lacksCpuTime || other.lacksCpuTime;
+    unmeasuredMs += other.unmeasuredMs;
     mayBePython = mayBePython || other.mayBePython;
     return *this;
 }
@@ -49,11 +57,12 @@ TaskTime taskTimeOf(const MetricValues& metrics)
     const std::int64_t gcMs = takeFromRest(known(Metric::GcTime));
     const std::int64_t schedulingMs =
         known(Metric::SchedulerDelay) + known(Metric::ResultSerializationTime) + known(Metric::GettingResultTime);
-    const bool lacksCpuTime = !isKnown(metrics[Metric::CpuTime]) && restMs > 0;
-    const std::int64_t cpuMs = takeFromRest(lacksCpuTime ? restMs : known(Metric::CpuTime) / nsPerMs);
-    return {.phaseMs = {schedulingMs, known(Metric::DeserializeTime), fetchMs, cpuMs, restMs, gcMs, writeMs},
-            .lacksCpuTime = lacksCpuTime,
-            .mayBePython = true};
+    const std::int64_t cpuMs = takeFromRest(known(Metric::CpuTime) / nsPerMs);
+    TaskTime time{.phaseMs = {schedulingMs, known(Metric::DeserializeTime), fetchMs, cpuMs, restMs, gcMs, writeMs},
+                  .mayBePython = true};
+    if (metrics[Metric::CpuTime] <= 0)
+        time.countAsUnmeasured(restMs);
+    return time;
 }
 
 } // namespace skewscope

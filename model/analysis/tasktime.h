@@ -16,12 +16,16 @@ inline constexpr std::array allPhases{Phase::Scheduling,  Phase::Deserializing, 
 /// on the JVM's CPU, and Waiting the rest of the run time that Spark does not name.
 struct TaskTime {
     std::array<std::int64_t, allPhases.size()> phaseMs{};
-    bool lacksCpuTime = false; ///< as before Spark 2.1: Compute then includes the waiting
-    bool mayBePython = false;  ///< Spark does not count the CPU time of Python workers, so theirs is in Waiting
+    /// The part of Compute that may also be waiting. Spark measures no CPU time before 2.1, nor for a failed attempt.
+    std::int64_t unmeasuredMs = 0;
+    bool mayBePython = false; ///< Spark does not count the CPU time of Python workers, so theirs is in Waiting
 
     std::int64_t operator[](Phase phase) const { return phaseMs[static_cast<std::size_t>(phase)]; }
     std::int64_t totalMs() const;
     Phase largest() const;
+    bool lacksCpuTime() const { return 10 * unmeasuredMs > (*this)[Phase::Compute]; }
+    /// Moves this much of Waiting to the unmeasured part of Compute.
+    void countAsUnmeasured(std::int64_t ms);
     TaskTime& operator+=(const TaskTime& other);
 };
 

@@ -78,9 +78,7 @@ QString healthyHeadline(const Profile& profile, const StageProfile& healthy)
         return name + " took " + time + ", mostly while an executor warmed up.";
     if (stage.numTasks == 1)
         return name + " ran as a single task, in " + time + '.';
-    const QString tail = longTailOf(profile, healthy);
-    return name + " ran " + formatCounted(stage.numTasks, "task") + " in " + time + ". "
-        + (tail.isEmpty() ? "No task stands out." : tail);
+    return name + " ran " + formatCounted(stage.numTasks, "task") + " in " + time + ". No task stands out.";
 }
 
 bool isWrittenInScala(const Profile& profile)
@@ -160,21 +158,6 @@ Explanation explainFinding(const Profile& profile, const Finding& finding)
         fix.isForScalaJob = isScalaJob;
     explanation.win = winText(finding, !explanation.fixes.empty());
     return explanation;
-}
-
-QString longTailOf(const Profile& profile, const StageProfile& stage)
-{
-    constexpr std::int64_t shortestTailMs = 30'000;
-    constexpr double leastTailShare = 0.2;
-    const Stage& own = *stage.stage;
-    if (own.status != StageStatus::Complete || own.numTasks <= stage.capacity.count || !stage.stragglers.empty()
-        || stage.unseenTaskCount() > 0 || stage.summary.times().max < shortestTailMs)
-        return {};
-    const std::int64_t winMs =
-        profile.analysis->simulator.recoverableMs(Change().spreadOver(own.key, 4 * own.numTasks));
-    if (winMs < shortestTailMs || ratioOf(winMs, stage.activeMs) < leastTailShare)
-        return {};
-    return "Cores sat idle while the last tasks ran, so smaller tasks would win " + formatWin(winMs, true) + '.';
 }
 
 Explanation explainStage(const Profile& profile, const StageProfile& stage)

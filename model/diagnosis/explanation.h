@@ -64,9 +64,6 @@ QString largestOtherPart(const Profile& profile);
 /// How busy the run's cores were, and whether their number was right. Replays the run several times.
 QString useOfCores(const Profile& profile);
 
-/// What smaller tasks would win, where a stage with no straggler ends in a long tail of few tasks. Else empty.
-QString longTailOf(const Profile& profile, const StageProfile& stage);
-
 /// Explanation::headline alone, for lists.
 QString headlineOf(const Profile& profile, const Finding& finding);
 /// O(log n). Empty for a healthy stage.

@@ -76,6 +76,15 @@ void priceNeighboursTogether(const Simulator& simulator, std::vector<Unpriced> p
 {
     std::erase_if(priced,
                   [](const Unpriced& each) { return !each.finding->hasStage() || !each.finding->alsoStages.empty(); });
+    // Only a stage's best fix takes part, or one that does nothing would be credited with a share.
+    const auto placeOf = [](const Unpriced& each) { return std::pair(each.finding->cause.scale, each.finding->stage); };
+    std::ranges::stable_sort(priced, {}, [&](const Unpriced& each) {
+        return std::tuple(placeOf(each), -each.finding->recoverableMs, each.finding->precedence);
+    });
+    priced.erase(
+        std::unique(priced.begin(), priced.end(),
+                    [&](const Unpriced& first, const Unpriced& second) { return placeOf(first) == placeOf(second); }),
+        priced.end());
     std::ranges::stable_sort(priced, {}, [](const Unpriced& each) {
         return std::pair(each.finding->cause.scale, each.finding->span.startMs);
     });

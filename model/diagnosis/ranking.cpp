@@ -27,7 +27,7 @@ bool isMostlyUnseen(const StageProfile& stage)
 }
 
 /// One loss has one finding. A finding gives way where earlier rules claim half of its stages, unless their fixes would
-/// win far less than its own.
+/// win far less than its own. A fix of the input that is advised anyway counts in every stage that it would shorten.
 void settleClaims(std::vector<Finding>& candidates)
 {
     constexpr int claimShareOneIn = 3;
@@ -57,6 +57,15 @@ void settleClaims(std::vector<Finding>& candidates)
             std::ranges::count_if(finding.alsoStages, isClaimed) + (isClaimed(finding.stage) ? 1 : 0);
         const bool costTime = isKnown(std::max(finding.recoverableMs, finding.affectedMs));
         if (!costTime || finding.hasFailures || 2 * claimedCount < 1 + std::ssize(finding.alsoStages))
+            std::swap(candidates[keptCount++], finding);
+    }
+    std::map<std::pair<std::string_view, int>, std::int64_t> keptMsOfFix;
+    for (const Finding& kept : std::span(candidates).first(keptCount)) {
+        if (kept.fixKind != 0)
+            keptMsOfFix[{kept.cause.name, kept.fixKind}] += rankingMs(kept);
+    }
+    for (Finding& finding : std::span(candidates).subspan(keptCount)) {
+        if (finding.fixKind != 0 && keptMsOfFix[{finding.cause.name, finding.fixKind}] >= threshold::warningMs)
             std::swap(candidates[keptCount++], finding);
     }
     candidates.resize(keptCount);

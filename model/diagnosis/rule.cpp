@@ -65,9 +65,11 @@ QString taskTimeSentence(const Stage& stage, const TaskTime& time)
     if (writtenBytes > 0)
         shuffle += "wrote " + formatBytes(writtenBytes);
     const std::int64_t spilledBytes = spilledBytesOf(stage.totals);
+    const char* spillMeasure =
+        spillMetricOf(stage.totals) == Metric::DiskSpilled ? " to disk." : ", as measured in memory.";
     return sentences({taskTimeText(time),
                       shuffle.isEmpty() ? QString() : "The stage " + listInWords(shuffle) + " of shuffle data.",
-                      spilledBytes > 0 ? "Its tasks spilled " + formatBytes(spilledBytes) + '.' : QString()});
+                      spilledBytes > 0 ? "Its tasks spilled " + formatBytes(spilledBytes) + spillMeasure : QString()});
 }
 
 } // namespace

@@ -21,7 +21,7 @@ const char* activityOf(const TaskTime& time)
     case Phase::FetchWait:
         return "waiting for shuffle blocks";
     case Phase::Compute:
-        return time.lacksCpuTime ? "computing or waiting" : "computing";
+        return time.lacksCpuTime() ? "computing or waiting" : "computing";
     case Phase::Waiting:
         return time.mayBePython ? "in Python or waiting" : "waiting, off the CPU";
     case Phase::Gc:
@@ -70,9 +70,10 @@ QString limitOf(const LargeRow& large, bool coresVary = false)
     const QString state = withCapital(cores + (cores.isEmpty() || tasks.isEmpty() ? "" : ", and ") + tasks);
     QString twice;
     if (isKnown(large.twiceCoresMs) && !tasks.isEmpty()) {
+        // The win is that of the run. It can exceed half of the row, which shares its time with stages beside it.
         twice = ratioOf(large.twiceCoresMs, row.wallMs) < threshold::leadShare
             ? "More cores would hardly help."
-            : "Twice the cores would take " + formatDuration(std::max<std::int64_t>(0, row.wallMs - large.twiceCoresMs))
+            : "Twice the cores would take " + formatDuration(std::max(row.wallMs / 2, row.wallMs - large.twiceCoresMs))
                 + " instead of " + formatDuration(row.wallMs) + '.';
     }
     return sentences({state.isEmpty() ? state : state + '.', twice});
@@ -108,7 +109,7 @@ QString timeOfRow(const Profile& profile, const AccountRow& row)
 QString idleCoresOf(const Profile& profile, const AccountRow& row)
 {
     if (row.stages.size() < 2 || row.busyShare().value_or(1) > 0.5)
-        return row.stages.empty() ? QString() : longTailOf(profile, *profile.findStage(row.stages.front()));
+        return {};
     const auto singleCount =
         std::ranges::count(row.stages, 1, [&](StageKey key) { return profile.application->findStage(key)->numTasks; });
     if (2 * singleCount <= std::ssize(row.stages))

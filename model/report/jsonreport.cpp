@@ -201,7 +201,7 @@ void writeAccountRow(JsonWriter& json, const AccountRow& row)
         "schedulingMs", "deserializeMs", "fetchWaitMs", "cpuMs", "waitingMs", "gcMs", "shuffleWriteMs"};
     json.key("taskTime").beginObject();
     for (const Phase phase : allPhases) {
-        const bool isUntold = row.taskTime.lacksCpuTime && (phase == Phase::Compute || phase == Phase::Waiting);
+        const bool isUntold = row.taskTime.lacksCpuTime() && (phase == Phase::Compute || phase == Phase::Waiting);
         json.key(phaseKeys[static_cast<std::size_t>(phase)]).known(isUntold ? unknown : row.taskTime[phase]);
     }
     json.endObject().endObject();

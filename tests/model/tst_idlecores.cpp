@@ -455,9 +455,58 @@ private Q_SLOTS:
         run.builder().stage({0}).submittedMs = SketchedRun::startMs + 1000;
         const auto profile = makeProfile(run.finish());
         const Explanation stage = explainStage(*profile, *profile->stages.front());
-        // The 2,000 s of work would take 500 s on four cores, and took 800 s.
-        QVERIFY2(stage.headline.endsWith("smaller tasks would win up to 5 min."), qPrintable(stage.headline));
+        QVERIFY2(stage.headline.endsWith("cores sat idle during its last 6 min 40 s."), qPrintable(stage.headline));
         QCOMPARE(stage.notes, QStringList("Also: Tasks waited 11 s for executors to arrive."));
+    }
+
+    void aLongTailIsAFindingOfItsOwn()
+    {
+        // The 1,800 s of work would take 450 s on four cores, and took 600 s.
+        const Warning tail = warningOf({.taskMs = evenTasks(9, 200'000)});
+        QCOMPARE(tail.cause, "low-parallelism");
+        QCOMPARE(tail.recoverableMs, 150'000);
+        QCOMPARE(tail.fix().title, "Use 36 partitions");
+        QCOMPARE(warningOf({.taskMs = evenTasks(12, 200'000)}).cause, "none");
+        QCOMPARE(warningOf({.taskMs = evenTasks(41, 200'000)}).cause, "none");
+    }
+
+    void unsplitFilesAreOneFindingWhateverTheStagesDo()
+    {
+        SketchedRun run;
+        TimeMs nowMs = 0;
+        for (const char* work : {"sort", "count"})
+            nowMs = run.addStage({.submittedMs = nowMs, .taskMs = {60'000}, .rddNames = {work, "/data/orders.csv.gz"}});
+        const auto profile = makeProfile(run.finish());
+        QCOMPARE(std::ranges::count(profile->findings, Cause{"low-parallelism"}, &Finding::cause), 1);
+        QCOMPARE(profile->findings.front().recoverableMs, 90'000);
+    }
+
+    void aShuffleThatAqeMergedIsToldWithoutAPlan()
+    {
+        const auto readsShuffle = [](MetricValues& task) {
+            std::swap(task[Metric::ShuffleReadBytes], task[Metric::InputBytes]);
+            std::swap(task[Metric::ShuffleReadRecords], task[Metric::InputRecords]);
+        };
+        const Warning merged =
+            warningOf({.taskMs = {60'000}, .rddNames = {"CustomShuffleReader"}, .adjust = readsShuffle});
+        QVERIFY(merged.explanation.steps.at(2).evidence.startsWith("AQE merged the shuffle into 1 partition"));
+        QVERIFY2(!merged.fix().advice.contains("spark.sql.shuffle.partitions"), qPrintable(merged.fix().advice));
+    }
+
+    void aFailedAttemptIsNotSaidToHaveWaited()
+    {
+        const auto timeWith = [](std::int64_t failedMs) {
+            SketchedRun run;
+            run.addStage({.taskMs = {failedMs, 10'000}, .adjust = [=](MetricValues& task) {
+                              if (task[Metric::RunTime] == failedMs)
+                                  task[Metric::CpuTime] = 0;
+                          }});
+            run.builder().stage({0}).failures.push_back({.row = 0});
+            return makeProfile(run.finish())->stages.front()->taskTime();
+        };
+        QCOMPARE(timeWith(60'000)[Phase::Waiting], 0);
+        QCOMPARE(phaseLabel(Phase::Compute, timeWith(60'000)), "CPU or waiting");
+        QCOMPARE(phaseLabel(Phase::Compute, timeWith(100)), "CPU");
     }
 
     void aSpillThatOldSparkLogsOnlyInMemoryCounts()

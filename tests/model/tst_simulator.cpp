@@ -208,6 +208,31 @@ private Q_SLOTS:
                  qPrintable(sizing.details()));
     }
 
+    void aRunThatEndedInAFailureIsNotSized()
+    {
+        const auto sizingAfter = [](const char* reason, std::int64_t lastTaskMs) {
+            SketchedRun run;
+            const TimeMs endMs = run.addStage({.taskMs = evenTasks(4, 60'000)});
+            run.addStage({.submittedMs = endMs, .taskMs = evenTasks(4, lastTaskMs)});
+            run.builder().job(1).status = JobStatus::Failed;
+            run.builder().job(1).failureReason = run.builder().intern(reason, TextKind::Message);
+            return sizingOf(Analysis(run.finish()));
+        };
+        QVERIFY(sizingAfter("Job aborted", 60'000).conclusion().startsWith("The last job failed"));
+        QVERIFY(!sizingAfter("Job aborted", 1000).curve.empty());
+        QVERIFY(!sizingAfter("Job 1 cancelled", 60'000).curve.empty());
+    }
+
+    void aSingleExecutorIsJoinedByWholeOnes()
+    {
+        SketchedRun run;
+        run.addStage({.taskMs = evenTasks(16, 60'000)});
+        QList<int> sizes;
+        for (const Prediction& size : sizingOf(Analysis(run.finish())).curve)
+            sizes += size.cores;
+        QCOMPARE(sizes, QList<int>({1, 2, 3, 4, 8, 16, 32}));
+    }
+
     void tasksThatQueueBesideFreeSlotsGoOnDoingSo()
     {
         SketchedRun run(8);

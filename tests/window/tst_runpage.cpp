@@ -284,7 +284,7 @@ private Q_SLOTS:
         QTest::keyClicks(field, "$36,00");
         dialog->accept();
         const double price = static_cast<double>(rig.state().profile()->analysis->schedule.heldCoreMs) / 100'000;
-        QVERIFY(paintedView<View>(rig, "What if").text().contains("costing " + QString::number(price, 'f', 2)));
+        QVERIFY(paintedView<View>(rig, "What if").text().contains(QString::number(price, 'f', 2) + " at your price"));
         rig.restart();
         QCOMPARE(rig.state().whatIf().coreHourPrice, 36.0);
     }

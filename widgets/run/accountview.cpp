@@ -66,7 +66,10 @@ void drawPhases(QPainter& painter, const Theme& theme, const QRectF& cell, const
     if (cell.isEmpty())
         return;
     const double middle = std::round(cell.center().y());
-    drawText(painter, {cell.left(), middle - 12, cell.width(), smallLineHeight}, largestPhaseText(time),
+    QString text = largestPhaseText(time);
+    if (textWidth(text, FontRole::Small) > cell.width())
+        text.replace(" or waiting", "/wait");
+    drawText(painter, {cell.left(), middle - 12, cell.width(), smallLineHeight}, text,
              {FontRole::Small, theme.mutedText});
     drawPhaseBar(painter, {cell.left(), middle + 4, cell.width(), 5}, time, theme);
 }

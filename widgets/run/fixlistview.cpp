@@ -15,9 +15,10 @@ namespace {
 constexpr double fixLineHeight = 28;
 constexpr double togetherHeight = 26;
 
+/// The log of a failed job does not tell how long its work would have taken.
 bool canBeTried(const Finding& finding)
 {
-    return finding.recoverableMs > 0 && finding.change;
+    return finding.recoverableMs > 0 && finding.change && !finding.failedJob;
 }
 
 bool tellsWinTogether(const Profile& profile)

@@ -20,8 +20,6 @@
 namespace skewscope {
 namespace {
 
-constexpr double msPerHour = 3'600'000;
-
 Sizing sizingWith(const Profile& profile, const std::vector<std::size_t>& findings)
 {
     return sizingOf(*profile.analysis, changeOf(profile, findings));
@@ -44,6 +42,21 @@ Axis coresAxis(int fewest, int own, int most)
     }
     const double margin = std::max(0.5, std::log2(1.0 * most / fewest)) * 0.04;
     return Axis::labelled(std::log2(fewest) - margin, std::log2(most) + margin, ticks);
+}
+
+/// Beside an axis of durations, "2 h" would not read as core time.
+Axis costAxis(std::int64_t mostCoreMs)
+{
+    Axis axis = Axis::upTo(mostCoreMs, Unit::Milliseconds);
+    axis.ticks = [ticksOfTime = axis.ticks](double leastSpacing) {
+        std::vector<Tick> ticks = ticksOfTime(leastSpacing);
+        for (Tick& tick : ticks) {
+            if (tick.label.count(u' ') == 1)
+                tick.label.replace(u' ', " core-");
+        }
+        return ticks;
+    };
+    return axis;
 }
 
 LegendItem lineLegendItem(const QString& label, const QColor& colour, Qt::PenStyle style = Qt::SolidLine)
@@ -104,22 +117,18 @@ int WhatIfView::triedCores() const
 
 QString WhatIfView::costText(std::int64_t coreMs) const
 {
-    const double price = state().whatIf().coreHourPrice * static_cast<double>(coreMs) / msPerHour;
-    return formatCoreTime(coreMs)
-        + (price > 0 ? " (costing " + QString::number(price, 'f', price < 0.1 ? 3 : 2) + ')' : QString());
+    return formatCost(coreMs, state().whatIf().coreHourPrice);
 }
 
 /// "With 64 cores and 2 fixes: about 20 min and 21 core-hours."; empty for the run as it was.
 QString WhatIfView::triedText(int cores) const
 {
     const Prediction size = tried().at(cores);
-    QStringList changes;
-    if (size.cores != m_asRun.last()->own.cores)
-        changes += formatCounted(size.cores, "core");
+    if (m_fixCount == 0 && size.cores == m_asRun.last()->own.cores)
+        return {};
+    QStringList changes{formatCounted(size.cores, "core")};
     if (m_fixCount > 0)
         changes += m_fixCount == 1 ? QString("the fix") : QString("%1 fixes").arg(m_fixCount);
-    if (changes.isEmpty())
-        return {};
     const bool isBound = m_fixCount > 0 && hasUpperBound(*state().profile(), tickedFindings(state()));
     return "With " + changes.join(" and ") + (isBound ? ": at best " : ": about ") + formatDuration(size.durationMs)
         + " and " + costText(size.heldCoreMs) + '.';
@@ -137,7 +146,7 @@ QStringList WhatIfView::sentences(int cores) const
     if (asRun.curve.empty())
         return {asRun.whyNoCurve, held};
     QStringList all = cores == asRun.own.cores
-        ? QStringList{asRun.conclusion(), asRun.details(), held, triedText(cores)}
+        ? QStringList{asRun.conclusion(), asRun.details(state().whatIf().coreHourPrice), held, triedText(cores)}
         : QStringList{triedText(cores), asRun.conclusion(), held};
     all.removeAll(QString());
     return all;
@@ -181,8 +190,7 @@ void WhatIfView::paint(QPainter& painter, const Canvas& canvas)
                                       : lineLegendItem("duration", theme.accent.fill)};
     if (m_fixCount > 0)
         legend.push_back(lineLegendItem("with fixes", theme.accent.fill));
-    legend.push_back(lineLegendItem(m_fixCount > 0 ? "cost with fixes (right axis)" : "cost (right axis)",
-                                    theme.healthy.fill, Qt::DotLine));
+    legend.push_back(lineLegendItem(m_fixCount > 0 ? "cost with fixes" : "cost", theme.healthy.fill, Qt::DotLine));
     drawLegend(painter, takeTop(rest, smallLineHeight), legend, theme);
     if (canvas.isInReport)
         return drawCurves(painter, theme, drawFootnote(painter, {theme, rest}, {}, triedText(triedCores())));
@@ -215,7 +223,7 @@ void WhatIfView::drawCurves(QPainter& painter, const Theme& theme, const QRectF&
         dearestMs = std::max(dearestMs, size.heldCoreMs);
     }
     Plot& plot = m_plot.emplace(area.adjusted(0, 0, -10, 0), coresAxis(m_fewestCores, asRun.own.cores, m_mostCores),
-                                Axis::upTo(longestMs, Unit::Milliseconds), Axis::upTo(dearestMs, Unit::Milliseconds));
+                                Axis::upTo(longestMs, Unit::Milliseconds), costAxis(dearestMs));
     if (!plot.hasRoom())
         return m_plot.reset();
     const QPointF handle = durationPoint(tried().at(triedCores()));

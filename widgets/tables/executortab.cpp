@@ -14,9 +14,12 @@
 namespace skewscope {
 namespace {
 
-constexpr int stateColumn = 2;
-constexpr int firstMemoryColumn = 9;
-constexpr int firstLogColumn = firstMemoryColumn + 5;
+constexpr int stateColumn = 1;
+constexpr int stragglersColumn = 3;
+constexpr int failedColumn = 4;
+constexpr int firstMemoryColumn = 7;
+constexpr int coresColumn = firstMemoryColumn + 5;
+constexpr int firstLogColumn = coresColumn + 2;
 constexpr std::array logNames{"stderr", "stdout"};
 constexpr int firstSummedColumn = firstLogColumn + logNames.size();
 constexpr std::array summedMetrics{Metric::ShuffleReadBytes, Metric::InputBytes, Metric::ShuffleWriteBytes,
@@ -26,26 +29,21 @@ std::vector<Column> executorColumns()
 {
     std::vector<Column> columns{
         {"Executor", "Those that ran the stage's tasks, or were there and ran none.", Column::Kind::Text},
-        {"Host", "The machine that it ran on.", Column::Kind::Text},
         {"State", "Whether Spark removed the executor, and how far into this stage.", Column::Kind::Text},
-        {"Cores", "The cores that it offered to tasks."},
         {"Tasks", "Its task attempts in this stage, failed and killed ones included."},
         {"Stragglers", "Those of its tasks that held up the stage."},
         {"Failed", "Those of its tasks that failed."},
         {"Task time", "The wall time of its finished tasks, summed."},
         {"Longest", "The wall time of its longest task."},
+        {"Peak heap", "The most heap that it was seen to use in the whole run, garbage included."},
+        {"Heap", "The heap that it was granted."},
+        {"Peak off-heap", "The JVM's classes and code, direct buffers and Spark's off-heap memory, in the whole run."},
+        {"Peak Python", "The resident memory of its Python workers, in the whole run."},
+        {"Container",
+         "Heap, overhead, off-heap and Python memory as granted. Past this, the cluster manager kills it."},
+        {"Cores", "The cores that it offered to tasks."},
+        {"Host", "The machine that it ran on.", Column::Kind::Text},
     };
-    columns.insert(
-        columns.end(),
-        {
-            {"Peak heap", "The most heap that it was seen to use in the whole run, garbage included."},
-            {"Heap", "The heap that it was granted."},
-            {"Peak off-heap",
-             "The JVM's classes and code, direct buffers and Spark's off-heap memory, in the whole run."},
-            {"Peak Python", "The resident memory of its Python workers, in the whole run."},
-            {"Container",
-             "Heap, overhead, off-heap and Python memory as granted. Past this, the cluster manager kills it."},
-        });
     for (const char* name : logNames)
         columns.push_back({name, "A click opens this log of the executor in your browser.", Column::Kind::Text});
     std::ranges::transform(summedMetrics, std::back_inserter(columns), Column::ofMetric);
@@ -82,9 +80,7 @@ std::vector<Cell> executorCells(const Application& application, const Stage& sta
     const Executor& executor = application.executors[totals.executor];
     std::vector<Cell> cells{
         {application.text[executor.id]},
-        {application.text[executor.host]},
         stateCell(executor, stage.span(application.nowMs)),
-        Cell::ofValue(executor.cores, Unit::Count),
         Cell::ofCount(totals.tasks),
         Cell::ofCount(totals.stragglers, Cell::Ink::Hot),
         Cell::ofCount(totals.failedTasks, Cell::Ink::Failure),
@@ -95,6 +91,8 @@ std::vector<Cell> executorCells(const Application& application, const Stage& sta
     for (const std::int64_t bytes : {memory.heapBytes, memory.granted.heapBytes, memory.offHeapBytes,
                                      memory.pythonBytes, memory.granted.containerBytes()})
         cells.push_back(Cell::ofValue(bytes, Unit::Bytes));
+    cells.push_back(Cell::ofValue(executor.cores, Unit::Count));
+    cells.push_back({application.text[executor.host]});
     for (const char* name : logNames)
         cells.push_back({logUrl(application, totals.executor, name).host(), {}, Cell::Ink::Link});
     for (const Metric metric : summedMetrics)
@@ -173,13 +171,17 @@ private:
         for (const ExecutorTotals& total : totals)
             lines.push_back(
                 {total.executor, executorCells(*state().profile()->application, *state().stage()->stage, total)});
-        for (int column = firstMemoryColumn; column < firstLogColumn + std::ssize(logNames); ++column) {
+        const auto hideIfEmpty = [&](int column) {
             table().setColumnHidden(column, std::ranges::none_of(lines, [column](const CellTableModel::Line& line) {
                                         const Cell& cell = line.cells[column];
                                         return cell.number ? *cell.number > 0
                                                            : column >= firstLogColumn && !cell.text.isEmpty();
                                     }));
-        }
+        };
+        for (const int column : {stragglersColumn, failedColumn, firstLogColumn, firstLogColumn + 1})
+            hideIfEmpty(column);
+        for (int column = firstMemoryColumn; column < coresColumn; ++column)
+            hideIfEmpty(column);
         model().setLines(std::move(lines));
         const auto& executors = state().profile()->application->executors;
         table().setColumnHidden(stateColumn, std::ranges::none_of(executors, isKnown, &Executor::removedMs));

@@ -108,13 +108,13 @@ void drawMarkedSpans(QPainter& painter, const Theme& theme, const std::vector<Ti
     while (span != spans.end() && span->startMs <= scale.span.endMs) {
         const double left = std::floor(scale.clampedX(span->startMs));
         const double right = std::max(left + 1, std::floor(scale.clampedX(span->endMs)));
-        if (bands.empty() || bands.back().right() < left)
+        if (bands.empty() || bands.back().right() + 3 < left) // stripes would look like busy cores
             bands.emplace_back(left, scale.plot.top() - 4, 0, scale.plot.height() + 4);
         bands.back().setRight(right);
         span = std::ranges::upper_bound(span + 1, spans.end(), scale.timeAt(right), {}, &TimeSpan::endMs);
     }
     QColor wash = theme.accent.fill;
-    wash.setAlpha(40);
+    wash.setAlpha(28);
     for (const QRectF& band : bands) {
         painter.fillRect(band, wash);
         painter.fillRect(QRectF(band.topLeft(), QSizeF(band.width(), 3)), theme.accent.fill);

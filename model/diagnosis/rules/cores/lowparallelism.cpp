@@ -256,6 +256,8 @@ void findLowParallelism(const StageCase& stageCase, StageDiagnosis& found)
                          .fixKind = needsOtherInput || needsOtherLogic ? 1 + static_cast<int>(evidence->limit) : 0,
                          .claims = {stage.key},
                          .evidence = evidence}));
+    if (evidence->limit == TaskLimit::WholeFiles)
+        found.candidates.back().repeatKey = 0; // the fix is to the files, whatever the stages do with them
 }
 
 } // namespace skewscope

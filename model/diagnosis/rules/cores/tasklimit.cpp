@@ -67,7 +67,10 @@ TaskLimit limitOfShuffle(const StageCase& stageCase, bool hasEmptyTasks)
         return stageCase.plan->kind(node) == OperatorKind::ShuffleRead
             && contains(stageCase.plan->description(node), "coalesced");
     };
-    if (isKnown(firstNode(stageCase, isMerged)))
+    // A DataFrame that was turned into an RDD has no plan in the log, but its RDDs name the operators.
+    const bool isReadByAqe =
+        !stageCase.plan && (hasRdd(stageCase, "AQEShuffleRead") || hasRdd(stageCase, "CustomShuffleReader"));
+    if (isReadByAqe || isKnown(firstNode(stageCase, isMerged)))
         return TaskLimit::AqeMerged;
     return shuffledRddOf(stageCase.application, stageCase.stage) ? TaskLimit::RddShuffle : TaskLimit::Shuffle;
 }
@@ -281,7 +284,7 @@ std::vector<Fix> moreTasksFixes(const StageCase& stageCase, TaskLimit limit, int
                             "a single file is needed, join them after the write.")};
     default:
         // A further repartition would come after this stage, and leave it as it is.
-        if (!stageCase.plan && !stageCase.isStreaming()) {
+        if (!stageCase.plan && !stageCase.isStreaming() && limit != TaskLimit::AqeMerged) {
             return {
                 {"more-partitions", "Use " + count + " partitions",
                  "The log has no plan for this shuffle. If a repartition() makes it, raise the count there. If a "

@@ -128,6 +128,15 @@ QString failureText(const Failures& failures, const TextPool& text)
     return title + ": " + summary;
 }
 
+const char* lossReason(FailureSign sign)
+{
+    if (sign == FailureSign::Killed)
+        return " The process was killed, probably for using too much memory.";
+    if (sign == FailureSign::Container)
+        return " The container ran out of memory.";
+    return sign == FailureSign::Heap ? " The heap ran out." : "";
+}
+
 struct FailureEvidence : Evidence {
     Failures failures;
 
@@ -140,7 +149,8 @@ struct FailureEvidence : Evidence {
             return (count == 1 ? "An executor was" : formatCount(count) + " executors were")
                 + (failures.sign == FailureSign::Reclaimed ? " taken away by the cluster during " : " lost during ")
                 + context.stageName()
-                + (context.finding.failedJob ? ", which failed the job." : ", and work had to be redone.");
+                + (context.finding.failedJob ? ", which failed the job." : ", and work had to be redone.")
+                + lossReason(failures.sign);
         }
         if (context.finding.failedJob)
             return (isShortage(failures.sign) && !failures.lead.rows.empty()

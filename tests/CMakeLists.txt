@@ -16,7 +16,8 @@ function(skewscope_add_suites folder library)
     foreach(suite ${suites})
         string(REGEX REPLACE ".*/tst_(.*)\\.cpp" "\\1" name ${suite})
         add_test(NAME ${folder}.${name} COMMAND ${folder}_tests ${name})
-        set_tests_properties(${folder}.${name} PROPERTIES TIMEOUT 300)
+        # IntList keeps its pointer unaligned, where LeakSanitizer does not look by default.
+        set_tests_properties(${folder}.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT LSAN_OPTIONS=use_unaligned=1)
     endforeach()
 endfunction()
 

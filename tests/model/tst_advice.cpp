@@ -237,6 +237,29 @@ private Q_SLOTS:
         QCOMPARE(causesWith(6000), "later earlier");
     }
 
+    void aFixOfTheInputCountsInClaimedStagesToo()
+    {
+        const auto winWith = [](int fixKind) {
+            Profile profile = *makeProfile(edited("word-count", {}));
+            profile.findings.clear();
+            const auto fewTasks = [&](int stage) {
+                return Finding{.cause = {"later"},
+                               .stage = {stage, 0},
+                               .recoverableMs = 10'000,
+                               .fixKind = fixKind,
+                               .precedence = 2};
+            };
+            rankFindings(
+                {fewTasks(0),
+                 fewTasks(1),
+                 {.cause = {"earlier"}, .stage = {1, 0}, .recoverableMs = 6000, .claims = {{1, 0}}, .precedence = 1}},
+                profile);
+            return profile.findings.front().recoverableMs;
+        };
+        QCOMPARE(winWith(0), 10'000);
+        QCOMPARE(winWith(1), 20'000);
+    }
+
     void readsATimestampInTheSessionsZone()
     {
         KeyType type = KeyType::fromName("timestamp");

@@ -10,6 +10,7 @@ constexpr Cause longTailCause{
 struct LongTailEvidence : Evidence {
     std::vector<Row> rows; ///< the tasks that still ran when the last one started
     std::int64_t tailMs = 0;
+    TaskLimit limit = TaskLimit::Input;
     int wantedTaskCount = 0;
 
     QString headline(const FindingContext& context) const override
@@ -20,13 +21,14 @@ struct LongTailEvidence : Evidence {
 
     void explain(const FindingContext& context, Explanation& explanation) const override
     {
-        const StageCase stageCase = context.stageCase();
-        const TaskLimit limit = taskLimitOf(stageCase, stageCase.stage.numTasks);
         const QString reason = "Once the last task had started, each slot that came free had nothing to do. Smaller "
                                "tasks would end closer together.";
         explanation.steps = evenStageSteps(context.profile, *context.stage, &context.finding,
                                            {.answer = "Into long tasks", .evidence = reason, .rows = rows});
-        explanation.fixes = moreTasksFixes(stageCase, limit, wantedTaskCount);
+        explanation.fixes = moreTasksFixes(context.stageCase(), limit, wantedTaskCount);
+        // Where every slot already has work, smaller splits are far cheaper than a shuffle.
+        if (limit == TaskLimit::FewSplits)
+            std::ranges::reverse(explanation.fixes);
     }
 };
 
@@ -65,6 +67,9 @@ void findLongTail(const StageCase& stageCase, StageDiagnosis& found)
     if (lostMs < shortestLossMs || ratioOf(lostMs, stageCase.facts.activeMs) < leastLostShare
         || stageCase.graph.coresUsedBeside(stage, tail) > mostUsedBeside * stageCase.capacity.cores)
         return;
+    evidence->limit = taskLimitOf(stageCase, stage.numTasks);
+    if (evidence->limit == TaskLimit::Jdbc)
+        return; // the log does not tell whether the database would serve more partitions
     evidence->tailMs = tail.durationMs();
     evidence->wantedTaskCount = static_cast<int>(
         std::min<std::int64_t>(std::int64_t{piecesOfTask} * stage.numTasks, std::numeric_limits<int>::max()));

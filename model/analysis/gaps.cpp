@@ -292,6 +292,13 @@ private:
         // A far longer gap than the plan explains is something else.
         if (next && endMs - m_nowMs <= planningMs)
             add(GapKind::Planning, endMs, next->id);
+        // Within a job, the scheduler works out the partitions and places of its first stage.
+        const Job* job = m_idle.after ? m_application.findJob(m_idle.after->jobId) : nullptr;
+        if (job && job->submittedMs > m_idle.span.startMs
+            && endMs - std::max(m_nowMs, job->submittedMs) >= shortestWaitMs) {
+            add(GapKind::BetweenJobs, job->submittedMs);
+            add(GapKind::Planning, endMs);
+        }
         const bool isBrief = endMs - m_nowMs < longestStartUpMs;
         add(isBrief && nextToListing(m_nowMs == m_idle.span.startMs, !next) ? GapKind::Listing : GapKind::BetweenJobs,
             endMs);

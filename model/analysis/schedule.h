@@ -17,6 +17,9 @@ struct StageActivity {
     std::int64_t heldCoreMs = unknown; ///< the executors' cores over wallMs
     std::int64_t unseenTasks = 0;      ///< that finished, but have no row: evicted, dropped or not yet fetched
     TimeMs lastLaunchMs = 0;
+
+    /// The source has neither its tasks nor their total time, so how busy the cores were is unknown.
+    bool lacksTaskTime() const { return unseenTasks > 0 && taskMs < wallMs / 2; }
 };
 
 /// Every moment of a run: the stages' wallMs and the gaps add up to its duration. Borrows from the application.
@@ -25,7 +28,7 @@ struct Schedule {
     std::vector<StageActivity> stages; ///< those that ran, sorted by key
     std::vector<Gap> gaps;             ///< in order of time
     std::int64_t usedCoreMs = 0;
-    std::int64_t heldCoreMs = unknown; ///< unknown where the source does not tell the executors' cores
+    std::int64_t heldCoreMs = unknown; ///< unknown where the source does not tell the executors' cores, or their use
 
     const StageActivity* findStage(StageKey key) const;
 };

@@ -268,6 +268,12 @@ int Simulator::slotLimitOf(StageKey stage) const
     return queued.limitedMs > 0 ? queued.slotLimit : unknown;
 }
 
+bool Simulator::canResize() const
+{
+    return isReliable() && isKnown(m_model->cores)
+        && ratioOf(m_model->unknownMs, m_model->schedule.span.durationMs()) <= largestError;
+}
+
 std::optional<Prediction> Simulator::predict(const Change& change) const
 {
     const std::vector<Prediction> predictions = predict(change, {m_model->cores});
@@ -278,9 +284,7 @@ std::vector<Prediction> Simulator::predict(const Change& change, const std::vect
 {
     const RunModel& model = *m_model;
     const auto isOther = [&](int cores) { return cores != model.cores; };
-    const bool canResize =
-        isKnown(model.cores) && ratioOf(model.unknownMs, model.schedule.span.durationMs()) <= largestError;
-    if (!isReliable() || (!canResize && std::ranges::any_of(coreCounts, isOther)))
+    if (!isReliable() || (!canResize() && std::ranges::any_of(coreCounts, isOther)))
         return {};
 
     const auto realMs = static_cast<double>(model.schedule.span.durationMs());

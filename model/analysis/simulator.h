@@ -47,9 +47,11 @@ public:
     /// The most tasks of a stage that ran at once although more were waiting and slots were free; else unknown.
     int slotLimitOf(StageKey stage) const;
 
+    /// False where the replay is not reliable, cores() is unknown, or the source lacks a fifth of the run.
+    bool canResize() const;
     /// On the run's own cores. Nothing where the replay is not reliable.
     std::optional<Prediction> predict(const Change& change) const;
-    /// One for each number of cores. None at all also where cores() is unknown, or the source lacks a fifth of the run.
+    /// One for each number of cores. None at all where another number is asked for without canResize().
     std::vector<Prediction> predict(const Change& change, const std::vector<int>& coreCounts) const;
 
 private:

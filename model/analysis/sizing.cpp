@@ -52,15 +52,13 @@ bool wasCutShort(const Analysis& analysis)
         && 3 * (last.completedMs - last.submittedMs) > analysis.busyMs;
 }
 
-QString whyNoCurve(const Simulator& simulator)
+/// A replay has only the tasks that were launched, and those that still queue are what more cores would run.
+bool hasLongQueue(const Analysis& analysis)
 {
-    if (!simulator.isReliable()) {
-        return "A simulation of this run misses its real duration by " + formatPercent(simulator.error())
-            + ", so Skewscope predicts nothing for it.";
-    }
-    return isKnown(simulator.cores())
-        ? "The source lacks the events of much of this run, so Skewscope predicts nothing for other sizes."
-        : "The source does not tell how many cores the executors had, so Skewscope predicts nothing for other sizes.";
+    std::int64_t queuedMs = 0;
+    for (const StageActivity& activity : analysis.schedule.stages)
+        queuedMs += activity.stage->hasQueuedTasks() ? activity.wallMs : 0;
+    return 10 * queuedMs > analysis.schedule.span.durationMs();
 }
 
 /// Time and cost weigh alike: twice the cores are worth their price if they save three tenths of the time.
@@ -128,6 +126,29 @@ QString againstMoreCores(const Sizing& sizing)
 
 } // namespace
 
+QString whyNoSizing(const Analysis& analysis)
+{
+    const Simulator& simulator = analysis.simulator;
+    const QString conclusion = ", so Skewscope predicts nothing for other sizes.";
+    if (analysis.isMostlyStreams)
+        return "A stream runs until it is stopped, so no number of cores would end this run sooner.";
+    if (wasCutShort(analysis))
+        return "The last job failed before its work was done" + conclusion;
+    if (!simulator.isReliable()) {
+        return "A simulation of this run misses its real duration by " + formatPercent(simulator.error())
+            + ", so Skewscope predicts nothing for it.";
+    }
+    if (!isKnown(simulator.cores()))
+        return "The source does not tell how many cores the executors had" + conclusion;
+    if (!simulator.canResize())
+        return "The source lacks the events of much of this run" + conclusion;
+    if (hasLongQueue(analysis))
+        return "A long stage still has tasks waiting for a core. More cores would start them sooner, but the source "
+               "does "
+               "not tell how long they will take.";
+    return {};
+}
+
 QString formatCost(std::int64_t coreMs, double coreHourPrice)
 {
     constexpr double msPerHour = 3'600'000;
@@ -157,13 +178,14 @@ QString Sizing::conclusion() const
 {
     if (curve.empty())
         return whyNoCurve;
-    if (fastest.cores > own.cores)
-        return (fastest.cores == curve.back().cores ? "Even " : "Up to ") + formatCount(fastest.cores)
-            + " cores instead of " + formatCount(own.cores) + " are worth paying for.";
-    if (cheapest.cores < own.cores)
-        return onFewerCores(*this);
-    return formatCounted(own.cores, "core") + (own.cores == 1 ? " is" : " are") + " about right"
+    QString words = formatCounted(own.cores, "core") + (own.cores == 1 ? " is" : " are") + " about right"
         + (idleShare >= mostlyIdleShare ? " while jobs run." : " for this run.");
+    if (fastest.cores > own.cores)
+        words = (fastest.cores == curve.back().cores ? "Even " : "Up to ") + formatCount(fastest.cores)
+            + " cores instead of " + formatCount(own.cores) + " are worth paying for.";
+    else if (cheapest.cores < own.cores)
+        words = onFewerCores(*this);
+    return isSoFar ? "So far, " + words.first(1).toLower() + words.sliced(1) : words;
 }
 
 QString Sizing::details(double coreHourPrice) const
@@ -190,16 +212,11 @@ Sizing sizingOf(const Analysis& analysis, const Change& change, int askedCores)
 {
     const Application& application = *analysis.application;
     const Simulator& simulator = analysis.simulator;
-    Sizing sizing{.coresPerExecutor = coresPerStep(application)};
-    if (analysis.isMostlyStreams) {
-        sizing.whyNoCurve = "A stream runs until it is stopped, so no number of cores would end this run sooner.";
+    Sizing sizing{.whyNoCurve = whyNoSizing(analysis),
+                  .isSoFar = !application.info.completed,
+                  .coresPerExecutor = coresPerStep(application)};
+    if (!sizing.whyNoCurve.isEmpty())
         return sizing;
-    }
-    if (wasCutShort(analysis)) {
-        sizing.whyNoCurve =
-            "The last job failed before its work was done, so Skewscope predicts nothing for other sizes.";
-        return sizing;
-    }
     const int ownCores = simulator.cores();
     const bool isLocal = SparkSettings(application, nullptr).isLocal();
     std::vector<int> sizes{ownCores};
@@ -215,10 +232,6 @@ Sizing sizingOf(const Analysis& analysis, const Change& change, int askedCores)
     eraseRepeats(sizes);
 
     sizing.curve = simulator.predict(change, sizes);
-    if (sizing.curve.empty()) {
-        sizing.whyNoCurve = whyNoCurve(simulator);
-        return sizing;
-    }
     sizing.own = sizing.at(ownCores);
     sizing.lacksPartitions = lacksPartitions(application, ownCores);
     sizing.isDynamic = simulator.hasDynamicAllocation();

@@ -17,6 +17,7 @@ struct Sizing {
     Prediction fastest;            ///< beyond it, more cores raise the cost by a larger factor than they cut the time
     bool lacksPartitions = false;  ///< for a third of the run, the stages had no tasks for more cores
     bool isDynamic = false;        ///< the costs count on dynamic allocation
+    bool isSoFar = false;          ///< the run has not ended
     double idleShare = 0;          ///< of the run, in which a fixed cluster ran no job
     int coresPerExecutor = 1;      ///< the sizes on the curve are multiples of it
 
@@ -29,6 +30,9 @@ struct Sizing {
     /// Both of these.
     QString summary() const;
 };
+
+/// Why nothing can be predicted for other sizes, as a sentence; else empty. Replays nothing.
+QString whyNoSizing(const Analysis& analysis);
 
 /// "21 core-hours", and with a price "21 core-hours (1.05 at your price)".
 QString formatCost(std::int64_t coreMs, double coreHourPrice);

@@ -62,6 +62,7 @@ void compareFindings(Comparison& comparison)
     const Profile& after = *comparison.after;
     const FindingIndex earlier(before, comparison.stages, &StagePair::before, &StagePair::after);
     const FindingIndex later(after, comparison.stages, &StagePair::after, &StagePair::before);
+    const bool wasCutOff = comparison.isSameJob && stopsWithinStage(before);
     const bool ranToItsEnd = outcomeOf(after) == Outcome::Finished;
 
     for (const Finding& finding : before.findings) {
@@ -85,6 +86,9 @@ void compareFindings(Comparison& comparison)
         if (finding.severity == Severity::Info)
             continue;
         const Finding* then = earlier.counterpartOf(finding, after.findStage(finding.stage));
+        const StageProfile* partner = earlier.partnerOf(after.findStage(finding.stage));
+        if (!then && wasCutOff && !finding.failedJob && !(partner && partner->stage->status == StageStatus::Complete))
+            continue; // the earlier run did not get this far, so the fault may be old
         // A warning that turned critical only as fast as the input grew is no news.
         const double growth = then && then->severity != Severity::Info ? comparison.inputGrowth.value_or(1) : 1;
         const bool wasThere = comparison.isSameJob && then && (then->failedJob || !finding.failedJob)
@@ -114,7 +118,8 @@ std::shared_ptr<const Comparison> compareProfiles(std::shared_ptr<const Profile>
     comparison.after = std::move(after);
     comparison.isSameJob = areSameJob(comparison, compareNames(originalBefore, originalAfter));
     if (comparison.isSameJob) {
-        comparison.spikes = findTaskSpikes(comparison);
+        if (!stopsWithinStage(*comparison.before))
+            comparison.spikes = findTaskSpikes(comparison);
         comparison.inputGrowth = inputGrowthOf(comparison);
     }
     compareFindings(comparison);

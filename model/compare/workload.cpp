@@ -44,6 +44,11 @@ Workload workloadOf(const Profile& profile)
     return sum;
 }
 
+bool stopsWithinStage(const Profile& profile)
+{
+    return std::ranges::any_of(profile.application->stages, [](const auto& stage) { return stage->isRunning(); });
+}
+
 Outcome outcomeOf(const Profile& profile)
 {
     if (std::ranges::any_of(profile.findings, &Finding::failedJob))

@@ -26,6 +26,8 @@ enum class Outcome : std::uint8_t { Finished, Failed, Unfinished };
 
 /// Failed where any job failed; a cancelled one is no failure.
 Outcome outcomeOf(const Profile& profile);
+/// The source ends while a stage runs, so it lacks the rest of the run's work.
+bool stopsWithinStage(const Profile& profile);
 
 /// Saturates, since a damaged log can hold any figure.
 std::int64_t sumOfKnown(std::int64_t first, std::int64_t second);

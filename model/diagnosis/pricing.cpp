@@ -147,8 +147,11 @@ void priceFindings(const Analysis& analysis, std::vector<Finding>& candidates)
 std::int64_t twiceCoresMs(const Analysis& analysis, const std::vector<StageKey>& stages)
 {
     Change change;
-    for (const StageKey stage : stages)
+    for (const StageKey stage : stages) {
+        if (analysis.application->findStage(stage)->hasQueuedTasks())
+            return unknown; // a replay has only the tasks that were launched
         change.multiplySlots(stage, 2);
+    }
     return analysis.simulator.recoverableMs(change);
 }
 

@@ -244,7 +244,10 @@ std::optional<FlowStep> whereToStartStep(const Profile& profile, const LargeRow&
     };
     if (row.gap == GapKind::Unknown || profile.analysis->isMostlyStreams)
         return std::nullopt;
-    if (row.gap == GapKind::StartUp || row.gap == GapKind::WaitingForExecutors)
+    const bool isStart = row.gap == GapKind::StartUp || row.gap == GapKind::WaitingForExecutors;
+    if (isStart && !profile.application->info.completed)
+        return std::nullopt;
+    if (isStart)
         return step("In the start",
                     "The run is short beside the time that Spark took to start. Do more work in each application, or "
                     "keep one session for several jobs.");
@@ -361,7 +364,7 @@ QString useOfCores(const Profile& profile)
     const Schedule& schedule = profile.analysis->schedule;
     const Simulator& simulator = profile.analysis->simulator;
     if (!isKnown(simulator.cores()) || schedule.heldCoreMs <= 0)
-        return "The source does not tell how many cores the run had.";
+        return "The source does not tell how busy the run's cores were.";
     const Sizing sizing = sizingOf(*profile.analysis);
     const std::optional<std::int64_t> meanCores = meanOfVaryingCores(*profile.analysis);
     return sentences({(meanCores ? "The run held " + formatCounted(*meanCores, "core") + " on average, busy for "

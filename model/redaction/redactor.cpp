@@ -1,6 +1,7 @@
 #include "model/redaction/redactor.h"
 
 #include "model/diagnosis/profile.h"
+#include "model/plan/expression.h"
 #include "model/plan/lineage.h"
 #include "model/redaction/plantext.h"
 #include "model/redaction/prose.h"
@@ -22,6 +23,8 @@ struct Redactor::State {
     void survey(const Application& application);
     void surveyTables(const Application& application);
     void surveySettings(const Application& application);
+    void surveyStacks(const Application& application);
+    QByteArray rewriteName(std::string_view text);
     QByteArray rewrite(std::string_view text, TextKind kind);
     void redactSettings(const Application& original, Application& application);
     std::shared_ptr<const Application> redacted(const Application& original);
@@ -31,6 +34,7 @@ struct Redactor::State {
     ColumnNames columns;
     Texts applicationNames;
     Texts settingKeys;
+    Texts publicFiles; ///< "RandomForest.scala", where a stack has it in a frame of a public class
     std::weak_ptr<const Profile> last;
 };
 
@@ -48,6 +52,7 @@ void Redactor::State::survey(const Application& application)
         aliases.aliasOf(*driver, AliasKind::Host);
     surveyTables(application);
     surveySettings(application);
+    surveyStacks(application);
     if (application.info.name != TextId::None)
         aliases.aliasOf(*applicationNames.emplace(pool.view(application.info.name)).first, AliasKind::Application);
 }
@@ -97,6 +102,38 @@ void Redactor::State::surveyTables(const Application& application)
     }
 }
 
+void Redactor::State::surveyStacks(const Application& application)
+{
+    std::vector<bool> isSeen(application.text.size());
+    const auto surveyStack = [&](TextId id) {
+        auto seen = isSeen[static_cast<std::size_t>(id)];
+        std::string_view stack = seen ? std::string_view() : application.text.view(id);
+        seen = true;
+        while (!stack.empty()) {
+            const std::string_view frame = stack.substr(0, stack.find('\n'));
+            stack.remove_prefix(std::min(stack.size(), frame.size() + 1));
+            const std::string_view place = enclosedBy(frame, "(");
+            if (isPublicClass(frame.substr(0, frame.find('('))))
+                publicFiles.emplace(place.substr(0, place.find(':')));
+        }
+    };
+    for (const auto& stage : application.stages)
+        surveyStack(stage->details);
+    for (const auto& query : application.queries)
+        surveyStack(query->details);
+}
+
+/// A call site in a library keeps its file, as the stack does. The diagnosis tells a library's calls by that match.
+QByteArray Redactor::State::rewriteName(std::string_view text)
+{
+    const std::size_t at = text.find(" at ");
+    const std::size_t colon = text.rfind(':');
+    if (at < colon && colon != std::string_view::npos && std::ranges::all_of(text.substr(colon + 1), ascii::isDigit)
+        && publicFiles.contains(text.substr(at + 4, colon - at - 4)))
+        return redactProse(text.substr(0, at), aliases).append(QByteArrayView(text.substr(at)));
+    return redactProse(text, aliases);
+}
+
 QByteArray Redactor::State::rewrite(std::string_view text, TextKind kind)
 {
     const auto whole = [&](AliasKind aliasKind) { return QByteArray::fromStdString(aliases.aliasOf(text, aliasKind)); };
@@ -125,7 +162,7 @@ QByteArray Redactor::State::rewrite(std::string_view text, TextKind kind)
     case TextKind::Setting:
         return {}; // depends on the key, so redactSettings() fills it in
     case TextKind::Name:
-        return applicationNames.contains(text) ? whole(AliasKind::Application) : redactProse(text, aliases);
+        return applicationNames.contains(text) ? whole(AliasKind::Application) : rewriteName(text);
     case TextKind::Message:
         break;
     }

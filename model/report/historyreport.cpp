@@ -19,7 +19,7 @@ doc::Table jobTable(const History& history, const HistoryWords& words)
     doc::Table table{{{"Job"},
                       {"Runs", numberColumn},
                       {"Last run"},
-                      {"Usual duration", numberColumn},
+                      {"Recent duration", numberColumn},
                       {"Trend"},
                       {"Idle cores", numberColumn},
                       {"Top finding"}}};

@@ -261,7 +261,7 @@ doc::Text HistoryWords::trendOf(const JobHistory& job)
         return {formatChange(job.trend.change) + ", faster than before", doc::Mood::Good};
     if (job.trend.countedRuns < 3)
         return {"too few runs", doc::Mood::Muted};
-    return {job.trend.slowdowns.empty() ? "steady" : "recovered"};
+    return {job.trend.slowdowns.empty() ? "not slower" : "recovered"};
 }
 
 QString HistoryWords::reasonLabel(const Differences& found)

@@ -113,7 +113,8 @@ QString plain(const Findings& findings)
                        finding.repeats.empty() ? QString() : "in " + formatCounted(finding.count, "stage")});
         bullets.items += sentences(
             {severityName(finding.severity) + (": " + headline), figures.isEmpty() ? QString() : '(' + figures + ')',
-             fix.isEmpty() || finding.severity == Severity::Info ? QString() : "Fix: " + fix + '.'});
+             fix.isEmpty() || (finding.severity == Severity::Info && !finding.hasFailures) ? QString()
+                                                                                           : "Fix: " + fix + '.'});
     }
     return plain(bullets) + wrapped(findings.footnote);
 }

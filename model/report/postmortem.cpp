@@ -1,6 +1,7 @@
 #include "model/report/postmortem.h"
 
 #include "model/analysis/memory.h"
+#include "model/analysis/sizing.h"
 #include "model/analysis/streams.h"
 #include "model/analysis/volume.h"
 #include "model/core/names.h"
@@ -124,10 +125,10 @@ private:
                      + " of the run"
                         : QString(lostMs == 0 ? "no rule warns" : "the log cannot tell")},
             {"Core-hours used",
-             {formatCoreHours(usedMs)},
+             {usedMs > 0 || isKnown(heldMs) ? formatCoreHours(usedMs) : "unknown"},
              heldMs > 0 ? "of " + formatCoreHours(heldMs) + " held, "
                      + formatPercent(std::max(0.0, 1 - ratioOf(usedMs, heldMs))) + " idle"
-                        : "cores are not logged"},
+                        : "the log lacks cores or tasks"},
             {"Tasks", {formatCount(m_workload.taskCount)}, failed + " failed"},
             {"Shuffled",
              {formatBytes(m_workload.totals[Metric::ShuffleWriteBytes])},
@@ -149,9 +150,8 @@ private:
     /// Without the charts that would only say why they are empty.
     void addSizeFigure()
     {
-        const Simulator& simulator = m_profile->analysis->simulator;
         doc::Figure figure{.name = "size", .profile = m_profile};
-        if (simulator.isReliable() && isKnown(simulator.cores()) && !m_profile->analysis->isMostlyStreams) {
+        if (whyNoSizing(*m_profile->analysis).isEmpty()) {
             figure.views += "what-if";
             figure.caption = "What the run would take on other numbers of cores.";
         }

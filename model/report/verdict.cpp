@@ -37,13 +37,15 @@ struct Times {
 Times timesOf(const Comparison& comparison)
 {
     const auto sitsIdle = [](const Profile& profile, const Workload& work) {
-        const auto isCostlyGap = [](const Finding& finding) {
-            return !finding.hasStage() && finding.severity != Severity::Info;
-        };
-        return profile.analysis->busyMs > 0 && profile.analysis->busyMs * 2 < work.durationMs
-            && std::ranges::none_of(profile.findings, isCostlyGap);
+        return profile.analysis->busyMs > 0 && profile.analysis->busyMs * 2 < work.durationMs;
     };
-    if (sitsIdle(*comparison.before, comparison.workBefore) || sitsIdle(*comparison.after, comparison.workAfter))
+    const auto hasCostlyGap = [](const Profile& profile) {
+        return std::ranges::any_of(profile.findings, [](const Finding& finding) {
+            return (!finding.hasStage() || finding.level == Level::Run) && finding.severity != Severity::Info;
+        });
+    };
+    if ((sitsIdle(*comparison.before, comparison.workBefore) || sitsIdle(*comparison.after, comparison.workAfter))
+        && !hasCostlyGap(*comparison.before) && !hasCostlyGap(*comparison.after))
         return {comparison.before->analysis->busyMs, comparison.after->analysis->busyMs, true};
     return {comparison.workBefore.durationMs, comparison.workAfter.durationMs};
 }
@@ -112,6 +114,10 @@ std::optional<doc::Text> verdictOnOutcome(const Comparison& comparison)
     if (after == Outcome::Unfinished
         && (before != after || comparison.before->stages.size() != comparison.after->stages.size()))
         return doc::Text{"The later run had not finished after " + duration, Mood::Notice};
+    if (after == Outcome::Finished && before == Outcome::Unfinished && stopsWithinStage(*comparison.before))
+        return doc::Text{"The earlier run had not finished after " + formatDuration(comparison.workBefore.durationMs)
+                             + ", and the later one took " + duration,
+                         Mood::Notice};
     if (before == Outcome::Failed)
         return doc::Text{"No job fails any more, and the run took " + duration,
                          comparison.newSeverity() ? Mood::Notice : Mood::Good};

@@ -7,6 +7,7 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/jsonreport.h"
 #include "tests/support/logfiles.h"
+#include "tests/support/sketchedrun.h"
 #include "tests/support/suite.h"
 #include "tests/support/syntheticrun.h"
 
@@ -291,6 +292,36 @@ private Q_SLOTS:
     void seesSettingsThatWereChangedAtRunTime()
     {
         QVERIFY(changedKeys(*pairNamed("enable-aqe")).contains("spark.sql.adaptive.enabled"));
+    }
+
+    void findsNothingNewBeyondTheEndOfTheEarlierLog()
+    {
+        const auto runOf = [](bool isWhole) {
+            test::SketchedRun run;
+            const TimeMs endMs = run.addStage({.taskMs = test::evenTasks(8, 60'000), .rddNames = {"orders"}});
+            if (!isWhole) {
+                run.builder().stage({0}).status = StageStatus::Active;
+                return makeProfile(run.builder().publish({}));
+            }
+            run.addStage({.submittedMs = endMs, .taskMs = {60'000}, .rddNames = {"totals"}});
+            return makeProfile(run.finish());
+        };
+        const auto comparison = compareRuns(runOf(false), runOf(true));
+        QVERIFY(comparison->after->leadFinding() && !comparison->newSeverity());
+        QCOMPARE(verdictOf(*comparison).text,
+                 "The earlier run had not finished after 2 min, and the later one took 3 min.");
+    }
+
+    void countsDriverTimeThatAFixRemoved()
+    {
+        const auto runOf = [](TimeMs pauseMs) {
+            test::SketchedRun run;
+            const TimeMs endMs = run.addStage({.submittedMs = 25'000, .taskMs = test::evenTasks(4, 10'000)});
+            run.addStage({.submittedMs = endMs + pauseMs, .taskMs = test::evenTasks(4, 10'000)});
+            return makeProfile(run.finish());
+        };
+        const QString verdict = verdictOf(*compareRuns(runOf(45'000), runOf(0))).text;
+        QVERIFY2(verdict.startsWith("The run took 50% less time"), qPrintable(verdict));
     }
 
     void wordsAChange()

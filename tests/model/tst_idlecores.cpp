@@ -459,6 +459,18 @@ private Q_SLOTS:
         QCOMPARE(stage.notes, QStringList("Also: Tasks waited 11 s for executors to arrive."));
     }
 
+    void aJobThatStartsItsFirstStageLateIsRunning()
+    {
+        SketchedRun run;
+        withPause(run, 60'000).builder().job(1).submittedMs -= 20'000;
+        const Analysis analysis(run.finish());
+        std::map<GapKind, std::int64_t> msOfKind;
+        for (const Gap& gap : analysis.schedule.gaps)
+            msOfKind[gap.kind] += gap.span.durationMs();
+        QCOMPARE(msOfKind[GapKind::BetweenJobs], 40'000);
+        QCOMPARE(msOfKind[GapKind::Planning], 20'000);
+    }
+
     void aLongTailIsAFindingOfItsOwn()
     {
         // The 1,800 s of work would take 450 s on four cores, and took 600 s.

@@ -9,6 +9,7 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/logfiles.h"
 #include "tests/support/markedlog.h"
+#include "tests/support/sketchedrun.h"
 #include "tests/support/suite.h"
 #include "tests/support/syntheticrun.h"
 
@@ -362,6 +363,24 @@ private Q_SLOTS:
         QVERIFY(!allText(*redacted).contains("revenue"));
         QCOMPARE(redacted->application->text[redacted->application->info.name], "application_a");
         QCOMPARE(redacted->defaultStage()->label->title, "Left join on user_id");
+    }
+
+    void keepsTheCallSitesOfALibraryOnly()
+    {
+        test::SketchedRun run;
+        int id = 0;
+        for (const char* name : {"collect at KMeans.scala:30", "fit at Churn.scala:7"}) {
+            run.addStage({.taskMs = {1000}});
+            Stage& stage = run.builder().stage({id++});
+            stage.name = run.builder().intern(name, TextKind::Name);
+            stage.details = run.builder().intern("org.apache.spark.rdd.RDD.collect(RDD.scala:1)\n"
+                                                 "org.apache.spark.mllib.clustering.KMeans.run(KMeans.scala:30)\n"
+                                                 "com.acme.Churn.main(Churn.scala:7)",
+                                                 TextKind::Message);
+        }
+        const auto redacted = Redactor().redact(*makeProfile(run.finish()));
+        QCOMPARE(redacted->application->text[redacted->application->stages[0]->name], "collect at KMeans.scala:30");
+        QVERIFY(!allText(*redacted).contains("Churn"));
     }
 
     void keepsOnlyEverydayWordsOfANote()

@@ -223,6 +223,30 @@ private Q_SLOTS:
         QVERIFY(!sizingAfter("Job 1 cancelled", 60'000).curve.empty());
     }
 
+    void aStageWithQueuedTasksIsNotSized()
+    {
+        const auto conclusionWith = [](int taskCount) {
+            SketchedRun run;
+            run.addStage({.taskMs = evenTasks(4, 60'000)});
+            run.builder().stage({0}).status = StageStatus::Active;
+            run.builder().stage({0}).numTasks = taskCount;
+            return sizingOf(Analysis(run.builder().publish({}))).conclusion();
+        };
+        QVERIFY2(conclusionWith(4).startsWith("So far, 4 cores are about right"), qPrintable(conclusionWith(4)));
+        QVERIFY(conclusionWith(40).startsWith("A long stage still has tasks waiting"));
+    }
+
+    void aRunWithoutTaskEventsIsNotSaidToBeIdle()
+    {
+        SketchedRun run;
+        run.addStage({.taskMs = evenTasks(4, 60'000)});
+        run.builder().stage({0}).tasks = {};
+        run.builder().stage({0}).totals = MetricValues{};
+        const Analysis analysis(run.finish());
+        QCOMPARE(analysis.schedule.heldCoreMs, unknown);
+        QVERIFY(sizingOf(analysis).conclusion().startsWith("The source lacks the events"));
+    }
+
     void aSingleExecutorIsJoinedByWholeOnes()
     {
         SketchedRun run;

@@ -31,7 +31,7 @@ std::vector<Column> jobColumns()
         {"Runs", "The number of runs, failed ones included."},
         {"Failed", "The runs in which a Spark job failed."},
         {"Last run", "The status of the latest run.", textColumn},
-        {"Usual duration", "The median of the latest finished runs."},
+        {"Recent duration", "The median of the latest finished runs."},
         {"Trend", "The latest lasting change in duration.", textColumn},
         {"Idle cores", "Cores that were held and ran no task, over all runs."},
         {"Wasted in all",

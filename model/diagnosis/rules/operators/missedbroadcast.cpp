@@ -276,9 +276,10 @@ struct MissedBroadcastEvidence : Evidence {
         QStringList others;
         for (const AvoidableShuffle& shuffle : std::span(shuffles).subspan(1))
             others += nameOf(context, shuffle, shuffle.smallSide);
-        return join + " shuffled " + formatBytes(first.large.bytes) + " of "
-            + nameOf(context, first, opposite(first.smallSide)) + " to meet " + formatBytes(first.small.bytes) + " of "
-            + nameOf(context, first, first.smallSide) + ", which could be broadcast."
+        return join + " shuffled " + formatBytes(first.large.bytes)
+            + (isKnown(first.join) ? " (uncompressed) of " : " of ") + nameOf(context, first, opposite(first.smallSide))
+            + " to meet " + formatBytes(first.small.bytes) + " of " + nameOf(context, first, first.smallSide)
+            + ", which could be broadcast."
             + (others.isEmpty() ? "" : " Spark could also broadcast " + shortList(others) + '.');
     }
 

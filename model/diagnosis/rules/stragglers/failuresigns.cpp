@@ -198,7 +198,7 @@ std::vector<Fix> failureFixes(const FindingContext& context, const Failures& fai
         ? QString()
         : " (" + failureTitle(failures.lead.first, context.application.text) + ')';
     Fix general{.name = "fix-failure",
-                .title = "Fix what makes the tasks fail",
+                .title = "Find out why the tasks fail",
                 .advice = "Start with the first failure" + title
                     + ": later ones often follow from it. A failure that always hits the same partition points to its "
                       "data. A failure that hits different partitions points to a machine or a service."};

@@ -261,7 +261,8 @@ std::optional<FlowStep> whereToStartStep(const Profile& profile, const LargeRow&
     }
     if (row.gap || 2 * row.driverMs > row.wallMs)
         return step("On the driver", "Spark pays this time for each query or job, so run fewer and larger ones.");
-    const bool coresHelp = isKnown(largest.twiceCoresMs) && 4 * largest.twiceCoresMs >= row.wallMs;
+    const bool hasQueue = !row.stages.empty() && profile.application->findStage(row.stages.front())->hasQueuedTasks();
+    const bool coresHelp = hasQueue || (isKnown(largest.twiceCoresMs) && 4 * largest.twiceCoresMs >= row.wallMs);
     return step("In the work itself",
                 (coresHelp ? "Add cores, or give " : "Give ") + nameOf(row)
                     + " fewer rows or columns, or cheaper functions.");

@@ -88,6 +88,15 @@ void QFutureInterfaceBase::waitForFinished()
     __tsan_acquire(&postedEvents);
 }
 
+/// The count of a result's owners, the last of which destroys it.
+bool QFutureInterfaceBase::derefT() const noexcept
+{
+    __tsan_release(d);
+    const bool hasOthers = callQt<bool>("_ZNK20QFutureInterfaceBase6derefTEv", this);
+    __tsan_acquire(d);
+    return hasOthers;
+}
+
 void QSemaphore::release(int count)
 {
     __tsan_release(this);

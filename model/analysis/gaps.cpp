@@ -178,8 +178,7 @@ TimeSpans waitsForExecutors(const Application& application, const Cluster& clust
     for (const StageActivity& activity : stages) {
         const Stage& stage = *activity.stage;
         const TimeSpan span = stage.span(application.nowMs);
-        const bool launchedAll = std::int64_t{stage.tasks.size()} - stage.numFailedTasks >= stage.numTasks;
-        queued.push_back({span.startMs, launchedAll ? activity.lastLaunchMs : span.endMs});
+        queued.push_back({span.startMs, stage.launchedAllTasks() ? activity.lastLaunchMs : span.endMs});
     }
     TimeSpans waits = intersection(idle, united(std::move(queued)));
     std::erase_if(waits, [&](const TimeSpan& wait) {

@@ -415,8 +415,7 @@ RunModel::RunModel(const Application& application, const Cluster& cluster, const
         withoutCoresMs = steps[1].timeMs - span.startMs;
     for (const Gap& gap : schedule.gaps)
         unknownMs += gap.kind == GapKind::Unknown ? gap.span.durationMs() : 0;
-    for (const StageActivity& activity : schedule.stages)
-        unknownMs += activity.lacksTaskTime() ? activity.wallMs : 0;
+    unknownMs += schedule.untoldMs;
 
     activities.reserve(schedule.stages.size());
     for (const StageActivity& activity : schedule.stages) {

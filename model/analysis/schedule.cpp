@@ -162,10 +162,9 @@ Schedule scheduleOf(const Application& application, const Cluster& cluster)
     shareTimeOfOverlappingStages(schedule);
     schedule.gaps = gapsOf(application, cluster, schedule.stages);
 
-    std::int64_t untoldMs = 0;
     for (StageActivity& activity : schedule.stages) {
         schedule.usedCoreMs += activity.usedCoreMs;
-        untoldMs += activity.lacksTaskTime() ? activity.wallMs : 0;
+        schedule.untoldMs += activity.lacksTaskTime() ? activity.wallMs : 0;
         if (!cluster.knowsCores() || activity.lacksTaskTime())
             continue;
         std::int64_t coreMs = 0;
@@ -173,7 +172,7 @@ Schedule scheduleOf(const Application& application, const Cluster& cluster)
             coreMs += cluster.coreMs(span);
         activity.heldCoreMs = scaled(coreMs, ratioOf(activity.wallMs, totalMs(activity.spans)));
     }
-    if (cluster.knowsCores() && 5 * untoldMs <= schedule.span.durationMs()) {
+    if (cluster.knowsCores() && 5 * schedule.untoldMs <= schedule.span.durationMs()) {
         schedule.heldCoreMs = cluster.coreMs(schedule.span);
         // Spark logs a task's finish after the next one's launch, so full cores seem more than full.
         schedule.usedCoreMs = std::min(schedule.usedCoreMs, schedule.heldCoreMs);

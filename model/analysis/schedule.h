@@ -27,6 +27,7 @@ struct Schedule {
     TimeSpan span;
     std::vector<StageActivity> stages; ///< those that ran, sorted by key
     std::vector<Gap> gaps;             ///< in order of time
+    std::int64_t untoldMs = 0;         ///< the wallMs of the stages that lack their task time
     std::int64_t usedCoreMs = 0;
     std::int64_t heldCoreMs = unknown; ///< unknown where the source does not tell the executors' cores, or their use
 

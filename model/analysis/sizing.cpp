@@ -144,8 +144,7 @@ QString whyNoSizing(const Analysis& analysis)
         return "The source lacks the events of much of this run" + conclusion;
     if (hasLongQueue(analysis))
         return "A long stage still has tasks waiting for a core. More cores would start them sooner, but the source "
-               "does "
-               "not tell how long they will take.";
+               "does not tell how long they will take.";
     return {};
 }
 

@@ -32,7 +32,7 @@ public:
     double number(std::string_view key, double byDefault) const;
     /// Reads "64m", "1GB" and the like; a bare number counts in unitBytes.
     std::int64_t bytes(std::string_view key, std::int64_t byDefault, std::int64_t unitBytes = 1) const;
-    /// Reads "500ms", "2s", "1min" and the like; a bare number counts in milliseconds.
+    /// Reads "500ms", "2s", "1min" and the like; a bare number counts in the usual unit.
     double milliseconds(std::string_view key, double byDefault, const char* usualUnit = "ms") const;
 
     /// False where the source names no version.

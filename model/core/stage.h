@@ -100,7 +100,8 @@ struct Stage {
 
     bool ran() const { return status != StageStatus::Pending && status != StageStatus::Skipped; }
     bool isRunning() const { return status == StageStatus::Active && !abandoned; }
-    bool hasQueuedTasks() const { return isRunning() && std::int64_t{tasks.size()} - numFailedTasks < numTasks; }
+    bool launchedAllTasks() const { return std::int64_t{tasks.size()} - numFailedTasks >= numTasks; }
+    bool hasQueuedTasks() const { return isRunning() && !launchedAllTasks(); }
 
     /// From submission to completion, or to now while it runs. Never negative; empty, at nowMs, where it did not run.
     TimeSpan span(TimeMs nowMs) const;
